@@ -1,0 +1,1 @@
+"""Facts about the IR that rules share. Nothing here edits it."""

@@ -1,0 +1,130 @@
+"""Who reads and writes a buffer, through which aliases, and whether it escapes.
+
+A buffer is the memory behind an allocation, a constant global, or a value of unknown origin such as an argument.
+Only the first two can be followed in full; the others may alias each other.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from castopt.analysis.structured import as_generic
+from castopt.analysis.symbols import Global, Globals
+from castopt.ir.core import Operation, Pin, Use, Value
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import Pointer, Shaped, Type, is_buffer
+
+SHARED_SPACES = ("workgroup", "3")
+
+
+class Buffer:
+    def __init__(self, root: Value, constant: Global | None) -> None:
+        self.root = root
+        self.constant = constant
+        self.reads: list[Use] = []
+        self.writes: list[Use] = []
+        self.queries: list[Operation] = []  # such as dim and dealloc, which touch no element
+        readers = constant.mentions if constant else []
+        # An op that may do anything with the memory.
+        self.escape = next((op for op in readers if op.role is not Role.GET_GLOBAL), None)
+        # The root and every view of it.
+        self.aliases = [op.result for op in readers if op.role is Role.GET_GLOBAL] or [root]
+        for alias in self.aliases:  # grows as views are found
+            for use in alias.uses:
+                self._classify(alias, use)
+
+    @property
+    def is_local(self) -> bool:
+        return self.root.op is not None and self.root.op.role is Role.ALLOC
+
+    @property
+    def is_private(self) -> bool:
+        """Whether the lists here hold every access that there is."""
+        return self.is_local and self.escape is None
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether it is in the memory that a GPU's threads share."""
+        type_ = self.root.type
+        space = (
+            type_.container.space if isinstance(type_, Shaped) else type_.space if isinstance(type_, Pointer) else ""
+        )
+        return space in SHARED_SPACES or "#" in space  # a space that castopt does not know may be shared too
+
+    def _classify(self, alias: Value, use: Use) -> None:
+        op, index = use
+        form = op.form
+        if alias.pin is Pin.FROZEN:
+            self.escape = op
+        elif op.has(Trait.ALIASES) and index == 0:
+            self.aliases.append(op.result)
+        elif form.role is Role.QUERY:
+            self.queries.append(op)
+        elif index == form.destination or (op.has(Trait.STRUCTURED) and index >= form.input_count):
+            self.writes.append(use)
+            if form.role is not Role.VIEW and (op.has(Trait.STRUCTURED) or not sets_its_destination(op)):
+                self.reads.append(use)
+        elif _only_reads(op, index, alias):
+            self.reads.append(use)
+        else:
+            self.escape = op
+
+
+def _only_reads(op: Operation, index: int, alias: Value) -> bool:
+    """Whether an op takes elements from a buffer, and not the buffer itself."""
+    if op.role is Role.CONTRACTION:
+        return not op.has(Trait.FUSED)
+    if op.has(Trait.STRUCTURED):
+        return op.role is not Role.GENERIC or as_generic(op) is not None
+    if not op.has(Trait.ACCESSES) or index not in op.form.data:
+        return False
+    if op.form.destination is None:
+        return True
+    target = op.operands[op.form.destination].type
+    return isinstance(alias.type, Shaped) and isinstance(target, Shaped) and not is_buffer(target.element)
+
+
+def sets_its_destination(op: Operation) -> bool:
+    """False for a Rock kernel that combines its result with what is there."""
+    method = op.form.attributes.get("storeMethod")
+    return not method or [part.head for part in method[0].resolved().walk()][-1] == "set"
+
+
+def element_of(alias: Value) -> Type | None:
+    """The scalar type in which an alias counts its elements."""
+    if isinstance(alias.type, Pointer):
+        slots = alias.op.form.element_slots if alias.op else ()
+        return slots[0].type.scalar if slots else None
+    return alias.type.scalar if alias.type else None
+
+
+class Buffers:
+    """Finds the buffer behind any alias."""
+
+    def __init__(self, globals_: Callable[[], Globals]) -> None:
+        self._globals = globals_
+        self._roots: dict[Value, Value] = {}
+
+    def root_of(self, alias: Value) -> Value:
+        path = []
+        while alias not in self._roots and alias.op and alias.op.has(Trait.ALIASES) and alias.pin is not Pin.FROZEN:
+            path.append(alias)
+            alias = alias.op.operands[0]
+        root = self._roots.get(alias)
+        if root is None or (root.op and root.op.erased):
+            constant = self.constant_of(alias)
+            readers = [op.result for op in constant.mentions if op.role is Role.GET_GLOBAL] if constant else []
+            root = readers[0] if readers else alias
+            path += readers
+        self._roots.update(dict.fromkeys(path, root))
+        return root
+
+    def constant_of(self, root: Value) -> Global | None:
+        if root.op is None or root.op.role is not Role.GET_GLOBAL:
+            return None
+        found = self._globals().named_by(root.op)
+        return found if found and found.is_constant else None
+
+    def analyse(self, alias: Value) -> Buffer:
+        root = self.root_of(alias)
+        return Buffer(root, self.constant_of(root))

@@ -1,0 +1,122 @@
+"""The loops and indexing maps of linalg's ops."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from castopt.ir.affine import AffineMap, Linear, projection, read_affine_map
+from castopt.ir.core import Operation, Value
+from castopt.ir.form import Form
+from castopt.ir.items import Item, words
+from castopt.ir.spec import Role
+from castopt.ir.types import Shaped
+
+_WINDOWS = {"X": "xp", "Y": "yq", "Z": "zr"}
+
+
+class Generic(NamedTuple):
+    """A well-formed `linalg.generic`: operand `i` has map `i` and argument `i` of the body."""
+
+    op: Operation
+    maps: tuple[AffineMap, ...]
+    iterators: tuple[str, ...]
+
+    @property
+    def input_count(self) -> int:
+        return self.op.form.input_count
+
+    @property
+    def arguments(self) -> list[Value]:
+        return self.op.body.arguments
+
+    @property
+    def terminator(self) -> Operation:
+        return self.op.body.terminator
+
+    @property
+    def is_parallel(self) -> bool:
+        return all(iterator == "parallel" for iterator in self.iterators)
+
+    def overwrites(self, output: int) -> bool:
+        """Whether each element of an output is written exactly once."""
+        index = self.input_count + output
+        type_, indexing = self.op.operands[index].type, self.maps[index]
+        if not self.is_parallel or not isinstance(type_, Shaped) or len(type_.shape or ()) != len(indexing.results):
+            return False
+        places = zip(indexing.results, type_.shape or (), strict=True)
+        loops = [place and place.dimension for place, size in places if not (place and place.is_constant and size == 1)]
+        return len(loops) == indexing.rank and set(loops) == set(range(indexing.rank))
+
+    def copied_input(self, output: int, element: Value) -> Value | None:
+        """The input that an output would equal, if the body yielded `element` for it."""
+        if element.block is not self.op.body or element.index >= self.input_count or not self.overwrites(output):
+            return None
+        source, target = self.op.operands[element.index], self.op.operands[self.input_count + output]
+        same_places = self.maps[element.index] == self.maps[self.input_count + output]
+        same_shape = isinstance(source.type, Shaped) and isinstance(target.type, Shaped)
+        return source if same_places and same_shape and _shape(source) == _shape(target) else None
+
+
+def _shape(value: Value) -> object:
+    return value.type.shape if isinstance(value.type, Shaped) else None
+
+
+def as_generic(op: Operation | None) -> Generic | None:
+    if op is None or op.form.role is not Role.GENERIC or len(op.regions) != 1 or len(op.regions[0].blocks) != 1:
+        return None
+    maps, body, outputs = indexing_maps(op.form), op.body, len(op.operands) - op.form.input_count
+    if maps is None or not len(maps) == len(body.arguments) == len(op.operands) or body.label is None:
+        return None
+    if body.last is None or body.last.role is not Role.YIELD or len(body.last.operands) != outputs:
+        return None
+    iterators = _iterators(op.form)
+    if len(op.results) not in (0, outputs) or any(indexing.rank != len(iterators) for indexing in maps):
+        return None
+    return Generic(op, maps, iterators)
+
+
+@lru_cache(maxsize=4096)
+def _iterators(form: Form) -> tuple[str, ...]:
+    return tuple(words(form.attributes.get("iterator_types", ())))
+
+
+def map_items(form: Form) -> list[Item] | None:
+    """The indexing maps as they are written."""
+    value = form.attributes.get("indexing_maps")
+    return [entry[0] for entry in value[0].resolved().entries() if entry] if value else None
+
+
+@lru_cache(maxsize=4096)
+def indexing_maps(form: Form) -> tuple[AffineMap, ...] | None:
+    """The maps that a structured op states, or that its name implies."""
+    if (items := map_items(form)) is not None:
+        maps = tuple(found for item in items if (found := read_affine_map(item)))
+        return maps if len(maps) == len(items) else None
+    subscripts = form.spec.subscripts
+    if subscripts == "*":
+        ranks = [len(type_.shape or ()) if isinstance(type_, Shaped) else 0 for type_ in form.operand_types]
+        return tuple(projection(max(ranks), range(rank)) for rank in ranks)
+    if not subscripts:
+        return None
+    loops = sorted(set(subscripts) - {",", *_WINDOWS})
+    return tuple(
+        AffineMap(len(loops), tuple(_subscript(letter, loops, form) for letter in operand))
+        for operand in subscripts.split(",")
+    )
+
+
+def _subscript(letter: str, loops: list[str], form: Form) -> Linear | None:
+    factors: dict[str, int | None] = {letter: 1}
+    if letter in _WINDOWS:
+        axis = list(_WINDOWS).index(letter)
+        factors = dict(zip(_WINDOWS[letter], (_step(form, key, axis) for key in ("strides", "dilations")), strict=True))
+    return Linear(tuple(factors.get(loop, 0) for loop in loops), 0)
+
+
+def _step(form: Form, key: str, axis: int) -> int | None:
+    if not (value := form.attributes.get(key)):
+        return 1
+    steps = re.findall(r"\b\d{1,9}\b", value[0].head)
+    return int(steps[min(axis, len(steps) - 1)]) if steps else None

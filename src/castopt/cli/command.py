@@ -1,0 +1,134 @@
+"""The options of the command, and the checks between them."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from castopt import __version__
+from castopt.cli.arguments import OptCommand
+from castopt.cli.job import Settings
+from castopt.cli.session import run_files
+from castopt.diagnostics import UsageError
+from castopt.dialects import load_dialects
+from castopt.pipeline import ALIASES, PASSES, all_rules, check_rule_names, parse_pipeline
+
+REPORT_SUFFIXES = (".json", ".sarif", ".dot")
+
+_EPILOG = """\b
+Examples:
+  castopt --pass=canonicalize model.mlir -o out.mlir
+  castopt --pass=remove-redundant-casts model.mlir | FileCheck model.mlir
+  castopt --pass='remove-redundant-casts{min-bits=8}' --explain model.mlir
+  castopt --canonicalize --check kernels/
+
+\b
+Exit status: 0 done, 1 bad input, 2 bad usage, 3 --check found work.
+"""
+
+
+def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted and not ctx.resilient_parsing:
+        for row in PASSES.values():
+            aliases = "".join(f" (also {alias})" for alias, name in ALIASES.items() if name == row.name)
+            click.echo(f"{row.name:31}{row.summary}{aliases}")
+            for option in row.options:
+                click.echo(f"    {f'{option.name}={next(iter(option.values))}':27}{option.summary}")
+        ctx.exit()
+
+
+def _list_rules(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted and not ctx.resilient_parsing:
+        for rule in all_rules().values():
+            click.echo(f"{rule.name:36}{'exact' if rule.is_exact else 'rounds less':13}{rule.summary}")
+        ctx.exit()
+
+
+def _complete_pass(_ctx: click.Context, _param: click.Parameter, typed: str) -> list[str]:
+    earlier, comma, last = typed.rpartition(",")
+    return [earlier + comma + name for name in PASSES if name.startswith(last)]
+
+
+def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> list[str]:
+    return [name for name in all_rules() if name.startswith(typed)]
+
+
+@click.command(cls=OptCommand, epilog=_EPILOG, context_settings={"help_option_names": ["-h", "--help"]})
+@click.argument("paths", metavar="[FILE | FOLDER | -]...", nargs=-1, type=click.Path(readable=False, allow_dash=True))
+@click.option(
+    "--pass",
+    "--pass-pipeline",
+    "passes",
+    metavar="NAME[{OPTIONS}],...",
+    multiple=True,
+    shell_complete=_complete_pass,
+    help="Run these passes, in order. --NAME does the same, and so does builtin.module(func.func(NAME)).",
+)
+@click.option("-o", "--output", type=click.Path(readable=False, allow_dash=True), help="Write here, atomically.")
+@click.option("--keep-layout", is_flag=True, help="Keep comments and every other untouched byte.")
+@click.option("-i", "--in-place", is_flag=True, help="Rewrite the files that change.")
+@click.option("--diff", is_flag=True, help="Print a unified diff instead of the IR.")
+@click.option("--check", is_flag=True, help="Write nothing, and exit 3 if a pass would change anything.")
+@click.option("-j", "--jobs", type=click.IntRange(min=1), help="Processes for many files. [default: all cores]")
+@click.option("--explain", is_flag=True, help="Say on stderr why each cast went or stayed.")
+@click.option("--summary", is_flag=True, help="Count the casts before and after, on stderr.")
+@click.option(
+    "--report", "reports", type=click.Path(readable=False), multiple=True, help="Write .json, .sarif or .dot."
+)
+@click.option("--strict", is_flag=True, help="Refuse an op that is not understood and is next to a cast.")
+@click.option(
+    "--disable-rule", "disabled", metavar="NAME", multiple=True, shell_complete=_complete_rule, help="Skip a rule."
+)
+@click.option("--dialect-file", "dialect_files", type=click.Path(), multiple=True, help="Rows for a private dialect.")
+@click.option("--split-input-file", is_flag=True, help="Treat the chunks between '// -----' lines apart.")
+@click.option("--verify-diagnostics", is_flag=True, help="Check the diagnostics against expected-* comments.")
+@click.option("--mlir-print-ir-before-all", "print_before", is_flag=True, help="Print the IR before each pass.")
+@click.option("--mlir-print-ir-after-all", "print_after", is_flag=True, help="Print the IR after each pass.")
+@click.option("--mlir-print-ir-after-change", "print_changes", is_flag=True, help="Only after a pass that changed it.")
+@click.option("--mlir-timing", "timing", is_flag=True, help="Print the time that each pass takes.")
+@click.option("--mlir-pass-statistics", "statistics", is_flag=True, help="Print how often each rule applied.")
+@click.option(
+    "--allow-unregistered-dialect",
+    "--mlir-print-debuginfo",
+    "--mlir-disable-threading",
+    is_flag=True,
+    expose_value=False,
+    help="Accepted, and change nothing.",
+)
+@click.option(
+    "--list-passes", is_flag=True, is_eager=True, expose_value=False, callback=_list_passes, help="List the passes."
+)
+@click.option(
+    "--list-rules", is_flag=True, is_eager=True, expose_value=False, callback=_list_rules, help="List the rules."
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def main(paths: tuple[str, ...], jobs: int | None, disabled: tuple[str, ...], **options: Any) -> None:
+    """Remove casts from MLIR text, in any dialect. With no pass, parse, verify and print."""
+    rule_names = frozenset(name for listed in disabled for name in listed.split(","))
+    try:
+        check_rule_names(rule_names)
+        steps = [step._replace(disabled=rule_names) for text in options["passes"] for step in parse_pipeline(text)]
+        settings = Settings(steps=steps, dialects=load_dialects(options.pop("dialect_files")), **options)
+    except UsageError as error:
+        raise click.UsageError(str(error)) from None
+    _check_combination(paths, settings)
+    sys.exit(run_files(paths or ("-",), settings, jobs))
+
+
+def _check_combination(paths: tuple[str, ...], settings: Settings) -> None:
+    if settings.in_place and (settings.check or settings.diff or settings.output):
+        raise click.UsageError("-i cannot be combined with --check, --diff or -o")
+    if settings.in_place and (not paths or "-" in paths):
+        raise click.UsageError("-i needs files, not standard input")
+    if settings.output and settings.edits_files:
+        raise click.UsageError("-o cannot be combined with --check or --diff")
+    if not settings.edits_files and (len(paths) > 1 or any(map(os.path.isdir, paths))):
+        raise click.UsageError("several files, or a folder, need --check, --diff or -i")
+    if len(paths) > 1 and "-" in paths:
+        raise click.UsageError("standard input cannot be combined with other files")
+    for report in settings.reports:
+        if not report.lower().endswith(REPORT_SUFFIXES):
+            raise click.UsageError(f"the name of the report '{report}' must end in {', '.join(REPORT_SUFFIXES)}")

@@ -1,0 +1,222 @@
+"""The work on one file, in this process or in another."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from typing import BinaryIO, NamedTuple
+
+from castopt.diagnostics import Diagnostic, InputError, Location, Source
+from castopt.dialects import Dialects
+from castopt.files import replacing
+from castopt.ir.form import Edit, edited
+from castopt.pipeline import Run, Step, StepResult
+from castopt.report.remark import FileReport, merge
+from castopt.syntax.blobs import Blobs, read_source
+from castopt.syntax.parser import parse_module, split_chunks
+from castopt.syntax.printer import print_module
+
+_LARGEST_HELD = 1 << 24  # bytes of a pipe; more goes to a temporary file
+
+
+class Settings(NamedTuple):
+    steps: list[Step]
+    dialects: Dialects
+    passes: tuple[str, ...]
+    output: str | None
+    keep_layout: bool
+    in_place: bool
+    diff: bool
+    check: bool
+    explain: bool
+    summary: bool
+    reports: tuple[str, ...]
+    strict: bool
+    split_input_file: bool
+    verify_diagnostics: bool
+    print_before: bool
+    print_after: bool
+    print_changes: bool
+    timing: bool
+    statistics: bool
+
+    @property
+    def edits_files(self) -> bool:
+        return self.in_place or self.diff or self.check
+
+
+Message = Diagnostic | str
+
+
+class Job:
+    def __init__(self, path: str, settings: Settings) -> None:
+        self.name = "<stdin>" if path == "-" else path
+        self.messages: list[Message] = []  # for stderr
+        self.failed = False
+        self.changed = False
+        self.diff = b""
+        self.reports: list[FileReport] = []
+        self._path, self._settings = path, settings
+        self._times: dict[str, float] = {}
+        self._results: list[StepResult] = []
+
+    def run(self, write: Callable[[Iterable[bytes]], None] | None = None) -> Job:
+        """Print the IR with `write`, unless the settings say where it goes."""
+        place = self.name
+        try:
+            with _opened(self._path) as file:
+                source, blobs = read_source(file, self.name)
+                text = self._process(source, blobs)
+                place = self._path if self._settings.in_place else self._settings.output or "<stdout>"
+                self._deliver(text, blobs, write)
+        except InputError as error:
+            self._fail([error.diagnostic])
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            self._fail_whole(f"{place}: {error.strerror or error}")
+        except MemoryError:
+            self._fail_whole(f"{place}: out of memory")
+        except Exception as error:  # a fault of castopt's in one file must not stop the others
+            self._fail_whole(f"{place}: internal error: {error!r}")
+        self._add_instrumentation()
+        self._results.clear()
+        return self
+
+    def _fail(self, errors: list[Diagnostic]) -> None:
+        self.failed |= bool(errors)
+        self.messages += errors
+        self.reports.append(FileReport(self.name, [], [], [], errors))
+
+    def _fail_whole(self, message: str) -> None:
+        self.failed = True
+        self.messages.append(f"castopt: error: {message}\n")
+        self.reports.append(
+            FileReport(self.name, [], [], [], [Diagnostic("error", message, Location(self.name, 1, 1))])
+        )
+
+    @property
+    def report(self) -> FileReport:
+        return merge(self.name, self.reports)
+
+    def _process(self, source: Source, blobs: Blobs) -> str:
+        settings = self._settings
+        chunks, markers = split_chunks(source) if settings.split_input_file else ([source], [])
+        if not settings.edits_files:
+            texts = [self._printed(self._optimized(chunk, blobs)) for chunk in chunks]
+            joints = markers if settings.keep_layout else ["// -----\n"] * len(markers)
+            return "".join(text + joint for text, joint in zip(texts, [*joints, ""], strict=True))
+        from castopt.syntax.layout import layout_edits
+
+        edits: list[Edit] = []
+        offset = 0
+        for chunk, marker in zip(chunks, [*markers, ""], strict=True):
+            if (run := self._optimized(chunk, blobs)) and run.module.edit_count:
+                edits += [(start + offset, end + offset, new) for start, end, new in layout_edits(run.module)]
+            offset += len(chunk.text) + len(marker)
+        self.changed = bool(edits)
+        if settings.diff:
+            from castopt.report.diff import unified_diff
+
+            return unified_diff(self.name, source.text, edits)
+        return edited(source.text, edits)
+
+    def _deliver(self, text: str, blobs: Blobs, write: Callable[[Iterable[bytes]], None] | None) -> None:
+        settings = self._settings
+        target = self._path if settings.in_place and self.changed else settings.output
+        if settings.diff:
+            self.diff = b"".join(blobs.encode(text))
+        elif target and target != "-":
+            if not self.failed:
+                with replacing(target) as file:
+                    file.writelines(blobs.encode(text))
+        elif write and not settings.edits_files:
+            write(blobs.encode(text))
+
+    def _printed(self, run: Run | None) -> str:
+        with self._timed("Output"):
+            return print_module(run.module, self._settings.keep_layout) if run else ""
+
+    def _optimized(self, chunk: Source, blobs: Blobs) -> Run | None:
+        """None for a chunk that is refused."""
+        diagnostics: list[Diagnostic] = []
+        try:
+            run = self._run_steps(chunk, blobs, diagnostics)
+        except InputError as error:
+            run, diagnostics = None, [error.diagnostic]
+        if self._settings.verify_diagnostics:
+            from castopt.report.expectations import mismatches
+
+            diagnostics = mismatches(chunk, diagnostics)
+        self.messages += [diagnostic for diagnostic in diagnostics if diagnostic.severity != "error"]
+        self._fail([diagnostic for diagnostic in diagnostics if diagnostic.severity == "error"])
+        return run
+
+    def _run_steps(self, chunk: Source, blobs: Blobs, diagnostics: list[Diagnostic]) -> Run | None:
+        settings = self._settings
+        with self._timed("Parser"):
+            run = Run(parse_module(chunk, blobs, settings.dialects))
+        if settings.strict:
+            from castopt.report.collect import unknown_neighbours
+
+            if errors := unknown_neighbours(run.module):
+                diagnostics += errors
+                return None
+        diagnostics += run.module.misread_remarks()
+        for step in settings.steps:
+            self._apply(run, step)
+        if settings.explain or settings.summary or settings.reports:
+            from castopt.report.collect import collect
+
+            self.reports.append(collect(run, explains=settings.explain or bool(settings.reports)))
+            diagnostics += [remark.diagnostic() for remark in self.reports[-1].remarks if settings.explain]
+        return run
+
+    def _apply(self, run: Run, step: Step) -> None:
+        settings, name = self._settings, step.pass_.name
+        if settings.print_before:
+            self._dump(f"Before {name}", run)
+        with self._timed(name):
+            self._results.append(result := run.apply(step))
+        if result.changed if settings.print_changes else settings.print_after:
+            self._dump(f"After {name}", run)
+
+    def _dump(self, when: str, run: Run) -> None:
+        self.messages.append(
+            f"// -----// IR Dump {when} //----- //\n{run.module.blobs.expand(print_module(run.module))}\n"
+        )
+
+    @contextmanager
+    def _timed(self, name: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self._times[name] = self._times.get(name, 0) + time.perf_counter() - started
+
+    def _add_instrumentation(self) -> None:
+        if self._settings.statistics or self._settings.timing:
+            from castopt.report import text
+
+            self.messages += [text.statistics(self._results)] if self._settings.statistics else []
+            self.messages += [text.timing(list(self._times.items()))] if self._settings.timing else []
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[BinaryIO]:
+    """A file in which weights can be found again by their offset."""
+    with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
+        if file.seekable():
+            yield file
+        elif len(head := file.read(_LARGEST_HELD)) < _LARGEST_HELD:
+            yield BytesIO(head)
+        else:
+            import shutil
+            import tempfile
+
+            with tempfile.TemporaryFile() as spool:
+                spool.write(head)
+                shutil.copyfileobj(file, spool)
+                spool.seek(0)
+                yield spool

@@ -1,0 +1,140 @@
+"""Runs the jobs of one command, and shows what they have to say."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+import click
+
+from castopt import __version__
+from castopt.cli.job import Job, Message, Settings
+from castopt.diagnostics import printable
+from castopt.files import replacing
+from castopt.report.remark import merge
+
+BAD_INPUT = 1
+WORK_FOUND = 3
+
+_COLOURS = {"error": "red", "removed": "green", "rewritten": "green", "kept": "yellow"}
+
+
+def run_files(paths: Sequence[str], settings: Settings, processes: int | None) -> int:
+    """Returns the exit status."""
+    jobs: list[Job] = []
+    try:
+        for job in _with_progress(files := _files_in(paths), _run_jobs(files, settings, processes)):
+            jobs.append(job)
+            _write([job.diff])
+            changes = [f"castopt: would change {printable(job.name)}\n"] if settings.check and job.changed else []
+            _show([*job.messages, *changes])
+            job.diff, job.messages = b"", []
+    except BrokenPipeError:
+        return 0
+    except OSError as error:
+        return _complain(error.filename or "<stdout>", error)
+    if _summarize(jobs, settings) or any(job.failed for job in jobs):
+        return BAD_INPUT
+    return WORK_FOUND if settings.check and any(job.changed for job in jobs) else 0
+
+
+def _files_in(paths: Sequence[str]) -> list[str]:
+    """Each file once, however many paths lead to it. A folder stands for the `.mlir` files below it."""
+    files: dict[str, str] = {}
+    for path in paths:
+        found = [] if os.path.isdir(path) else [path]
+        for folder, folders, names in os.walk(path):
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            found += [os.path.join(folder, name) for name in sorted(names) if name.endswith(".mlir")]
+        if not found:
+            _show([f"castopt: warning: {printable(path)} has no .mlir files\n"])
+        for file in found:
+            files.setdefault(os.path.realpath(file), file)
+    return list(files.values())
+
+
+def _run_jobs(files: list[str], settings: Settings, processes: int | None) -> Iterator[Job]:
+    processes = min(processes or os.cpu_count() or 1, len(files))
+    if len(files) == 1:
+        yield Job(files[0], settings).run(_write)
+    elif processes <= 1:
+        yield from (_run_one_of_many(settings, path) for path in files)
+    else:
+        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+        pool = ProcessPoolExecutor(processes)
+        try:
+            yield from pool.map(partial(_run_one_of_many, settings), files)
+        except BrokenExecutor:
+            raise OSError(0, "a worker was killed, perhaps for lack of memory", "-j") from None
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _run_one_of_many(settings: Settings, path: str) -> Job:
+    job = Job(path, settings).run()
+    gc.collect(0)  # the collector is off, so all that this file left is still young
+    return job
+
+
+def _with_progress(files: list[str], jobs: Iterator[Job]) -> Iterator[Job]:
+    if len(files) < 2 or not sys.stderr.isatty():
+        yield from jobs
+        return
+    with click.progressbar(jobs, length=len(files), file=sys.stderr, show_pos=True) as bar:
+        for job in bar:
+            if job.messages or job.changed:
+                click.echo("\r\x1b[K", nl=False, err=True)
+            yield job
+
+
+def _write(chunks: Iterable[bytes]) -> None:
+    with open(sys.stdout.fileno(), "wb", closefd=False) as out:
+        out.writelines(chunks)
+
+
+def _show(messages: Sequence[Message]) -> None:
+    if messages:
+        is_coloured = sys.stderr.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        sys.stderr.write("".join(_rendered(message, is_coloured) for message in messages))
+
+
+def _rendered(message: Message, is_coloured: bool) -> str:
+    if isinstance(message, str):
+        return message
+    if not is_coloured:
+        return f"{message}\n"
+    colour = _COLOURS.get(message.severity) or _COLOURS.get(message.message.partition(" ")[0], "cyan")
+    place, severity = (
+        click.style(f"{message.location}:", bold=True),
+        click.style(f"{message.severity}:", colour, bold=True),
+    )
+    line, caret = message.excerpt().rsplit("\n", 1)
+    return f"{place} {severity} {printable(message.message)}\n{line}\n{click.style(caret, colour)}\n"
+
+
+def _summarize(jobs: list[Job], settings: Settings) -> int:
+    """Print the summary and write the reports. Not 0 if one cannot be written."""
+    if not settings.summary and not settings.reports:
+        return 0
+    from castopt.report import documents, text
+
+    reports, status = [job.report for job in jobs], 0
+    if settings.summary:
+        _show([text.summary(merge(jobs[0].name if len(jobs) == 1 else f"{len(jobs)} files", reports))])
+    for path in settings.reports:
+        suffix = path[path.rindex(".") :].lower()
+        try:
+            with replacing(path) as file:
+                file.write(documents.render(suffix, reports, settings.passes, __version__).encode())
+        except OSError as error:
+            status = _complain(path, error)
+    return status
+
+
+def _complain(place: str, error: OSError) -> int:
+    _show([f"castopt: error: {place}: {error.strerror}\n"])
+    return BAD_INPUT

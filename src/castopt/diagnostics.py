@@ -1,0 +1,107 @@
+"""Source locations, and the errors and remarks that point at them."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import NamedTuple
+
+EXCERPT_WIDTH = 160
+
+
+class Location(NamedTuple):
+    """A place in a file. Lines and columns count from 1."""
+
+    file: str
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+class Diagnostic(NamedTuple):
+    """An error or a remark, with the line that it is about."""
+
+    severity: str
+    message: str
+    location: Location
+    source_line: str = ""
+
+    def excerpt(self) -> str:
+        """The source line, cut if it is long, over a caret."""
+        column = self.location.column - 1
+        start = max(0, column - EXCERPT_WIDTH // 2) if len(self.source_line) > EXCERPT_WIDTH else 0
+        shown = self.source_line[start : start + EXCERPT_WIDTH]
+        before = "..." if start else ""
+        after = "..." if start + EXCERPT_WIDTH < len(self.source_line) else ""
+        return f"{before}{printable(shown)}{after}\n{' ' * (len(before) + column - start)}^"
+
+    def __str__(self) -> str:
+        return f"{self.location}: {self.severity}: {printable(self.message)}\n{self.excerpt()}"
+
+
+class CastoptError(Exception):
+    """Anything that castopt refuses."""
+
+
+class UsageError(CastoptError):
+    """A pass, option, rule or dialect file that cannot be used."""
+
+
+class InputError(CastoptError):
+    """IR that does not parse or verify."""
+
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        super().__init__(diagnostic)
+        self.diagnostic = diagnostic
+
+
+class MalformedError(Exception):
+    """A fault found in one op's text by code that does not know where the op is."""
+
+
+class Source:
+    """A piece of a file's text, which turns offsets into locations."""
+
+    __slots__ = ("_line_starts", "first_line", "name", "text")
+
+    def __init__(self, name: str, text: str, first_line: int = 1) -> None:
+        self.name = name
+        self.text = text
+        self.first_line = first_line
+        self._line_starts: list[int] = []
+
+    def locate(self, offset: int) -> Location:
+        if not self._line_starts:
+            self._line_starts = [int(self.text.startswith("\ufeff"))]
+            self._line_starts += [line_end.end() for line_end in re.finditer(r"\r\n?|\n", self.text)]
+        index = max(bisect_right(self._line_starts, offset) - 1, 0)
+        return Location(self.name, self.first_line + index, max(offset - self._line_starts[index], 0) + 1)
+
+    def diagnostic(self, severity: str, offset: int, message: str) -> Diagnostic:
+        location = self.locate(offset)
+        start = offset - location.column + 1
+        line = re.split(r"[\r\n]", self.text[start : offset + EXCERPT_WIDTH + 1], maxsplit=1)[0]
+        return Diagnostic(severity, message, location, line)
+
+    def error(self, offset: int, message: str) -> InputError:
+        return InputError(self.diagnostic("error", offset, message))
+
+
+def printable(text: str) -> str:
+    """The text with one visible character in place of each that a terminal would act on."""
+    return "".join(char if char.isprintable() else " " if char.isspace() else "?" for char in text)
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> UsageError:
+    """The error for a mistyped name, with the nearest known one."""
+    from difflib import get_close_matches
+
+    names = sorted(known)
+    if close := get_close_matches(name, names, n=1):
+        advice = f"did you mean '{close[0]}'?"
+    else:
+        advice = f"choose from: {', '.join(names)}" if names else "there are none"
+    return UsageError(f"unknown {kind} '{name}'; {advice}")

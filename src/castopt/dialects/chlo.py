@@ -1,0 +1,8 @@
+"""StableHLO's client dialect."""
+
+from castopt.dialects.rows import ARROW, FUNCTIONAL, rows
+from castopt.ir.spec import Role
+
+ROWS = [
+    *rows("chlo: *", Role.OTHER, (FUNCTIONAL, ARROW)),
+]

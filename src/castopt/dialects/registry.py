@@ -1,0 +1,58 @@
+"""Finds the row of an op by its name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from importlib import import_module
+
+from castopt.ir.spec import OpSpec, Role
+
+BUILT_IN = (
+    *("affine", "arith", "bufferization", "builtin", "cf", "chlo", "complex", "func", "gpu", "linalg", "llvm"),
+    *("math", "memref", "migraphx", "onnx", "rock", "scf", "stablehlo", "tensor", "torch", "tosa", "tt", "util"),
+    "vector",
+)
+
+# Names that are written without their dialect, now or in older versions of MLIR.
+SHORT_NAMES = {
+    "call": "func.call",
+    "func": "func.func",
+    "memref_cast": "memref.cast",
+    "module": "builtin.module",
+    "return": "func.return",
+    "tensor_cast": "tensor.cast",
+    "unrealized_conversion_cast": "builtin.unrealized_conversion_cast",
+}
+
+
+class Dialects:
+    """Looks ops up by name. A built-in dialect is imported when one of its ops is first seen."""
+
+    def __init__(self, own_rows: Iterable[OpSpec] = (), shaped_types: Iterable[str] = ()) -> None:
+        self.shaped_types = frozenset(shaped_types)  # a private dialect's types that are written like a tensor
+        self._own_rows = tuple(own_rows)
+        self._tables: dict[str, dict[str, OpSpec]] = {}
+
+    def table(self, dialect: str) -> dict[str, OpSpec]:
+        if dialect not in self._tables:
+            rows = import_module(f"{__package__}.{dialect}").ROWS if dialect in BUILT_IN else ()
+            own = (row for row in self._own_rows if row.dialect == dialect)
+            self._tables[dialect] = {row.name: row for row in (*rows, *own)}
+        return self._tables[dialect]
+
+    def find(self, name: str) -> OpSpec | None:
+        """The op's own row, or else the `prefix.*` row that covers it."""
+        name = SHORT_NAMES.get(name, name)
+        table = self.table(name.partition(".")[0])
+        if name in table:
+            return table[name]
+        parts = name.split(".")
+        for length in (2, 1):
+            if row := table.get(".".join(parts[:length]) + ".*"):
+                return row._replace(name=name)
+        return None
+
+    def casts_like(self, spec: OpSpec) -> list[OpSpec]:
+        """The casts that can be written in place of this one, itself first."""
+        rows = self.table(spec.dialect).values()
+        return [spec, *(row for row in rows if row.role is Role.CAST and row.syntax == spec.syntax and row != spec)]

@@ -1,0 +1,35 @@
+"""The tensor dialect."""
+
+from castopt.dialects.rows import (
+    ALL,
+    FIRST,
+    FIRST_TWO,
+    FUNCTIONAL,
+    INTO,
+    RESULT_ONLY,
+    TERMINATOR,
+    TO,
+    control,
+    pure,
+    rows,
+    views,
+)
+from castopt.ir.spec import Role, Trait
+
+ROWS = [
+    *rows("tensor: cast", Role.SHAPE_CAST, "% attrs : type(0) to type(r0)", Trait.PURE, data=FIRST),
+    *rows("tensor: empty", Role.EMPTY, "( values ) attrs : type(r0)", Trait.PURE),
+    *rows("tensor: dim", Role.QUERY, "... : type(0,r0.index)", Trait.PURE, Trait.ANY_SHAPE),
+    *views("tensor: expand_shape collapse_shape", INTO),
+    *views("tensor: reshape", FUNCTIONAL),
+    *views("tensor: concat", FUNCTIONAL, data=ALL),
+    *views("tensor: extract", "... : type(0,r0.element)", Trait.ANY_SHAPE),
+    *views("tensor: insert", "... : type(1,r0,0.element)", Trait.ANY_SHAPE, data=FIRST_TWO, destination=1),
+    *views("tensor: extract_slice", TO, Trait.SLICE),
+    *views("tensor: insert_slice", "... : type(0) into type(1,r0)", Trait.SLICE, data=FIRST_TWO, destination=1),
+    *views("tensor: splat", "... : type(r0,0.element)"),
+    *views("tensor: pad", "... region attrs : type(0) to type(r0)", Trait.OPEN_REGIONS),
+    *pure("tensor: from_elements", RESULT_ONLY),
+    *control("tensor: generate"),
+    *rows("tensor: yield", Role.YIELD, TERMINATOR),
+]

@@ -1,0 +1,7 @@
+"""IREE's util dialect."""
+
+from castopt.dialects.rows import function
+
+ROWS = [
+    *function("util"),
+]

@@ -1,0 +1,39 @@
+"""Writing a file so that a failure leaves the old one whole."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
+
+
+@contextmanager
+def replacing(path: str, new_mode: int = 0o666) -> Iterator[BinaryIO]:
+    """A stream that takes the place of `path` if the block ends well. Modes and symbolic links are kept."""
+    try:
+        old = os.stat(path)
+    except FileNotFoundError:
+        old = None
+    if old and not stat.S_ISREG(old.st_mode):
+        with open(path, "wb") as device:
+            yield device
+        return
+    if old and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
+    target = os.path.realpath(path)
+    scratch = os.path.join(os.path.dirname(target), f".castopt-{os.urandom(6).hex()}.tmp")
+    mode = stat.S_IMODE(old.st_mode) if old else new_mode
+    try:
+        with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if old:
+            os.chmod(scratch, mode)
+        os.replace(scratch, target)
+    finally:
+        with suppress(OSError):
+            os.unlink(scratch)

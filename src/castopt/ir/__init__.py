@@ -1,0 +1,1 @@
+"""The IR: types, attributes, op forms, operations and use lists."""

@@ -1,0 +1,139 @@
+"""Types. Two are equal when they mean the same, however each is spelt."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+Size = int | None  # None is dynamic
+Shape = tuple[Size, ...]
+
+
+class Type:
+    """A type that castopt does not look into, and the base of the others."""
+
+    __slots__ = ("key", "text")
+
+    def __init__(self, text: str, key: Hashable) -> None:
+        self.text = text
+        self.key = key
+
+    @property
+    def scalar(self) -> Type:
+        """The innermost element type."""
+        return self
+
+    def with_scalar(self, scalar: Type) -> Type:
+        return scalar
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Type) and self.key == other.key)
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class Scalar(Type):
+    """A builtin integer, float or index type."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str, text: str | None = None) -> None:
+        super().__init__(text or name, name)
+        self.name = name
+
+
+class Pointer(Type):
+    """An LLVM pointer."""
+
+    __slots__ = ("space",)
+
+    def __init__(self, text: str, space: str) -> None:
+        super().__init__(text, ("pointer", space))
+        self.space = space
+
+
+class Layout(NamedTuple):
+    """Where the elements of a buffer lie, counted in elements."""
+
+    strides: Shape
+    offset: Size
+
+
+class Container(NamedTuple):
+    """All of a shaped type but its element type."""
+
+    kind: str  # tensor, memref, vector, !torch.vtensor, !migraphx.shaped or !llvm.array
+    shape: Shape | None  # None is unranked
+    opening: str  # the text before the element type
+    closing: str  # the text after it
+    detail: Hashable = None  # an encoding, an explicit layout, or the scalable dimensions
+    layout: Layout | None = None  # of a ranked, strided memref
+    space: str = ""  # the memory space, the same however it is spelt
+    space_text: str = ""
+
+
+class Shaped(Type):
+    """A tensor, buffer or vector."""
+
+    __slots__ = ("container", "element", "kind", "shape")
+
+    def __init__(self, container: Container, element: Type, text: str | None = None) -> None:
+        key = (container.kind, container.shape, container.detail, container.space, element.key)
+        super().__init__(text or container.opening + element.text + container.closing, key)
+        self.container = container
+        self.element = element
+        self.kind = container.kind
+        self.shape = container.shape
+
+    @property
+    def scalar(self) -> Type:
+        return self.element.scalar
+
+    def with_scalar(self, scalar: Type) -> Type:
+        return self if scalar == self.scalar else Shaped(self.container, self.element.with_scalar(scalar))
+
+    @property
+    def is_static(self) -> bool:
+        return self.shape is not None and None not in self.shape
+
+
+INDEX = Scalar("index")
+BOOL = Scalar("i1")
+
+
+def is_memref(type_: Type | None) -> bool:
+    return isinstance(type_, Shaped) and type_.kind == "memref"
+
+
+def is_tensor(type_: Type | None) -> bool:
+    return isinstance(type_, Shaped) and type_.kind == "tensor"
+
+
+def is_buffer(type_: Type | None) -> bool:
+    """Whether a value of this type refers to memory instead of holding elements."""
+    return isinstance(type_, Pointer) or is_memref(type_)
+
+
+def surely_differ(first: Type, second: Type) -> bool:
+    """Whether two types differ in a part that has only one spelling."""
+    while isinstance(first, Shaped) and isinstance(second, Shaped):
+        if (first.kind, first.shape) != (second.kind, second.shape):
+            return True
+        layouts = first.container.layout, second.container.layout
+        if None not in layouts and layouts[0] != layouts[1]:
+            return True
+        first, second = first.element, second.element
+    known = Scalar | Shaped | Pointer
+    return isinstance(first, known) and isinstance(second, known) and first != second
+
+
+def dimensions_text(shape: Shape) -> str:
+    return "".join(f"{size_text(size)}x" for size in shape)
+
+
+def size_text(size: Size) -> str:
+    return "?" if size is None else str(size)

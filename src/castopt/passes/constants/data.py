@@ -1,0 +1,186 @@
+"""The elements of a constant, however they are written, and the text for them once converted."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from castopt.ir.core import Operation
+from castopt.ir.form import Edit
+from castopt.ir.types import INDEX, Shaped, Type
+from castopt.rewrite.rewriter import Rewriter
+from castopt.rewrite.rule import Kept, Outcome
+from castopt.semantics import scalars
+from castopt.semantics.conversion import Conversion
+from castopt.semantics.formats import Format, IntFormat, format_of
+from castopt.syntax.numbers import print_number, read_number
+from castopt.syntax.resources import ALIGNMENT_BYTES
+
+LONGEST_LIST = 100  # mlir-opt prints more elements in hex
+FEW_ELEMENTS = 512  # are converted sooner than numpy is imported
+ELEMENTS_AT_ONCE = 1 << 19
+WIDEST_INTEGER = 4096
+_ELEMENT = re.compile(r"[^\s,\[\]]+")
+
+
+class Converted(NamedTuple):
+    edits: list[Edit]  # to the op's template, whose types are restated apart
+    commits: Sequence[Callable[[], object]] = ()
+
+
+def constant_data(op: Operation, rewriter: Rewriter) -> ConstantData | Kept:
+    form = op.form
+    stated = [slot.type for slot in form.element_slots] + [type_ for type_ in form.result_types or () if type_]
+    number = format_of(stated[-1]) if stated else None
+    # The LLVM dialect gives an index constant the type of an integer.
+    agree = all(type_.scalar == stated[-1].scalar or type_ == INDEX for type_ in stated)
+    literal = form.literal
+    if literal is None or number is None or not agree or number.width > WIDEST_INTEGER:
+        return Kept("the constant does not hold plain numbers of its result's type", op)
+    if literal.type not in ("ELEMENTS", "NUMBER", "WORD") or literal.phrase.text != form.template:
+        return Kept("the constant's value is written in a form that is not read", op)
+    return ConstantData(op, stated[0], number, rewriter)
+
+
+class ConstantData:
+    def __init__(self, op: Operation, type_: Type, number: Format, rewriter: Rewriter) -> None:
+        assert op.form.literal is not None
+        self._op, self._literal, self._rewriter = op, op.form.literal, rewriter
+        self._format = _stored(number)
+        self._count = math.prod(size or 0 for size in type_.shape or ()) if isinstance(type_, Shaped) else 1
+        text = self._literal.head
+        self._body = text[text.index("<") + 1 : -1].strip() if "<" in text else text
+        self._is_resource = text.startswith("dense_resource")
+        self._digits = self._body[3:-1] if self._body.startswith('"0x') and not self._is_resource else None
+        self.splat = self._read_splat()
+
+    def _read_splat(self) -> int | None:
+        """The bits of the one value that all elements have."""
+        if self._is_resource:
+            return None
+        if self._digits is not None:
+            is_single = len(self._digits) == 2 * _size(self._format) and self._format.width > 1
+            return (
+                read_number("0x" + "".join(re.findall("..", self._digits)[::-1]), self._format) if is_single else None
+            )
+        elements = (found[0] for found in _ELEMENT.finditer(self._body))
+        first = next(elements, "")
+        return read_number(first, self._format) if all(element == first for element in elements) else None
+
+    def why_not_store(self, conversion: Conversion) -> Outcome:
+        """Why the converted elements cannot take the place of these."""
+        op, resources = self._op, self._rewriter.module.resources
+        room = self._rewriter.module.widths_as_read.get(op, self._format.width)
+        if _stored(conversion.target).width > room:
+            return Kept(f"the weights would grow from {self._format.name} to {conversion.target.name}", op)
+        if self._is_resource and resources.digits(self._body) is None:
+            return Kept(f"the file does not hold the resource '{self._body}'", op)
+        if self._is_resource and resources.mentions(self._body) > 1:
+            return Kept(f"another op uses the resource '{self._body}' as it is", op)
+        is_packed = self._is_resource or self._digits is not None
+        if is_packed and 1 in (self._format.width, conversion.target.width):
+            return Kept("versions of MLIR differ in how they pack i1 elements", op)
+        return None
+
+    def converted(self, conversion: Conversion) -> Converted | Kept:
+        try:
+            converted = self._convert(conversion)
+        except ValueError:
+            return Kept("the constant's data does not match its type", self._op)
+        target = conversion.target.name
+        return converted or Kept(f"an element would be poison, or has no defined value in {target}", self._op)
+
+    def _convert(self, conversion: Conversion) -> Converted | None:
+        if _stored(conversion.target).width > WIDEST_INTEGER:
+            return None
+        convert = partial(_convert_element, conversion=conversion, index_widths=self._rewriter.options.index_widths)
+        target, module = _stored(conversion.target), self._rewriter.module
+        if self.splat is not None:
+            return None if (bits := convert(self.splat)) is None else self._splat(print_number(bits, target))
+        commits: list[Callable[[], object]] = [partial(module.widths_as_read.setdefault, self._op, self._format.width)]
+        if self._is_resource:
+            data = self._convert_hex(module.resources.digits(self._body) or "", ALIGNMENT_BYTES, conversion, convert)
+            if data is None:
+                return None
+            return Converted([], [*commits, partial(module.resources.store, self._body, data, _size(target))])
+        if self._digits is not None:
+            data = self._convert_hex(self._digits, 0, conversion, convert)
+            return None if data is None else Converted(self._edit(f'dense<"0x{module.blobs.add(data)}">'), commits)
+        text = self._convert_list(target, convert)
+        return None if text is None else Converted(self._edit(f"dense<{text}>"), commits)
+
+    def _edit(self, text: str) -> list[Edit]:
+        return [(self._literal.start, self._literal.end, text)]
+
+    def _splat(self, number: str) -> Converted:
+        return Converted(self._edit(f"dense<{number}>" if self._literal.type == "ELEMENTS" else number))
+
+    def _convert_list(self, target: Format, convert: Callable[[int], int | None]) -> str | None:
+        results: dict[str, int] = {}
+        elements = _ELEMENT.findall(self._body)
+        for element in dict.fromkeys(elements):
+            if (bits := read_number(element, self._format)) is None or len(elements) != self._count:
+                raise ValueError(element)
+            if (result := convert(bits)) is None:
+                return None
+            results[element] = result
+        if len(set(results.values())) == 1:
+            return print_number(results[elements[0]], target)
+        if len(elements) > LONGEST_LIST and target.width > 1:
+            data = b"".join(results[element].to_bytes(_size(target), "little") for element in elements)
+            return f'"0x{self._rewriter.module.blobs.add(data)}"'
+        return _ELEMENT.sub(lambda element: print_number(results[element[0]], target), self._body)
+
+    def _convert_hex(
+        self, digits: str, start: int, conversion: Conversion, convert: Callable[[int], int | None]
+    ) -> bytearray | None:
+        """The bytes before `start`, then the converted elements."""
+        blobs, size, count = self._rewriter.module.blobs, _size(self._format), self._count
+        if blobs.digit_count(digits) != 2 * (start + count * size):
+            raise ValueError(digits)
+        data = bytearray(blobs.read(digits, 0, start))
+        for first in range(0, count, ELEMENTS_AT_ONCE):
+            chunk = blobs.read(digits, start + first * size, min(ELEMENTS_AT_ONCE, count - first) * size)
+            if count > FEW_ELEMENTS and "index" not in (conversion.source.name, conversion.target.name):
+                from castopt.semantics import arrays
+
+                result = arrays.convert(chunk, conversion)
+            else:
+                result = _convert_each(chunk, self._format, _stored(conversion.target), convert)
+            if result is None:
+                return None
+            data += result
+        return data
+
+
+def _convert_each(chunk: bytes, source: Format, target: Format, convert: Callable[[int], int | None]) -> bytes | None:
+    data, size = bytearray(), _size(source)
+    for start in range(0, len(chunk), size):
+        if (bits := convert(int.from_bytes(chunk[start : start + size], "little") % (1 << source.width))) is None:
+            return None
+        data += bits.to_bytes(_size(target), "little")
+    return bytes(data)
+
+
+def _convert_element(bits: int, conversion: Conversion, index_widths: Sequence[int]) -> int | None:
+    """An index is stored in 64 bits, and a result must be the same at each width that it may have."""
+    if "index" not in (conversion.source.name, conversion.target.name):
+        return scalars.convert(bits, conversion)
+    sized = [conversion.at_index_width(width) for width in sorted(index_widths)]
+    results = [scalars.convert(bits % (1 << step.source.width), step) for step in sized]
+    if (widest := results[-1]) is None or any(
+        result != widest % (1 << step.target.width) for step, result in zip(sized, results, strict=True)
+    ):
+        return None
+    return widest
+
+
+def _stored(number: Format) -> Format:
+    return IntFormat("index", 64) if number.name == "index" else number
+
+
+def _size(number: Format) -> int:
+    return (number.width + 7) // 8

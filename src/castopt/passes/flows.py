@@ -1,0 +1,34 @@
+"""The flow analyses that the rules of one round share. Each is an argument for `Rewriter.analysis`."""
+
+from __future__ import annotations
+
+from castopt.analysis.buffers import Buffers
+from castopt.analysis.flow import Flow
+from castopt.analysis.symbols import Globals
+from castopt.ir.spec import Role
+from castopt.rewrite.rewriter import Rewriter
+
+
+def _globals(rewriter: Rewriter) -> Globals:
+    return Globals(rewriter.module.ops())
+
+
+def buffers(rewriter: Rewriter) -> Buffers:
+    return Buffers(lambda: rewriter.analysis(_globals))
+
+
+def through_views(rewriter: Rewriter) -> Flow:
+    return Flow(rewriter.analysis(buffers), frozenset({Role.VIEW}), through_memory=False)
+
+
+def through_memory(rewriter: Rewriter) -> Flow:
+    return Flow(rewriter.analysis(buffers), frozenset({Role.VIEW}), through_memory=True)
+
+
+def through_monotone_ops(rewriter: Rewriter) -> Flow:
+    return Flow(rewriter.analysis(buffers), frozenset({Role.VIEW, Role.MONOTONE}), through_memory=True)
+
+
+def through_arithmetic(rewriter: Rewriter) -> Flow:
+    roles = frozenset({Role.VIEW, Role.MONOTONE, Role.ARITHMETIC})
+    return Flow(rewriter.analysis(buffers), roles, through_memory=True)

@@ -1,0 +1,176 @@
+"""`linalg.generic` to a named matmul, with the cast that its body does."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from castopt.analysis.casts import Cast, as_cast
+from castopt.analysis.structured import Generic, as_generic, map_items
+from castopt.ir.core import Operation, Value
+from castopt.ir.items import VALUE_MARK, text_of
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import BOOL, Scalar, Shaped, is_tensor
+from castopt.rewrite.rewriter import Rewriter
+from castopt.rewrite.rule import Kept, Outcome, protected, rule
+from castopt.semantics.algebra import compose
+from castopt.semantics.conversion import Conversion, Kind
+from castopt.semantics.formats import FloatFormat, IntFormat
+
+_OWN_ATTRIBUTES = ("indexing_maps", "iterator_types", "operandSegmentSizes", "doc", "library_call", "attrs")
+
+
+class _Factor(NamedTuple):
+    """One input, as the multiply gets it."""
+
+    operand: int
+    bitcast: Cast | None
+    signs: set[bool]  # whether cast_signed, cast_unsigned or either converts it as the body does
+
+
+@rule(Role.GENERIC)
+def specialize_matmul(op: Operation, rewriter: Rewriter) -> Outcome:
+    """A generic that is a matmul or a batch matmul becomes that op, signed or unsigned as its body is."""
+    generic = as_generic(op)
+    if generic is None or generic.input_count != 2 or len(op.operands) != 3 or generic.is_parallel:
+        return None
+    factors = _read_body(generic, rewriter)
+    if isinstance(factors, Kept):
+        return factors
+    if not (signs := factors[0].signs & factors[1].signs):
+        return Kept("one input is extended as signed and the other as unsigned")
+    if any(factor.bitcast and not is_tensor(op.operands[factor.operand].type) for factor in factors):
+        return Kept("an input is bitcast, which cannot be done to a buffer in front of a matmul")
+    if any(result.pin for result in op.results):
+        return rewriter.why_not_replace(op.result)
+    for ordered in (factors, factors[::-1]):
+        if (maps := _named_maps(generic, [factor.operand for factor in ordered])) is not None:
+            _replace(generic, ordered, maps, True in signs, rewriter)
+            return None
+    return Kept("its loops and indexing maps are not those of a matmul or a batch matmul")
+
+
+def _read_body(generic: Generic, rewriter: Rewriter) -> list[_Factor] | Kept:
+    body, accumulator = generic.op.body, generic.arguments[2]
+    if guarded := next((op for op in body if op.form.is_kept), None):
+        return protected(guarded)
+    add = generic.terminator.operands[0].op
+    is_boolean = accumulator.type == BOOL
+    if add is None or add.block is not body or accumulator not in add.operands or not _does(add, Trait.ADD, is_boolean):
+        return Kept("its body does not end by adding to the accumulator as a matmul does", add)
+    multiply = add.operands[add.operands[0] is accumulator].op
+    if multiply is None or multiply.block is not body or not _does(multiply, Trait.MULTIPLY, is_boolean):
+        return Kept("what it adds is not a product in the accumulator's type", multiply or add)
+    used, factors = {add, multiply, generic.terminator}, []
+    for value in multiply.operands:
+        casts: list[Cast] = []
+        while (cast := as_cast(value.op)) and cast.op.block is body and not value.pin:
+            casts.insert(0, cast)
+            value = cast.source
+        if value.block is not body or value.index > 1:
+            return Kept("a factor is not an input, or a cast of one", value.op or multiply)
+        used.update(cast.op for cast in casts)
+        bitcast = casts.pop(0) if casts and casts[0].conversion.kind is Kind.BITS else None
+        signs = _signs(casts, rewriter)
+        if isinstance(signs, Kept):
+            return signs
+        factors.append(_Factor(value.index, bitcast, signs))
+    if extra := next((op for op in body if op not in used), None):
+        return Kept(f"its body also has '{extra.name}'", extra)
+    if factors[0].operand == factors[1].operand:
+        return Kept("it multiplies one input by itself", multiply)
+    return sorted(factors, key=lambda factor: factor.operand)
+
+
+def _does(op: Operation, step: Trait, is_boolean: bool) -> bool:
+    """A matmul on i1 multiplies with `and` and adds with `or`."""
+    if is_boolean:
+        return op.name == ("arith.ori" if step is Trait.ADD else "arith.andi") and op.role is not Role.OPAQUE
+    return op.has(step) and (isinstance(op.result.type, Scalar) or op.form.spec.dialect == "complex")
+
+
+def _signs(casts: list[Cast], rewriter: Rewriter) -> set[bool] | Kept:
+    if not casts:
+        return {True, False}
+    options = [casts[0].conversion]
+    for cast in casts[1:]:
+        composition = compose(options[0], cast.conversion, index_widths=rewriter.options.index_widths)
+        if not composition:
+            return Kept("the casts of an input are not one cast", cast.op)
+        if composition.is_identity and cast is casts[-1]:
+            return {True, False}
+        options = list(composition.conversions)
+    if any(conversion.rounding for conversion in options):
+        return Kept("an input is narrowed with a rounding mode, which a matmul does not have", casts[-1].op)
+    signs = {signed for signed in (True, False) for conversion in options if _is_named_cast(conversion, signed)}
+    return signs or Kept("an input is converted in a way that a matmul does not convert", casts[-1].op)
+
+
+def _is_named_cast(conversion: Conversion, signed: bool) -> bool:
+    source, target = conversion.source, conversion.target
+    if "index" in (source.name, target.name) or conversion.kind not in (Kind.WRAP, Kind.ROUND, Kind.TRUNCATE):
+        return False
+    if isinstance(source, FloatFormat):
+        return source.width != target.width if isinstance(target, FloatFormat) else conversion.signed_target == signed
+    return conversion.signed_source == signed or (isinstance(target, IntFormat) and target.width < source.width)
+
+
+def _named_maps(generic: Generic, inputs: list[int]) -> list[tuple[int, ...]] | None:
+    """The maps with the loops renamed to the order of the named op: (batch,) row, column, sum."""
+    left, right, out = (generic.maps[index].dimensions for index in (*inputs, 2))
+    rank = len(generic.iterators)
+    summed = [loop for loop, iterator in enumerate(generic.iterators) if iterator == "reduction"]
+    order = [*out, *summed]
+    if rank not in (3, 4) or len(summed) != 1 or len(order) != rank or set(order) != set(range(rank)):
+        return None
+    if None in (*left, *right) or any(not isinstance(value.type, Shaped) for value in generic.op.operands):
+        return None
+    maps = [tuple(order.index(loop) for loop in dimensions) for dimensions in (left, right, out)]
+    *batch, row, column, depth = range(rank)
+    fits = all(
+        indexing in ((*batch, free, depth), (*batch, depth, free))
+        for indexing, free in zip(maps, (row, column), strict=False)
+    )
+    return maps if fits else None
+
+
+def _replace(
+    generic: Generic, factors: list[_Factor], maps: list[tuple[int, ...]], signed: bool, rewriter: Rewriter
+) -> None:
+    op, rank = generic.op, len(generic.iterators)
+    inputs = [_input(op, factor, rewriter) for factor in factors]
+    *batch, row, column, depth = range(rank)
+    parts = ["linalg.batch_matmul" if batch else "linalg.matmul"]
+    if maps[:2] != [(*batch, row, depth), (*batch, depth, column)]:
+        parts.append(f"indexing_maps = [{', '.join(_map_text(generic, rank, indexing) for indexing in maps)}]")
+    attributes = ([] if signed else ["cast = #linalg.type_fn<cast_unsigned>"]) + _discardable_attributes(op)
+    parts += [f"{{{', '.join(attributes)}}}"] if attributes else []
+    output = op.operands[2]
+    parts.append(f"ins({VALUE_MARK}, {VALUE_MARK} : {inputs[0].type}, {inputs[1].type})")
+    parts.append(f"outs({VALUE_MARK} : {output.type})")
+    parts += [f"-> {result.type}" for result in op.results]
+    rewriter.create_in_place_of(op, " ".join(parts), [*inputs, output])
+
+
+def _input(op: Operation, factor: _Factor, rewriter: Rewriter) -> Value:
+    value = op.operands[factor.operand]
+    if factor.bitcast is None:
+        return value
+    scalar = factor.bitcast.result_type
+    template = f"arith.bitcast {VALUE_MARK} : {value.type} to {value.known_type.with_scalar(scalar)}"
+    name = rewriter.module.fresh_name(value.name, scalar.text)
+    return rewriter.create(template, [value], op, factor.bitcast.op, [name]).result
+
+
+def _map_text(generic: Generic, rank: int, dimensions: tuple[int, ...]) -> str:
+    """The generic's own spelling of a map, which may be an alias, if it has that map."""
+    for indexing, item in zip(generic.maps, map_items(generic.op.form) or (), strict=True):
+        if indexing.dimensions == dimensions:
+            return item.text
+    loops, results = (", ".join(f"d{loop}" for loop in listed) for listed in (range(rank), dimensions))
+    return f"affine_map<({loops}) -> ({results})>"
+
+
+def _discardable_attributes(op: Operation) -> list[str]:
+    others = {key: value for key, value in op.form.attributes.items() if key not in (*_OWN_ATTRIBUTES, "cast")}
+    keys = {key: key if key.replace(".", "_").isidentifier() else f'"{key}"' for key in others}
+    return [f"{keys[key]} = {text_of(value)}" if value else keys[key] for key, value in others.items()]

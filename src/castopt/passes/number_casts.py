@@ -1,0 +1,51 @@
+"""Chains of number casts, side by side or with views and generics between them."""
+
+from __future__ import annotations
+
+from castopt.analysis.casts import Cast, as_cast
+from castopt.ir.core import Operation
+from castopt.ir.spec import Role
+from castopt.passes import flows
+from castopt.passes.folds import contracted_fold, exact_fold, fold_adjacent
+from castopt.rewrite.rewriter import Rewriter
+from castopt.rewrite.rule import Outcome, rule
+from castopt.semantics.algebra import may_contract
+
+
+@rule(Role.CAST)
+def fold_cast_pair(op: Operation, rewriter: Rewriter) -> Outcome:
+    """Two casts in a row become one, or none, if every defined result keeps its bits."""
+    if (outer := as_cast(op)) is None or (inner := outer.inner) is None:
+        return None
+    return fold_adjacent(exact_fold(inner, outer, inner.source_type, rewriter, inner.history()), inner, outer, rewriter)
+
+
+@rule(Role.CAST, exact=False)
+def contract_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
+    """A narrowing and the widening back go if both carry fastmath<contract>."""
+    if (outer := as_cast(op)) is None or "contract" not in outer.conversion.flags:
+        return None
+    inner = outer.inner or _distant_inner(outer, rewriter)
+    if inner is None or not may_contract(inner.conversion, outer.conversion):
+        return None
+    if outer.inner:
+        return fold_adjacent(contracted_fold(inner, outer, inner.source_type, rewriter), inner, outer, rewriter)
+    from castopt.passes.chain_goal import fold_through_views
+
+    return fold_through_views(inner, outer, contracted_fold, rewriter)
+
+
+@rule(Role.CAST)
+def fold_casts_through_views(op: Operation, rewriter: Rewriter) -> Outcome:
+    """Two casts fold across views, and into and out of generics, which then carry the first type."""
+    if (outer := as_cast(op)) is None or outer.inner or (inner := _distant_inner(outer, rewriter)) is None:
+        return None
+    from castopt.passes.chain_goal import fold_through_views
+
+    return fold_through_views(inner, outer, exact_fold, rewriter)
+
+
+def _distant_inner(outer: Cast, rewriter: Rewriter) -> Cast | None:
+    origin = rewriter.analysis(flows.through_views).origin(outer.source)
+    inner = as_cast(origin.op if origin else None)
+    return inner if inner and inner.conversion.target == outer.conversion.source else None

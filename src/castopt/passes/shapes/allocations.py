@@ -1,0 +1,61 @@
+"""Allocates a buffer in the type that it is cast to."""
+
+from __future__ import annotations
+
+from castopt.ir.core import Operation
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import Shaped
+from castopt.rewrite.rewriter import Rewriter
+from castopt.rewrite.rule import Kept, Outcome, protected
+from castopt.semantics.shapes import facts
+
+
+def fold_allocation(allocation: Operation, cast: Operation, rewriter: Rewriter, must_lower: bool) -> Outcome:
+    buffer, target = allocation.result, cast.result.type
+    if not isinstance(buffer.type, Shaped) or not isinstance(target, Shaped):
+        return None
+    for type_ in (buffer.type, target):
+        if type_.container.layout is None or None in facts(type_).sizes or allocation.operands:
+            return Kept(f"{type_} is not static in its shape, strides and offset", allocation)
+    if facts(buffer.type) != facts(target):
+        return Kept(f"{target} does not lay the elements out as the allocation does", allocation)
+    refusals = rewriter.analysis(_refusals)
+    kept = refusals.get(allocation) or _why_not_retype(allocation, target, rewriter)
+    if not kept and must_lower and allocation.has(Trait.HEAP) and target.container.detail is not None:
+        kept = Kept("MLIR 22 cannot lower a heap allocation with an explicit layout", allocation)
+    if kept:
+        refusals[allocation] = kept
+        return kept
+    users = buffer.users()
+    buffer.type = target
+    for op in (allocation, *users):
+        if op.role is Role.SHAPE_CAST:
+            rewriter.replace(op, [buffer])
+        else:
+            rewriter.restate_types(op)
+    return None
+
+
+def _refusals(_: Rewriter) -> dict[Operation, Kept]:
+    """One answer serves all the casts of a buffer."""
+    return {}
+
+
+def _why_not_retype(allocation: Operation, target: Shaped, rewriter: Rewriter) -> Outcome:
+    buffer = allocation.result
+    if allocation.is_protected:
+        return protected(allocation)
+    for op, index in buffer.uses:
+        if op.is_protected:
+            return protected(op)
+        if op.role is not Role.SHAPE_CAST:
+            is_stored = index in op.form.data and not any(index in slot.operands for slot in op.form.type_slots)
+            if not op.has(Trait.ANY_LAYOUT) or is_stored:
+                return Kept(f"'{op.name}' needs the buffer in its own type", op)
+        elif op.result.type != target:
+            return Kept("the buffer is cast to more than one type", op)
+        elif op.block is not allocation.block:
+            return Kept("a cast of the buffer is in another block than its allocation", allocation)
+        elif kept := rewriter.why_not_replace(op.result, buffer):
+            return kept
+    return rewriter.why_not_replace(buffer) if buffer.pin else None

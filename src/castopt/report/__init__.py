@@ -1,0 +1,1 @@
+"""What happened to each cast, as text, JSON, SARIF or DOT."""

@@ -1,0 +1,77 @@
+"""A unified diff, made from the edits themselves: aligning two large models would take quadratic time."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from castopt.ir.form import Edit, edited
+
+CONTEXT = 3
+
+
+class _Change(NamedTuple):
+    first: int  # the old lines from `first` to before `end` become `lines`
+    end: int
+    lines: list[str]
+
+
+def unified_diff(path: str, text: str, edits: Sequence[Edit]) -> str:
+    old = _lines(text)
+    hunks: list[list[_Change]] = []
+    for change in _changes(text, old, edits):
+        if not hunks or change.first - hunks[-1][-1].end > 2 * CONTEXT:
+            hunks.append([])
+        hunks[-1].append(change)
+    # `patch` reads a name with spaces up to a tab.
+    name = f"{path}\t" if " " in path else path
+    output, growth = [f"--- {name}\n+++ {name}\n"] if hunks else [], 0
+    for hunk in hunks:
+        first, end = max(hunk[0].first - CONTEXT, 0), min(hunk[-1].end + CONTEXT, len(old))
+        body, position = [], first
+        for change in hunk:
+            body += _marked(" ", old[position : change.first]) + _marked("-", old[change.first : change.end])
+            body += _marked("+", change.lines)
+            position = change.end
+        grown = sum(len(change.lines) - (change.end - change.first) for change in hunk)
+        output.append(f"@@ -{_range(first, end - first)} +{_range(first + growth, end - first + grown)} @@\n")
+        output += body + _marked(" ", old[position:end])
+        growth += grown
+    return "".join(output)
+
+
+def _changes(text: str, old: list[str], edits: Sequence[Edit]) -> list[_Change]:
+    starts = [0, *accumulate(map(len, old))]
+    groups: list[tuple[int, int, list[Edit]]] = []
+    for edit in sorted(edits, key=lambda edit: edit[:2]):
+        first, end = min(bisect_right(starts, edit[0]), len(old)) - 1, min(bisect_right(starts, edit[1]), len(old))
+        earlier: list[Edit] = []
+        if groups and first < groups[-1][1]:
+            first, earlier_end, earlier = groups.pop()
+            end = max(end, earlier_end)
+        earlier.append(edit)
+        groups.append((first, end, earlier))
+    changes = []
+    for first, end, group in groups:
+        base = starts[first]
+        lines = _lines(edited(text[base : starts[end]], [(a - base, b - base, new) for a, b, new in group]))
+        while lines and first < end and lines[-1] == old[end - 1]:
+            end, _ = end - 1, lines.pop()
+        if lines or first < end:
+            changes.append(_Change(first, end, lines))
+    return changes
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def _marked(mark: str, lines: list[str]) -> list[str]:
+    return [mark + (line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n") for line in lines]
+
+
+def _range(first: int, count: int) -> str:
+    return f"{first + 1 if count else first},{count}"

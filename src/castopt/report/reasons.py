@@ -1,0 +1,98 @@
+"""Why a cast is still there, also where no rule had anything to say about it."""
+
+from __future__ import annotations
+
+from castopt.analysis.buffers import Buffers
+from castopt.analysis.casts import contraction_fed_by
+from castopt.analysis.flow import Flow
+from castopt.analysis.symbols import Globals
+from castopt.ir.core import Operation, Use, Value
+from castopt.ir.spec import Role
+from castopt.ir.types import Shaped, is_buffer
+from castopt.passes.precision.policy import as_widening
+from castopt.pipeline import Run
+from castopt.rewrite.rule import Kept
+from castopt.semantics.shapes import only_forgets
+
+_LONGEST_WALK = 64
+
+
+class Reasons:
+    def __init__(self, run: Run, from_trial: dict[int, Kept]) -> None:
+        self._own, self._from_trial = run.ledger.kept, from_trial
+        globals_ = Globals(run.module.ops())
+        self._flow = Flow(Buffers(lambda: globals_), frozenset({Role.VIEW, Role.MONOTONE}), through_memory=True)
+
+    def why_kept(self, op: Operation) -> Kept:
+        if op.is_protected:
+            holder = op
+            while not holder.form.is_kept and holder.parent:
+                holder = holder.parent
+            return Kept("castopt.keep protects it", holder)
+        if kept := self._recorded(op):
+            return kept
+        if op.role is Role.CAST:
+            return self._number_cast(op)
+        source, target = (op.operands[0].type if op.operands else None), (op.result.type if op.results else None)
+        checks = isinstance(source, Shaped) and isinstance(target, Shaped) and not only_forgets(source, target)
+        if op.role is Role.SHAPE_CAST and checks:
+            return Kept(f"it checks at run time what {source} does not state", op.operands[0].op)
+        users = [user for result in op.results for user in result.users()]
+        return Kept(f"'{users[0].name}' needs the type that it is cast to", users[0]) if users else _UNUSED
+
+    def _recorded(self, op: Operation) -> Kept | None:
+        return self._own.get(op) or (self._from_trial.get(op.start) if op.spans else None)
+
+    def _number_cast(self, op: Operation) -> Kept:
+        source, result = op.operands[0], op.result
+        old, new = source.known_type.scalar, result.known_type.scalar
+        if multiply := contraction_fed_by(result):
+            return Kept(f"this is how a contraction of {old} values is written", multiply)
+        if not result.uses:
+            return _UNUSED
+        maker, came = self._maker(source, str(old))
+        user = self._consumer(result)
+        if user is None:
+            return Kept(f"nothing cancels it: its operand {came}, and its result is stored as {new}", maker)
+        if user.role is Role.CAST and (later := self._recorded(user)):
+            return Kept(
+                f"the cast that its result reaches stays: {later.reason}",
+                later.blocker if later.blocker is not op else user,
+            )
+        goes = f"the function returns {new}" if user.role is Role.RETURN else f"'{user.name}' uses its result as {new}"
+        unknown = " (an op that is not understood)" if user.role is Role.OPAQUE else ""
+        # The narrow end is the one that someone might change.
+        is_computed = maker is not None and maker.role is not Role.FUNCTION and as_widening(op) is not None
+        return Kept(f"nothing cancels it: its operand {came}, and {goes}{unknown}", maker if is_computed else user)
+
+    def _maker(self, value: Value, scalar: str) -> tuple[Operation | None, str]:
+        origin = self._flow.origin(value) or value
+        owner = origin.op or (origin.block.region.op if origin.block else None)
+        if owner is None:
+            return None, "is defined by text that is not understood"
+        if origin.op is None:
+            return owner, f"arrives as {scalar} in {origin.name}, an argument of '{owner.name}'"
+        unknown = " (an op that is not understood)" if owner.role is Role.OPAQUE else ""
+        verb = "is stored" if is_buffer(origin.type) or owner.role is Role.CONSTANT else "is computed"
+        return owner, f"{verb} as {scalar} by '{owner.name}'{unknown}"
+
+    def _consumer(self, value: Value) -> Operation | None:
+        """The first op that does more with the elements than pass them on."""
+        nodes = [value]
+        for node in nodes:  # grows as the walk goes on
+            for op, index in self._uses(node):
+                target = self._flow.target(op, index)
+                if target is None and op.role is not Role.QUERY:
+                    return op
+                if target is not None and target not in nodes and len(nodes) < _LONGEST_WALK:
+                    nodes.append(target)
+        return None
+
+    def _uses(self, node: Value) -> list[Use]:
+        if not is_buffer(node.type):
+            return list(node.uses)
+        buffer = self._flow.buffers.analyse(node)
+        return buffer.reads + [use for alias in buffer.aliases for use in alias.uses if use[0] is buffer.escape]
+
+
+_UNUSED = Kept("its result was unused in the input, and only what a rewrite leaves unused is erased")

@@ -1,0 +1,92 @@
+"""The facts that every kind of report is made from."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from castopt.diagnostics import Diagnostic, Location
+
+
+class Neighbour(NamedTuple):
+    op: str
+    location: Location
+
+
+class Remark(NamedTuple):
+    """What happened to one cast, and why."""
+
+    location: Location
+    op: str
+    source_type: str
+    result_type: str
+    outcome: str  # removed, rewritten, kept or added
+    rule: str | None = None  # that removed, rewrote or added it
+    exact: bool | None = None  # whether that rule keeps every bit of every result
+    reason: str | None = None  # why it is still there
+    blocker: Neighbour | None = None  # the op that the reason is about
+    hint: str | None = None  # a value for --pass that removes it
+    producer: Neighbour | None = None  # in the input
+    users: tuple[Neighbour, ...] = ()
+    source_line: str = ""
+
+    @property
+    def message(self) -> str:
+        parts = [f"{self.outcome} {self.op} {self.source_type} to {self.result_type}"]
+        if self.rule:
+            parts.append(f" by {self.rule} ({'exact' if self.exact else 'rounds less'})")
+        if self.reason:
+            parts.append(f"{'; it stays' if self.rule else ''}: {self.reason}")
+        if self.blocker:
+            parts.append(f" ({self.blocker.op} at {self.blocker.location})")
+        if self.hint:
+            parts.append(f"; --pass='{self.hint}' removes it")
+        return "".join(parts)
+
+    def diagnostic(self) -> Diagnostic:
+        return Diagnostic("remark", self.message, self.location, self.source_line)
+
+
+class Tally(NamedTuple):
+    """The casts of one kind. Bytes are those read by the casts whose number of elements is static."""
+
+    kind: str
+    before: int = 0
+    after: int = 0
+    bytes_before: int = 0
+    bytes_after: int = 0
+
+
+class UnknownOp(NamedTuple):
+    op: str
+    occurrences: int
+    first: Location
+
+
+class FileReport(NamedTuple):
+    path: str
+    remarks: list[Remark]
+    tallies: list[Tally]
+    unknown_ops: list[UnknownOp]
+    errors: list[Diagnostic]
+
+
+def total(kind: str, tallies: list[Tally]) -> Tally:
+    return Tally(kind, *(sum(column) for column in zip(*(tally[1:] for tally in tallies), strict=True)))
+
+
+def merge(path: str, reports: list[FileReport]) -> FileReport:
+    kinds: dict[str, list[Tally]] = {}
+    unknown: dict[str, UnknownOp] = {}
+    for report in reports:
+        for tally in report.tallies:
+            kinds.setdefault(tally.kind, []).append(tally)
+        for entry in report.unknown_ops:
+            seen = unknown.get(entry.op, entry._replace(occurrences=0))
+            unknown[entry.op] = seen._replace(occurrences=seen.occurrences + entry.occurrences)
+    return FileReport(
+        path,
+        [remark for report in reports for remark in report.remarks],
+        [total(kind, tallies) for kind, tallies in sorted(kinds.items())],
+        sorted(unknown.values()),
+        [error for report in reports for error in report.errors],
+    )

@@ -1,0 +1,1 @@
+"""The rule type, the rewriter that makes every edit, and the driver."""

@@ -1,0 +1,1 @@
+"""What casts mean, as pure functions that never touch the IR."""

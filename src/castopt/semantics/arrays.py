@@ -1,0 +1,94 @@
+"""Conversion of whole weights. It gives the bits that `scalars` gives, and is imported only when needed."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from castopt.semantics import scalars
+from castopt.semantics.conversion import Conversion, Kind
+from castopt.semantics.formats import FloatFormat, Format, IntFormat
+
+Array = NDArray[Any]
+
+_NATIVE_FLOATS = {"f16": np.float16, "f32": np.float32, "f64": np.float64, "bf16": ml_dtypes.bfloat16}
+_WORD_WIDTHS = (8, 16, 32, 64)
+
+
+def storage_bytes(number_format: Format) -> int:
+    return (number_format.width + 7) // 8
+
+
+def convert(data: bytes, conversion: Conversion) -> bytes | None:
+    """Convert little-endian elements. None if any result is poison, is left open, or has no encoding."""
+    source, target = conversion.source, conversion.target
+    if conversion.kind is Kind.BITS:
+        return data
+    with np.errstate(all="ignore"):
+        if _is_native(source) and isinstance(target, FloatFormat) and _is_plain(conversion):
+            return _round(data, conversion, target)
+        if _is_native(source) and isinstance(target, IntFormat) and _is_plain(conversion) and target.width <= 32:
+            return _to_integers(data, conversion)
+        return _by_distinct_values(data, conversion)
+
+
+def _is_native(number_format: Format) -> bool:
+    """Whether f64 holds every value, and numpy can read the format."""
+    if isinstance(number_format, IntFormat):
+        return number_format.width in (8, 16, 32)
+    return number_format.name in _NATIVE_FLOATS
+
+
+def _is_plain(conversion: Conversion) -> bool:
+    target = conversion.target
+    simple = target.width in _WORD_WIDTHS or (isinstance(target, FloatFormat) and target.width < 8)
+    is_scale = isinstance(target, FloatFormat) and target.is_scale
+    return simple and not is_scale and not conversion.rounding and conversion.flags <= {"contract"}
+
+
+def _read(data: bytes, conversion: Conversion) -> Array:
+    source = conversion.source
+    if isinstance(source, FloatFormat):
+        return np.frombuffer(data, _NATIVE_FLOATS[source.name])
+    return np.frombuffer(data, f"<{'i' if conversion.signed_source else 'u'}{storage_bytes(source)}")
+
+
+def _round(data: bytes, conversion: Conversion, target: FloatFormat) -> bytes | None:
+    values = _read(data, conversion)
+    if conversion.source.name != "f32" or not target.has_infinity:
+        # ml_dtypes converts by way of f32. Rounding in f64 first leaves it nothing to round a second time.
+        values = values.astype(np.float64)
+        unit = np.maximum(np.frexp(values)[1] - target.precision, target.lowest_bit)
+        values = np.ldexp(np.rint(np.ldexp(values, -unit)), unit)
+    if not target.has_infinity:
+        too_large = np.abs(values) > np.ldexp(float(target.largest), target.lowest_bit)
+        if too_large.any() or (not target.has_nan and np.isnan(values).any()):
+            return None
+    dtype = _NATIVE_FLOATS.get(target.name) or getattr(ml_dtypes, f"float{target.width}_{target.name[2:].lower()}")
+    return values.astype(dtype).tobytes()
+
+
+def _to_integers(data: bytes, conversion: Conversion) -> bytes | None:
+    values, allowed = _read(data, conversion).astype(np.float64), conversion.target_values()
+    if conversion.kind is Kind.SATURATE:
+        values = np.clip(np.rint(values), allowed.low, allowed.high)
+    values = np.trunc(values)
+    if conversion.kind is not Kind.WRAP and not ((values >= allowed.low) & (values <= allowed.high)).all():
+        return None
+    return values.astype(np.int64).astype(f"<u{storage_bytes(conversion.target)}").tobytes()
+
+
+def _by_distinct_values(data: bytes, conversion: Conversion) -> bytes | None:
+    """Slow but general: convert each distinct element exactly."""
+    source, size = conversion.source, storage_bytes(conversion.target)
+    distinct, places = np.unique(np.frombuffer(data, f"V{storage_bytes(source)}"), return_inverse=True)
+    table = bytearray()
+    for element in distinct:
+        bits = scalars.convert(int.from_bytes(element.tobytes(), "little") % (1 << source.width), conversion)
+        if bits is None:
+            return None
+        table += bits.to_bytes(size, "little")
+    return np.frombuffer(table, f"V{size}")[places].tobytes()

@@ -1,0 +1,69 @@
+"""One number conversion, whichever dialect spells it."""
+
+from __future__ import annotations
+
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from castopt.semantics.formats import FloatFormat, Format, IntFormat, ValueSet, integers
+
+
+class Kind(IntEnum):
+    """What becomes of a value that the target does not hold."""
+
+    WRAP = auto()  # integer to integer: the low bits
+    ROUND = auto()  # to a float: the nearest value, unless a rounding mode is given
+    TRUNCATE = auto()  # float to integer: towards zero; poison out of range
+    SATURATE = auto()  # float to integer: the nearest value in range, ties to even
+    NONZERO = auto()  # to i1: whether it differs from zero
+    OPEN = auto()  # to an integer: the dialect does not say
+    BITS = auto()  # no conversion of values: the same bits
+
+
+class Conversion(NamedTuple):
+    kind: Kind
+    source: Format
+    target: Format
+    signed_source: bool = True  # how an integer source is read
+    signed_target: bool = True  # which range an integer target has
+    flags: frozenset[str] = frozenset()  # nsw, nuw, nneg and fast-math flags
+    rounding: str = ""
+
+    def at_index_width(self, width: int) -> Conversion:
+        return self._replace(source=_sized(self.source, width), target=_sized(self.target, width))
+
+    def source_values(self) -> ValueSet:
+        source = self.source
+        if isinstance(source, FloatFormat):
+            return source.values()
+        if "nneg" in self.flags:
+            return integers(0, source.values(signed=True).high)
+        return source.values(self.signed_source)
+
+    def target_values(self, signed: bool | None = None) -> ValueSet:
+        if isinstance(self.target, FloatFormat):
+            return self.target.values()
+        return self.target.values(self.signed_target if signed is None else signed)
+
+    @property
+    def is_lossless(self) -> bool:
+        """Whether the target holds every value of the source, at any index width."""
+        if self.kind is Kind.BITS:
+            return False
+        sized = (self.at_index_width(width) for width in INDEX_WIDTHS)
+        return all(step.source_values().fits(step.target_values()) for step in sized)
+
+    @property
+    def is_float(self) -> bool:
+        return self.kind is Kind.ROUND and isinstance(self.source, FloatFormat)
+
+    @property
+    def is_integer(self) -> bool:
+        return self.kind in (Kind.WRAP, Kind.OPEN) and isinstance(self.source, IntFormat)
+
+
+INDEX_WIDTHS = (32, 64)
+
+
+def _sized(number: Format, width: int) -> Format:
+    return IntFormat("index", width) if number.name == "index" else number

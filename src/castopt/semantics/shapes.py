@@ -1,0 +1,64 @@
+"""What shape and layout casts check, and which ones are valid."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from castopt.ir.affine import multiply_sizes
+from castopt.ir.types import Layout, Shape, Shaped, Size
+
+
+class Facts(NamedTuple):
+    """The rank, and the sizes, strides and offset in one row. Nothing is known of an unranked type."""
+
+    rank: int | None
+    sizes: Shape
+
+
+def facts(type_: Shaped) -> Facts:
+    if type_.shape is None:
+        return Facts(None, ())
+    layout = type_.container.layout
+    return Facts(len(type_.shape), type_.shape + ((*layout.strides, layout.offset) if layout else ()))
+
+
+def join(*types: Shaped) -> Facts | None:
+    """All that the types state together; None if they contradict each other."""
+    ranked = [facts(type_) for type_ in types if type_.shape is not None]
+    if len({(known.rank, len(known.sizes)) for known in ranked}) > 1:
+        return None
+    joined: list[Size] = []
+    for column in zip(*(known.sizes for known in ranked), strict=True):
+        static = {size for size in column if size is not None}
+        if len(static) > 1:
+            return None
+        joined.append(static.pop() if static else None)
+    return Facts(ranked[0].rank if ranked else None, tuple(joined))
+
+
+def only_forgets(source: Shaped, target: Shaped) -> bool:
+    """Whether a cast checks nothing, because its source states all that its result does."""
+    return join(source, target) == facts(source)
+
+
+def is_strided(type_: Shaped) -> bool:
+    return type_.shape is None or type_.container.layout is not None
+
+
+def row_major(shape: Shape) -> Layout:
+    strides: list[Size] = []
+    stride: Size = 1
+    for size in reversed(shape):
+        strides.append(stride)
+        stride = multiply_sizes(stride, size)
+    return Layout(tuple(reversed(strides)), 0)
+
+
+def sliced(layout: Layout, offsets: Sequence[Size], steps: Sequence[Size]) -> Layout:
+    """The layout of a subview, before any dimension is dropped."""
+    offset = layout.offset
+    for start, stride in zip(offsets, layout.strides, strict=True):
+        distance = multiply_sizes(start, stride)
+        offset = None if offset is None or distance is None else offset + distance
+    return Layout(tuple(map(multiply_sizes, layout.strides, steps)), offset)

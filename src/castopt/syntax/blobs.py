@@ -1,0 +1,108 @@
+"""Reading and writing a file whose long hex strings, the weights, never enter the text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
+
+from castopt.diagnostics import Source
+from castopt.ir.items import BLOB_MARK
+
+CHUNK = 1 << 20
+SHORTEST_LIFTED = 1 << 12
+BYTECODE_MAGIC = b"ML\xefR"
+_OPENING = b'"0x'
+
+
+class Extent(NamedTuple):
+    offset: int
+    length: int
+
+
+class Blobs:
+    """Hex digits, each run named in the text by its number between two marks."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._blobs: list[Extent | bytes | bytearray] = []
+
+    def add(self, blob: Extent | bytes | bytearray) -> str:
+        """Store digits that are in the file, or new bytes. Returns what stands for them in the text."""
+        self._blobs.append(blob)
+        return f"{BLOB_MARK}{len(self._blobs) - 1}{BLOB_MARK}"
+
+    def digit_count(self, digits: str) -> int:
+        blob = self._find(digits)
+        return len(digits) if blob is None else blob.length if isinstance(blob, Extent) else 2 * len(blob)
+
+    def read(self, digits: str, start: int, count: int) -> bytes:
+        """Decode `count` bytes from byte `start`. Raises ValueError if the digits are not hex."""
+        blob = self._find(digits)
+        if blob is None:
+            return bytes.fromhex(digits[2 * start : 2 * (start + count)])
+        if not isinstance(blob, Extent):
+            return bytes(blob[start : start + count])
+        self._file.seek(blob.offset + 2 * start)
+        return bytes.fromhex(self._file.read(2 * count).decode("ascii"))
+
+    def _find(self, digits: str) -> Extent | bytes | bytearray | None:
+        return self._blobs[int(digits[1:-1])] if digits.startswith(BLOB_MARK) else None
+
+    def encode(self, text: str) -> Iterator[bytes]:
+        """The bytes of a text, with its blobs put back."""
+        for index, part in enumerate(text.split(BLOB_MARK)):
+            if index % 2 == 0:
+                yield part.encode("utf-8", "surrogateescape")
+            elif isinstance(blob := self._blobs[int(part)], Extent):
+                for start in range(0, blob.length, CHUNK):
+                    self._file.seek(blob.offset + start)
+                    yield self._file.read(min(CHUNK, blob.length - start))
+            else:
+                yield from (blob[start : start + CHUNK].hex().upper().encode() for start in range(0, len(blob), CHUNK))
+
+    def expand(self, text: str) -> str:
+        return decode(b"".join(self.encode(text))) if BLOB_MARK in text else text
+
+
+def decode(data: bytes | bytearray) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def read_source(file: BinaryIO, name: str) -> tuple[Source, Blobs]:
+    """Read a seekable file, which must stay open while its blobs are in use."""
+    blobs, pieces, pending = Blobs(file), list[str](), bytearray()
+    position = file.tell()
+    if file.read(len(BYTECODE_MAGIC)) == BYTECODE_MAGIC:
+        raise Source(name, "").error(0, "this is MLIR bytecode; turn it into text first: mlir-opt FILE -o FILE.mlir")
+    long_hex = re.compile(_OPENING + b"[0-9A-Fa-f]{%d}" % SHORTEST_LIFTED)
+    overlap = SHORTEST_LIFTED + len(_OPENING)
+    while True:
+        file.seek(position)
+        chunk = file.read(CHUNK + overlap)
+        taken = 0
+        while (found := long_hex.search(chunk, taken)) and found.start() < CHUNK:
+            digits = found.start() + len(_OPENING)
+            length = _string_length(file, chunk, digits)
+            pieces += decode(pending + chunk[taken:digits]), blobs.add(Extent(position + digits, length))
+            pending.clear()
+            taken = digits + length
+        pending += chunk[taken:CHUNK]
+        if len(chunk) <= CHUNK:
+            return Source(name, "".join(pieces) + decode(pending)), blobs
+        position += max(taken, CHUNK)
+
+
+def _string_length(file: BinaryIO, chunk: bytes, start: int) -> int:
+    """The distance to the first byte that ends a string or may change how it is read."""
+    length = 0
+    while chunk:
+        end = len(chunk)
+        for stop in b'"\n\r\\':
+            found = chunk.find(stop, start, end)
+            end = end if found < 0 else found
+        length += end - start
+        if end < len(chunk):
+            break
+        chunk, start = file.read(CHUNK), 0
+    return length

@@ -1,0 +1,186 @@
+"""Finds the form of an op's text. Each distinct text is understood once."""
+
+from __future__ import annotations
+
+import re
+
+from castopt.diagnostics import MalformedError, Source
+from castopt.dialects import Dialects
+from castopt.dialects.casts import flags_of
+from castopt.ir.form import KEEP, Form
+from castopt.ir.items import VALUE_MARK, VERBATIM_MARK, Item, integer
+from castopt.ir.spec import CAST_ROLES, OpSpec, Role, Trait
+from castopt.ir.types import Type
+from castopt.syntax.meaning import understand
+from castopt.syntax.phrases import AliasTable, parse_phrase
+from castopt.syntax.type_reader import TypeReader
+
+METADATA = "{-#"
+
+# Text in which nothing is a value, a label or a bracket.
+INERT = rf'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*"|{VERBATIM_MARK}[^\n]*'
+# Signs that an unknown op names values of its own: `@f(%a: T)`, `%a as`, `(%a) =`, a label, an empty body.
+_BINDERS = rf"@[^ (]* ?\([^)]*?{VALUE_MARK} ?:|{VALUE_MARK} as |\) ?=|\^|\{{ ?\}}"
+_OP_NAME = r'"[^"]*"|\^?[\w$.-]+'
+
+
+class FormReader:
+    """The forms, types and aliases of one module."""
+
+    def __init__(self, source: Source, dialects: Dialects, value_pattern: str) -> None:
+        self.source = source
+        self.dialects = dialects
+        self.aliases = AliasTable()
+        self.types = TypeReader(dialects.shaped_types)
+        self.has_misread_casts = False
+        self._value_pattern = value_pattern
+        self._split_values = re.compile(f"({value_pattern})").split
+        self._by_fragments: dict[tuple[str, ...], Form] = {}
+        self._by_template: dict[str, Form] = {}
+
+    def knows(self, name: str) -> bool:
+        return self.dialects.find(name) is not None
+
+    def read(self, name: str, text: str) -> tuple[Form, list[str], str]:
+        """The form of a statement, its value names, and its location."""
+        if name[0] in "#!{":
+            return self._definition(name, text), [], ""
+        location = ""
+        if text[-1] == ")" and "loc" in text:
+            text, location = _split_location(text)
+        parts = self._split_values(text)
+        fragments = tuple(parts[::2])
+        if form := self._by_fragments.get(fragments):
+            return form, parts[1::2], location
+        names = parts[1::2]
+        if '"' in text or VERBATIM_MARK in text:
+            values = [found for found in re.finditer(f"{INERT}|{self._value_pattern}", text) if found[0][0] == "%"]
+            if len(values) != len(names):
+                starts, ends = [value.start() for value in values], [value.end() for value in values]
+                template = VALUE_MARK.join(text[a:b] for a, b in zip([0, *ends], [*starts, len(text)], strict=True))
+                return self.form(_tidy(template)), [value[0] for value in values], location
+        form = self._by_fragments[fragments] = self.form(_tidy(VALUE_MARK.join(fragments)))
+        return form, names, location
+
+    def form(self, template: str) -> Form:
+        if template not in self._by_template:
+            self._by_template[template] = self._new_form(template)
+        return self._by_template[template]
+
+    def read_type(self, text: str) -> Type:
+        items = parse_phrase(text, self.aliases)
+        assert items is not None
+        return self.types.read(items[0])
+
+    def _definition(self, name: str, text: str) -> Form:
+        if name != METADATA:
+            text = _tidy(text)
+            if not (value := text.partition("=")[2].strip()):
+                raise MalformedError(f"the alias '{name}' has no value")
+            if not self.aliases.define(name, value):
+                raise MalformedError(f"the alias '{name}' is defined twice")
+        return definition(name, text)
+
+    def _new_form(self, template: str) -> Form:
+        written = re.split(f"({_OP_NAME})", template, maxsplit=1)[1]
+        name, is_generic = written.strip('"'), written[0] == '"'
+        spec = OpSpec(name, Role.OTHER, ("any",), frozenset({Trait.DECLARES})) if name[:1] == "^" else None
+        spec = spec or self.dialects.find(name)
+        candidates = [spec] if spec and _reads_like_its_row(spec, template, is_generic) else []
+        if is_generic:
+            candidates.append(OpSpec(name, Role.OPAQUE))  # its types can be read all the same
+        items = parse_phrase(template, self.aliases, len(written)) if candidates else None
+        form = self._understood(template, candidates, items, is_generic) or _opaque(template, name)
+        if spec and form.role is Role.OPAQUE:
+            form.misread = spec.role
+            self.has_misread_casts |= spec.role in CAST_ROLES
+        if KEEP in template or "^" in template:
+            bare = re.sub(INERT, lambda inert: KEEP if inert[0] == f'"{KEEP}"' else "", template[len(written) :])
+            form.is_kept = re.search(rf"[{{,]\s*{re.escape(KEEP)}\s*(?:[,}}]|=)", bare) is not None
+            form.labels = re.findall(r"\^[\w$.-]+", bare)
+        return form
+
+    def _understood(
+        self, template: str, candidates: list[OpSpec], items: list[Item] | None, is_generic: bool
+    ) -> Form | None:
+        for spec in candidates if items is not None else ():
+            form = Form(template, spec)
+            form.is_generic = is_generic
+            if understand(form, items or (), self.types) and _has_only_known_flags(form):
+                return form
+        return None
+
+
+def definition(name: str, text: str) -> Form:
+    """The form of an alias or of the metadata."""
+    form = Form(text, OpSpec(name, Role.DEFINITION))
+    form.role = Role.DEFINITION
+    return form
+
+
+def _reads_like_its_row(spec: OpSpec, template: str, is_generic: bool) -> bool:
+    """False where the generic form hides what the row relies on: the order of operands, or an implicit body."""
+    if not is_generic:
+        return True
+    if Trait.FUSED in spec.traits or (any("%d" in pattern for pattern in spec.syntax) and spec.destination is None):
+        return False
+    expects_regions = Trait.OPEN_REGIONS in spec.traits or spec.role in (Role.FUNCTION, Role.OTHER)
+    return expects_regions or Form(template, spec).region_count == 0
+
+
+def _has_only_known_flags(form: Form) -> bool:
+    if form.role is Role.CAST:
+        return flags_of(form) is not None
+    if form.role is Role.EMPTY and (segments := form.attributes.get("operandSegmentSizes")):
+        return not any(integer([size]) for size in segments[0].children[3:])  # it starts as a copy
+    is_ordered = "volatile_" in form.attributes or bool(integer(form.attributes.get("ordering", ())))
+    return not (Trait.ACCESSES in form.traits and is_ordered)
+
+
+def _opaque(template: str, name: str) -> Form:
+    form = Form(template, OpSpec(name, Role.OPAQUE))
+    bare = re.sub(INERT, "", template) if '"' in template or VERBATIM_MARK in template else template
+    _check_brackets(bare)
+    assigned: list[int] = []
+    for slot, following in reversed(list(enumerate(bare.split(VALUE_MARK)[1:]))):
+        after = following.lstrip(": 0123456789")
+        if (after[:1] == "=" and after[:2] != "==") or (after.strip() == "," and assigned[-1:] == [slot + 1]):
+            assigned.append(slot)
+    form.assigned = assigned
+    form.may_bind = bool(form.region_count or assigned) or re.search(_BINDERS, bare) is not None
+    return form
+
+
+def _check_brackets(text: str) -> None:
+    """The scanner does not tell the kinds of bracket apart where they are on one line."""
+    opened: list[str] = []
+    for bracket in re.findall(r"[()[\]{}]", text):
+        if bracket in "([{":
+            opened.append(bracket)
+        elif opened and (opener := opened.pop()) + bracket not in ("()", "[]", "{}"):
+            raise MalformedError(f"a '{opener}' in this op is closed by '{bracket}'")
+
+
+def _tidy(text: str) -> str:
+    """One space for each run of white space outside strings. A line break that is left stands after `//`."""
+    if "  " not in text and text.isprintable():
+        return text
+    return re.sub(rf"({INERT})|\s*(\n)\s*|\s\s+|[^\S ]", lambda found: found[1] or found[2] or " ", text)
+
+
+def _split_location(text: str) -> tuple[str, str]:
+    """The text before a final `loc(...)`, and the location."""
+    start = text.rfind(" loc(")
+    if start > 0 and re.compile(r" loc\([#\w]+\)").fullmatch(text, start):
+        return text[:start].rstrip(" "), text[start:]
+    depth, start = 0, -1
+    for found in re.finditer(rf"{INERT}|(?<![\w$.%@#])loc ?\(|[()]", text):
+        if found[0].endswith("(") and found[0][0] != VERBATIM_MARK:
+            if depth == 0:
+                start = found.start() if found[0] != "(" else -1
+            depth += 1
+        depth -= found[0] == ")"
+    if start <= 0 or "//" in re.sub(INERT, lambda inert: "" if inert[0][0] == '"' else "//", text[start:]):
+        return text, ""
+    before = text[:start]
+    return before.rstrip(" "), " " + _tidy(text[start:])

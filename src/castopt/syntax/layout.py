@@ -1,0 +1,131 @@
+"""Prints a module as edits to its source, so that every untouched byte stays."""
+
+from __future__ import annotations
+
+import re
+from difflib import SequenceMatcher
+
+from castopt.ir.core import Block, Operation, Span
+from castopt.ir.form import Edit
+from castopt.syntax.parser import ParsedModule
+from castopt.syntax.printer import lines_of, pieces_of
+
+_TOKEN = re.compile(r'"[^"\\\r\n]*+(?:\\.[^"\\\r\n]*+)*"|//[^\r\n]*|[%#!@^]?[\w$.#]+|\S')
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+_LONGEST_ALIGNED = 2000  # tokens; aligning more takes quadratic time
+
+
+def layout_edits(module: ParsedModule) -> list[Edit]:
+    text = module.source.text
+    found = _LINE_BREAK.search(text)
+    line_break = found[0] if found else "\n"
+    edits = [_deletion(text, span) for span in _outermost(module.erased_spans)]
+    blocks = list(module.body.blocks)
+    while blocks:
+        block = blocks.pop()
+        edits += _insertions(text, block, line_break)
+        for op in (*([block.label] if block.label else []), *block):
+            if op.spans:
+                blocks += [inner for region in op.regions for inner in region.blocks]
+            if op.spans and op.touched:
+                for span, piece in zip(op.spans, pieces_of(op), strict=True):
+                    edits += _changes(text, span, piece)
+    return edits
+
+
+def _outermost(spans: list[Span]) -> list[Span]:
+    kept: list[Span] = []
+    for span in sorted(spans):
+        if not kept or span[0] >= kept[-1][1]:
+            kept.append(span)
+    return kept
+
+
+def _indent_before(text: str, position: int) -> str | None:
+    """The white space from the start of the line, if there is nothing else."""
+    start = position
+    while start and text[start - 1] in " \t":
+        start -= 1
+    return text[start:position] if not start or text[start - 1] in "\r\n\ufeff" else None
+
+
+def _deletion(text: str, span: Span) -> Edit:
+    """Take an op out, with its line if nothing else is on it."""
+    start, end = span
+    indent, after = _indent_before(text, start), re.compile(r"[ \t]*(\r\n?|\n)?").match(text, end)
+    assert after is not None
+    if not after[1]:
+        return start, after.end(), ""
+    return (start, end, "") if indent is None else (start - len(indent), after.end(), "")
+
+
+def _insertions(text: str, block: Block, line_break: str) -> list[Edit]:
+    """New ops go where the op that they replace was, or else before the next old one."""
+    edits: list[Edit] = []
+    waiting: list[Operation] = []
+    floor = 0
+    for op in block:
+        if not op.spans:
+            waiting.append(op)
+            continue
+        for new in waiting:
+            floor = (
+                new.start if floor <= new.start <= op.start and new.replaces else max(floor, _anchor(new, op, floor))
+            )
+            edits.append(_insertion(text, floor, new, line_break))
+        waiting.clear()
+        floor = op.spans[-1][1]
+    return edits + [_insertion(text, max(floor, new.start), new, line_break) for new in waiting]
+
+
+def _anchor(new: Operation, old: Operation, floor: int) -> int:
+    """The place of the first op after `new` that has one."""
+    op = new.next
+    while op and op is not old and not (op.replaces and floor <= op.start <= old.start):
+        op = op.next
+    return (op or old).start
+
+
+def _insertion(text: str, position: int, op: Operation, line_break: str) -> Edit:
+    indent, lines = _indent_before(text, position), lines_of([op])
+    if indent is None:
+        return position, position, f" {' '.join(line.strip() for line in lines)} "
+    start = position - len(indent)
+    return start, start, "".join(indent + line + line_break for line in lines)
+
+
+def _changes(text: str, span: Span, new: str) -> list[Edit]:
+    """The edits, token by token, that turn a span of the source into the new text."""
+    old_tokens = [token for token in _TOKEN.finditer(text, *span) if not token[0].startswith("//")]
+    new_tokens = [token for token in _TOKEN.finditer(new) if not token[0].startswith("//")]
+    before, after = [token[0] for token in old_tokens], [token[0] for token in new_tokens]
+    if "//" in re.sub(r'"[^"]*"', "", new) or (len(before) != len(after) and len(before) > _LONGEST_ALIGNED):
+        return [(*span, new)]
+    if len(before) == len(after) and all(_is_word(a) == _is_word(b) for a, b in zip(before, after, strict=True)):
+        return [(*old.span(), token) for old, token in zip(old_tokens, after, strict=True) if old[0] != token]
+    edits: list[Edit] = []
+    for change, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+        if change == "equal":
+            continue
+        if (
+            change == "replace"
+            and _is_word(before[a]) == _is_word(after[c])
+            and _is_word(before[b - 1]) == _is_word(after[d - 1])
+        ):
+            edits.append(
+                (old_tokens[a].start(), old_tokens[b - 1].end(), new[new_tokens[c].start() : new_tokens[d - 1].end()])
+            )
+        else:
+            # The gaps on both sides are taken from the new text, so that no two words run together.
+            start, end = _between(old_tokens, a, b, span)
+            edits.append((start, end, new[slice(*_between(new_tokens, c, d, (0, len(new))))]))
+    return edits
+
+
+def _is_word(token: str) -> bool:
+    return token[-1].isalnum() or token[-1] in "_$."
+
+
+def _between(tokens: list[re.Match[str]], first: int, last: int, whole: Span) -> Span:
+    """From the end of the token before `first` to the start of the token at `last`."""
+    return tokens[first - 1].end() if first else whole[0], tokens[last].start() if last < len(tokens) else whole[1]

@@ -1,0 +1,266 @@
+"""Level 2: works out what a form means, from its items and its row."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from castopt.diagnostics import MalformedError
+from castopt.ir.form import Form, TypeSlot
+from castopt.ir.items import Item, integer, split
+from castopt.ir.spec import CAST_ROLES, Role, Trait
+from castopt.ir.types import BOOL, INDEX, Shaped, Type, is_buffer, is_tensor
+from castopt.syntax.patterns import Capture, compile_pattern, dictionary_of, flatten, match, typed_operands
+from castopt.syntax.type_reader import TypeReader, is_type
+
+GENERIC_FORM = "( values ) (? list ?) attrs (? ( any ) ?) attrs : ( types(operands) ) -> results"
+_LITERAL_KEYS = ("value", "values", "initial_value")
+
+
+class _NoMatchError(Exception):
+    """The text fits a pattern, but not the op."""
+
+
+def understand(form: Form, items: Sequence[Item], types: TypeReader) -> bool:
+    """Fill the form in from the first pattern that consumes all its items. False if there is none."""
+    patterns = [compile_pattern(text) for text in ((GENERIC_FORM,) if form.is_generic else form.spec.syntax)]
+    for pattern in patterns:
+        if (captures := match(pattern, items)) is not None:
+            try:
+                _Reading(form, items, types).fill(captures, pattern.states_results)
+            except _NoMatchError:
+                continue
+            return True
+    _refuse_if_broken(form, items)
+    return False
+
+
+def _refuse_if_broken(form: Form, items: Sequence[Item]) -> None:
+    """Tell text that no version of MLIR prints from a spelling that is only unknown."""
+    codes = flatten(items)[1]
+    if form.is_generic and "~" not in codes:
+        raise MalformedError(f"'{form.name}' in generic form needs its type: ': (operands) -> results'")
+    if form.spec.role not in CAST_ROLES:
+        return
+    if form.spec.role is not Role.UNREALIZED_CAST and "%" not in codes:
+        raise MalformedError(f"'{form.name}' needs an operand")
+    if codes.count("T") < 2:
+        raise MalformedError(f"'{form.name}' needs a valid type for its operand and for its result")
+
+
+class _Reading:
+    def __init__(self, form: Form, items: Sequence[Item], types: TypeReader) -> None:
+        self._form, self._items, self._types = form, items, types
+        self._slots: list[TypeSlot] = []
+        self._element_slots: list[TypeSlot] = []
+        self._results: dict[int, Type] = {}
+        self._named: dict[str, int] = {}
+        marks = [part for item in items for part in item.walk() if part.type == "VALUE"]
+        self._bound = {} if form.is_generic else _bound_values(items, form)
+        self._bindings = [slot for slot, mark in enumerate(marks) if mark in self._bound]
+        self._operand_slots = [slot for slot, mark in enumerate(marks) if mark not in self._bound]
+        self._operand_index = {marks[slot]: index for index, slot in enumerate(self._operand_slots)}
+        self._operands: list[Type | None] = [None] * len(self._operand_slots)
+        self._argument_items = [self._bound[marks[slot]] for slot in self._bindings]
+
+    def fill(self, captures: list[Capture], states_results: bool) -> None:
+        form, spec = self._form, self._form.spec
+        if len(self._operands) + len(self._bindings) != len(form.operand_slots):
+            raise _NoMatchError
+        if spec.role is Role.FUNCTION and self._operands:
+            raise _NoMatchError
+        self._named = {word[1:]: self._operand_index[items[0]] for word, items in captures if word[0] == "%"}
+        input_count = self._read_typed_lists()
+        literal = self._read_captures(captures)
+        attributes = _attributes(self._items)
+        if Trait.STRUCTURED in spec.traits:
+            input_count = self._tie_results(input_count, attributes)
+        if spec.role in (Role.CONSTANT, Role.GLOBAL) and literal is None:
+            literal = self._literal_attribute(attributes)
+        self._read_element_attributes(attributes)
+        data, destination = self._data_and_destination(input_count)
+        form.argument_types = [self._types.read(item) if item else None for item in self._argument_items]
+        self._slots += [
+            TypeSlot(item, self._types.read(item), arguments=(index,))
+            for index, item in enumerate(self._argument_items)
+            if item
+        ]
+        if states_results or self._results:
+            form.result_types = [self._results.get(index) for index in range(max(self._results, default=-1) + 1)]
+        if spec.role is Role.FUNCTION:
+            form.return_types = self._return_types(attributes)
+        form.role, form.traits, form.items, form.attributes = spec.role, spec.traits, self._items, attributes
+        form.bindings, form.operand_slots, form.operand_types = self._bindings, self._operand_slots, self._operands
+        form.type_slots, form.element_slots = self._slots, self._element_slots
+        form.data, form.destination, form.input_count, form.literal = data, destination, input_count, literal
+        form.flags = [item for word, items in captures if word == "flags" for item in items]
+
+    def _read_typed_lists(self) -> int:
+        """Read each `(%a, %b : T, U)`. Returns how many operands are `ins`."""
+        input_count = 0
+        for index, bracket in enumerate(self._items):
+            pairs = typed_operands(bracket) if bracket.type == "PAREN" else []
+            for value, type_ in pairs:
+                if value not in self._bound:
+                    self._state(type_, [str(self._operand_index[value])])
+            if index and self._items[index - 1].head == "ins":
+                input_count = len(pairs)
+        return input_count
+
+    def _read_captures(self, captures: list[Capture]) -> Item | None:
+        """State the types that were captured. Returns the literal, if one was."""
+        literal = None
+        for word, items in captures:
+            if word.startswith("type("):
+                self._state(items[0], word[5:-1].split(","))
+            elif word in ("types(operands)", "types(results)", "results"):
+                listed = [item for item in items if is_type(item)]
+                if word == "types(operands)" and len(listed) != len(self._operands):
+                    raise _NoMatchError
+                for index, item in enumerate(listed):
+                    self._state(item, [str(index) if word == "types(operands)" else f"r{index}"])
+            elif word in ("literal", "boolean"):
+                literal = items[0]
+                if word == "boolean":
+                    self._results[0] = BOOL
+        return literal
+
+    def _state(self, item: Item, owners: list[str]) -> None:
+        """Record that the values named in the notation of `type(...)` have this type."""
+        if item.phrase is not self._items[0].phrase:
+            raise _NoMatchError  # it is written in an alias, where no rewrite could change it
+        type_ = self._types.read(item)
+        if owners == ["element"]:
+            self._element_slots.append(TypeSlot(item, type_))
+            return
+        if owners == ["all"]:
+            owners = [*map(str, range(len(self._operands))), "r0"]
+        operands: list[int] = []
+        results: list[int] = []
+        for owner in filter(None, owners):
+            name, _, derivation = owner.partition(".")
+            is_result = name[0] == "r"
+            index = self._named[name] if name in self._named else int(name.lstrip("r"))
+            if is_result:
+                self._results[index] = _derive(type_, derivation)
+            elif index < len(self._operands):
+                self._operands[index] = _derive(type_, derivation)
+            else:
+                raise _NoMatchError
+            if not derivation:
+                (results if is_result else operands).append(index)
+        self._slots.append(TypeSlot(item, type_, operands, results))
+
+    def _tie_results(self, input_count: int, attributes: dict[str, Sequence[Item]]) -> int:
+        if self._form.is_generic:
+            segments = attributes.get("operandSegmentSizes") or attributes.get("operand_segment_sizes")
+            counted = integer(segments[0].children[2:3]) if segments else None
+            if counted is None:
+                raise _NoMatchError
+            input_count = counted
+        if not self._results:
+            self._results = dict(
+                enumerate(type_ for type_ in self._operands[input_count:] if type_ and is_tensor(type_))
+            )
+        return input_count
+
+    def _literal_attribute(self, attributes: dict[str, Sequence[Item]]) -> Item | None:
+        value = next((attributes[key] for key in _LITERAL_KEYS if attributes.get(key)), ())
+        if len(value) == 3 and is_type(value[2]):
+            self._state(value[2], ["element"])
+        return value[0] if value else None
+
+    def _read_element_attributes(self, attributes: dict[str, Sequence[Item]]) -> None:
+        for key in ("elem_type", "type") if self._form.spec.role is Role.GLOBAL else ("elem_type",):
+            if len(value := attributes.get(key, ())) == 1 and is_type(value[0]):
+                self._state(value[0], ["element"])
+
+    def _data_and_destination(self, input_count: int) -> tuple[list[int], int | None]:
+        spec, count = self._form.spec, len(self._operands)
+        data = list(range(count)[spec.data]) if spec.data else []
+        data += [self._named["data"]] if "data" in self._named else []
+        data = [index for index in data if not (type_ := self._operands[index]) or type_.text != "none"]
+        destination = self._named.get("dest", spec.destination)
+        if Trait.STRUCTURED in spec.traits and count == input_count + 1:
+            destination = input_count
+        if destination is not None and destination >= count:
+            destination = None
+        written = None if destination is None else self._operands[destination]
+        if is_buffer(written):
+            data = [index for index in data if index != destination]
+        elif spec.role in _WITH_ONE_RESULT:
+            if written and not self._results:
+                self._results[0] = written
+            if len(self._results) != 1:
+                raise _NoMatchError
+        if spec.role in _ON_ELEMENTS and spec.traits.isdisjoint(_ON_BUFFERS) and self._has_buffers(destination):
+            raise _NoMatchError  # what an op does to a buffer is known only if its row says so
+        if (spec.data and not data) or (spec.role in _WITH_OPERAND and not count):
+            raise _NoMatchError
+        return data, destination
+
+    def _has_buffers(self, destination: int | None) -> bool:
+        return destination is None and any(map(is_buffer, self._operands))
+
+    def _return_types(self, attributes: dict[str, Sequence[Item]]) -> list[Type | None] | None:
+        items = attributes.get("function_type", ()) if self._form.is_generic else self._items
+        arrow = next((index for index, item in enumerate(items) if item.type == "ARROW"), None)
+        if arrow is None or arrow + 1 == len(items):
+            return None if self._form.is_generic or arrow is not None else []
+        after = items[arrow + 1]
+        if [item.head for item in items[arrow + 2 : arrow + 3]] == [","]:
+            return None  # some dialects list several results without parentheses
+        entries = after.entries() if after.type == "PAREN" else [[after]]
+        if any(entry and entry[0].head == "!llvm.void" for entry in entries):
+            return None
+        return [self._types.read(entry[0]) if entry and is_type(entry[0]) else None for entry in entries]
+
+
+_ON_ELEMENTS = (Role.VIEW, Role.MONOTONE, Role.CONTRACTION)
+_ON_BUFFERS = (Trait.ALIASES, Trait.ACCESSES, Trait.SELECT, Trait.FUSED)
+_WITH_OPERAND = (Role.CAST, Role.SHAPE_CAST, Role.QUERY, Role.COMPARE, Role.SUM)
+_WITH_ONE_RESULT = (
+    *(Role.CAST, Role.SHAPE_CAST, Role.CONSTANT, Role.GET_GLOBAL, Role.EMPTY, Role.ALLOC),
+    *(Role.VIEW, Role.MONOTONE, Role.ARITHMETIC, Role.COMPARE, Role.SUM),
+)
+
+
+def _derive(type_: Type, derivation: str) -> Type:
+    if derivation == "element":
+        if not isinstance(type_, Shaped):
+            raise _NoMatchError
+        return type_.element
+    if derivation == "bool":
+        if type(type_) is Type:
+            raise _NoMatchError
+        return type_.with_scalar(BOOL)
+    return INDEX if derivation == "index" else type_.scalar if derivation == "scalar" else type_
+
+
+def _attributes(items: Sequence[Item]) -> dict[str, Sequence[Item]]:
+    attributes: dict[str, Sequence[Item]] = {}
+    for index, item in enumerate(items):
+        if item.head == "=" and 0 < index < len(items) - 1 and items[index - 1].type == "WORD":
+            attributes[items[index - 1].head] = items[index + 1 : index + 2]
+        elif dictionary := dictionary_of(item):
+            attributes.update((entry[0].head.strip('"'), entry[2:]) for entry in dictionary.entries() if entry)
+    return attributes
+
+
+def _bound_values(items: Sequence[Item], form: Form) -> dict[Item, Item | None]:
+    """The value marks that define arguments, each with its type if one is written."""
+    traits, bound = form.spec.traits, dict[Item, Item | None]()
+    if Trait.ASSIGNS not in traits and Trait.DECLARES not in traits:
+        return bound
+    for index, item in enumerate(items):
+        following = items[index + 1].head if index + 1 < len(items) else ""
+        if Trait.ASSIGNS in traits and following in ("=", "in"):
+            bound.update((part, None) for part in item.walk() if part.type == "VALUE")
+        elif item.type == "PAREN" and not (index and items[index - 1].head in ("ins", "outs")):
+            for entry in split(item.children):
+                if len(entry) < 3 or entry[0].type != "VALUE":
+                    continue
+                if entry[1].head == "=" and Trait.ASSIGNS in traits:
+                    bound[entry[0]] = None
+                elif entry[1].head == ":" and Trait.DECLARES in traits:
+                    bound[entry[0]] = entry[2] if is_type(entry[2]) else None
+    return bound

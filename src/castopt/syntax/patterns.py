@@ -1,0 +1,143 @@
+"""The notation in which a row gives the custom form of its op, and its matcher.
+
+A pattern lists, with spaces between them, what follows the op's name:
+
+    %  %dest  %data     an operand; the destination; one more operand whose elements reach the result
+    values              operands, with commas between them
+    operands            `(%a, %b : T, U)`
+    type(0,r0,dest)     a type, and whose it is: operands by position, results as `r0`, or `all`
+    type(0,r0.element)  the result has this type's element type; likewise .scalar, .bool and .index
+    type(element)       the type of what a constant or a pointer holds
+    types(operands)     a type for each operand; likewise types(results). type() and types() belong to nobody
+    results             the types after an arrow, with or without parentheses
+    literal  boolean    the value of a constant
+    attrs  list  region an optional `{...}`; a `[...]`; a region
+    flags               words such as `nneg` and `fastmath<fast>`
+    settings            attributes and `key = value` pairs
+    ...                 anything but types and regions
+    any                 anything
+    (? ... ?)           an optional part
+
+Any other word or sign stands for itself.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from castopt.ir.items import VALUE_MARK, Item
+from castopt.syntax.type_reader import is_type
+
+# Items are matched as a string with one character for each.
+_CODES = {"VALUE": "%", "REGION": "R", "SQUARE": "L", "ARROW": "~", "NAMED": "F", "WORD": "W"}
+_KEYWORDS = "\u0100-\u7fff"
+_TYPE_LIST = "(?:T(?:,T)*)?"
+_FRAGMENTS = {
+    "%": "%",
+    "values": "(?:%(?:,%)*)?",
+    "operands": "P",
+    "attrs": "D?",
+    "list": "L",
+    "region": "R",
+    "settings": f"(?:D|[W{_KEYWORDS}]=[^%PDR](?:\\|[^%PDR])*|[W{_KEYWORDS}]=D)*",
+    "...": "[^TR]*?",
+    "any": ".*?",
+    "(?": "(?:",
+    "?)": ")?",
+    "->": "~",
+}
+_CAPTURES = {
+    "%dest": "%",
+    "%data": "%",
+    "results": rf"\({_TYPE_LIST}\)|{_TYPE_LIST}",
+    "literal": f"[AWF{_KEYWORDS}]",
+    "boolean": f"[W{_KEYWORDS}]",
+    "flags": f"[WF{_KEYWORDS}]*",
+}
+_keyword_codes: dict[str, str] = {}
+
+
+class Capture(NamedTuple):
+    word: str  # of the pattern
+    items: Sequence[Item]
+
+
+class Pattern(NamedTuple):
+    expression: re.Pattern[str]
+    captures: tuple[str, ...]
+
+    @property
+    def states_results(self) -> bool:
+        return any(word == "results" or re.search(r"\br\d|\(all|\(results", word) for word in self.captures)
+
+
+@cache
+def compile_pattern(text: str) -> Pattern:
+    fragments, captures = [], []
+    for word in text.split():
+        if word in _CAPTURES or word.startswith(("type(", "types(")):
+            captures.append(word)
+            fragments.append(f"({_CAPTURES.get(word) or ('T' if word.startswith('type(') else _TYPE_LIST)})")
+        elif word in _FRAGMENTS:
+            fragments.append(_FRAGMENTS[word])
+        elif len(word) == 1 and not word.isalpha():
+            fragments.append(re.escape(word))
+        else:
+            fragments.append(_keyword_codes.setdefault(word, chr(0x100 + len(_keyword_codes))))
+    return Pattern(re.compile("".join(fragments)), tuple(captures))
+
+
+def match(pattern: Pattern, items: Sequence[Item]) -> list[Capture] | None:
+    """What the pattern captures, if it consumes all the items."""
+    flat, codes = flatten(items)
+    found = pattern.expression.fullmatch(codes)
+    if found is None:
+        return None
+    spans = (found.span(group + 1) for group in range(len(pattern.captures)))
+    return [Capture(word, flat[a:b]) for word, (a, b) in zip(pattern.captures, spans, strict=True) if a >= 0]
+
+
+def flatten(items: Sequence[Item]) -> tuple[list[Item], str]:
+    """The items with parentheses, and braces that hold values, opened up; and a character for each."""
+    flat: list[Item] = []
+    codes: list[str] = []
+    for item in items:
+        if item.type == "PAREN" and typed_operands(item):
+            code = "P"
+        elif item.type == "PAREN" or (item.type == "BRACE" and VALUE_MARK in item.text):
+            inner, inner_codes = flatten(item.children)
+            flat += item, *inner
+            codes += item.head, inner_codes
+            code = ")" if item.type == "PAREN" else "}"
+        elif item.type == "PUNCTUATION":
+            code = item.head if item.head.isascii() and not item.head.isalpha() else "A"
+        elif item.head in _keyword_codes:
+            code = _keyword_codes[item.head]
+        elif dictionary_of(item):
+            code = "D"
+        elif is_type(item) and not (item.head == "none" and codes[-1:] == ["="]):
+            code = "T"
+        else:
+            code = _CODES.get(item.type, "A")
+        flat.append(item)
+        codes.append(code)
+    return flat, "".join(codes)
+
+
+def dictionary_of(item: Item) -> Item | None:
+    """The braces of `{...}`, of `<{...}>`, or of an alias for them."""
+    inner = item.children[0] if item.head == "<" and len(item.children) == 1 else item.resolved()
+    return inner if inner.type == "BRACE" else None
+
+
+def typed_operands(bracket: Item) -> list[tuple[Item, Item]]:
+    """Each value of `(%a, %b : T, U)` with its type. Empty for any other bracket."""
+    children = bracket.children
+    middle = len(children) // 2
+    if len(children) % 4 != 3 or children[middle].head != ":":
+        return []
+    pairs = list(zip(children[:middle:2], children[middle + 1 :: 2], strict=True))
+    return pairs if all(value.type == "VALUE" and is_type(type_) for value, type_ in pairs) else []

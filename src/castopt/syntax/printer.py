@@ -1,0 +1,79 @@
+"""Prints a module for FileCheck: one op a line, no comments."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from castopt.ir.core import Operation
+from castopt.ir.form import edited
+from castopt.ir.items import REGION_MARK, VALUE_MARK, VERBATIM_MARK
+from castopt.syntax.forms import INERT, METADATA
+from castopt.syntax.parser import ParsedModule
+
+INDENT = "  "
+
+
+def print_module(module: ParsedModule, keep_layout: bool = False) -> str:
+    """The text of a module, with its blobs still to be put back."""
+    if keep_layout:
+        from castopt.syntax.layout import layout_edits
+
+        return edited(module.source.text, layout_edits(module))
+    return "\n".join([*lines_of([op for block in module.body.blocks for op in block]), ""])
+
+
+def lines_of(ops: Sequence[Operation]) -> list[str]:
+    lines: list[str] = []
+    stack: list[tuple[str, Operation | str]] = [("", op) for op in reversed(ops)]
+    while stack:
+        indent, op = stack.pop()
+        if isinstance(op, str):
+            lines.append(indent + op)
+        elif not op.regions:
+            lines.append(_metadata(op.form.template) if op.form.name == METADATA else indent + text_of(op))
+        else:
+            pieces, inner = pieces_of(op), indent + INDENT
+            lines.append(indent + pieces[0])
+            for region, closing in zip(reversed(op.regions), reversed(pieces), strict=False):
+                stack.append((indent, closing))
+                for block in reversed(region.blocks):
+                    child = block.last
+                    while child:
+                        stack.append((inner, child))
+                        child = child.previous
+                    if block.label:
+                        stack.append((indent, block.label))
+    return lines
+
+
+def text_of(op: Operation) -> str:
+    """The op's own text, with a mark for each region."""
+    form = op.form
+    if op.touched and re.search(rf"{VALUE_MARK}[\w$.-]", form.template):
+        # `%0-1` is a subtraction, but `%i-1` would be a name.
+        body = re.sub(rf"{VALUE_MARK}(?=[\w$.-])", f"{VALUE_MARK} ", form.template).replace("%", "%%")
+        return (
+            op.result_text + body.replace(VALUE_MARK, "%s").replace(VERBATIM_MARK, "") % tuple(op.names) + op.location
+        )
+    return op.result_text + form.format % tuple(op.names) + op.location
+
+
+def pieces_of(op: Operation) -> list[str]:
+    """The op's text around its regions, with their braces."""
+    return text_of(op).replace(REGION_MARK, f"{{{REGION_MARK}}}").split(REGION_MARK)
+
+
+def _metadata(text: str) -> str:
+    """The `{-# ... #-}` section as MLIR lays it out."""
+    lines, line, depth = [METADATA], "", 1
+    for token in re.findall(rf"{INERT}|//[^\r\n]*|[{{}},:]|[^\s{{}},:\"]+", text[3:-3]):
+        if token == "}":
+            lines += [INDENT * depth + line] if line else []
+            line, depth = "", depth - 1
+        if not token.startswith("//"):
+            line += token if token in ",:" or not line else f" {token}"
+        if token in "{,":
+            lines.append(INDENT * depth + line)
+            line, depth = "", depth + (token == "{")
+    return "\n".join([*lines, *([INDENT * depth + line] if line else []), "#-}"])
