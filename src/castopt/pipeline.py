@@ -78,7 +78,7 @@ PASSES = {
         Pass(
             "remove-redundant-casts",
             "canonicalize, then drop roundings that are undone at once; this changes results",
-            _EXACT + _ROUNDING,
+            _EXACT + _ROUNDING + _paths("number_casts", "narrow_monotone_ops"),
             options=_INDEX + _PRECISION,
         ),
         Pass(

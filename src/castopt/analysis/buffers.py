@@ -106,6 +106,8 @@ class Buffers:
         self._roots: dict[Value, Value] = {}
 
     def root_of(self, alias: Value) -> Value:
+        if alias.op and alias.op.form.role is Role.ALLOC:
+            return alias
         path = []
         while alias not in self._roots and alias.op and alias.op.has(Trait.ALIASES) and alias.pin is not Pin.FROZEN:
             path.append(alias)

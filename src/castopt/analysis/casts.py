@@ -47,14 +47,14 @@ class Cast(NamedTuple):
     def changes_only_elements(self) -> bool:
         return self.source_type.with_scalar(self.result_type.scalar) == self.result_type
 
-    def history(self) -> list[Conversion]:
+    def history(self) -> tuple[Conversion, ...]:
         """The conversions that made the operand, earliest first."""
         found: list[Conversion] = []
         cast = self.inner
         while cast and not cast.op.is_protected and len(found) < _HISTORY:
             found.insert(0, cast.conversion)
             cast = cast.inner
-        return found
+        return tuple(found)
 
 
 def as_cast(op: Operation | None) -> Cast | None:
@@ -93,11 +93,14 @@ def _is_running_sum(term: Value, add: Operation) -> bool:
         if op.role is Role.YIELD and term.block is op.block:
             if term.index - len(op.block.arguments) == index - len(op.operands):
                 return _repeats(op.parent)
-        elif op.form.labels and term.block is not None and term.block.label and term.block.label.name in op.form.labels:
-            return True
-        elif index == 0 and term.op and _same_address(term.op, op):
+        elif _branches_to(op, term) or (index == 0 and term.op and _same_address(term.op, op)):
             return True
     return False
+
+
+def _branches_to(op: Operation, argument: Value) -> bool:
+    label = argument.block.label if argument.block else None
+    return label is not None and label.name in op.form.labels
 
 
 def _same_address(load: Operation, store: Operation) -> bool:

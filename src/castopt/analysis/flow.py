@@ -25,6 +25,7 @@ class Flow:
         self.buffers = buffers
         self.roles = roles
         self.through_memory = through_memory
+        self._ends = frozenset({Role.CAST, Role.CONSTANT, Role.MONOTONE, Role.ARITHMETIC, Role.CONTRACTION}) - roles
         self._origins: dict[Value, Value | None] = {}
 
     def node(self, value: Value) -> Value:
@@ -99,7 +100,12 @@ class Flow:
 
         A cast or a contraction comes first, then anything else that is computed, then a constant.
         """
-        origins, first = self._origins, self.node(value)
+        origins, op = self._origins, value.op
+        if op is not None and op.form.role in self._ends:
+            return value
+        first = self.node(value)
+        if first in origins and not _is_stale(origins[first]):
+            return origins[first]
         stack: list[tuple[Value, list[Value] | None]] = [(first, None)]
         while stack:
             node, inputs = stack.pop()

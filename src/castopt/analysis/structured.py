@@ -11,7 +11,7 @@ from castopt.ir.core import Operation, Value
 from castopt.ir.form import Form
 from castopt.ir.items import Item, words
 from castopt.ir.spec import Role
-from castopt.ir.types import Shaped
+from castopt.ir.types import Shape, Shaped
 
 _WINDOWS = {"X": "xp", "Y": "yq", "Z": "zr"}
 
@@ -45,9 +45,7 @@ class Generic(NamedTuple):
         type_, indexing = self.op.operands[index].type, self.maps[index]
         if not self.is_parallel or not isinstance(type_, Shaped) or len(type_.shape or ()) != len(indexing.results):
             return False
-        places = zip(indexing.results, type_.shape or (), strict=True)
-        loops = [place and place.dimension for place, size in places if not (place and place.is_constant and size == 1)]
-        return len(loops) == indexing.rank and set(loops) == set(range(indexing.rank))
+        return _covers(indexing, type_.shape or ())
 
     def copied_input(self, output: int, element: Value) -> Value | None:
         """The input that an output would equal, if the body yielded `element` for it."""
@@ -57,6 +55,13 @@ class Generic(NamedTuple):
         same_places = self.maps[element.index] == self.maps[self.input_count + output]
         same_shape = isinstance(source.type, Shaped) and isinstance(target.type, Shaped)
         return source if same_places and same_shape and _shape(source) == _shape(target) else None
+
+
+@lru_cache(maxsize=4096)
+def _covers(indexing: AffineMap, shape: Shape) -> bool:
+    places = zip(indexing.results, shape, strict=True)
+    loops = [place and place.dimension for place, size in places if not (place and place.is_constant and size == 1)]
+    return len(loops) == indexing.rank and set(loops) == set(range(indexing.rank))
 
 
 def _shape(value: Value) -> object:

@@ -8,18 +8,32 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
+INTERRUPTED = 130
+
 
 def run() -> NoReturn:
     # The IR is full of cycles and lives to the end, so collecting it, then or on the way, is wasted time.
     gc.disable()
-    from castopt.cli.command import main
-
-    status: object = 0
     try:
-        main(prog_name="castopt")
-    except SystemExit as stop:
-        status = stop.code
+        status = _status(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = INTERRUPTED
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):
             stream.flush()
-    os._exit(status if isinstance(status, int) else int(status is not None))
+    os._exit(status)
+
+
+def _status(arguments: list[str]) -> int:
+    from castopt.cli.plain import read_plain
+    from castopt.cli.session import run_files
+
+    if plain := read_plain(arguments):
+        return run_files([plain[0]], plain[1], 1)
+    from castopt.cli.command import main
+
+    try:
+        main(arguments, prog_name="castopt")
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else 1
+    return 0

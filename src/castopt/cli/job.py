@@ -26,22 +26,22 @@ class Settings(NamedTuple):
     steps: list[Step]
     dialects: Dialects
     passes: tuple[str, ...]
-    output: str | None
-    keep_layout: bool
-    in_place: bool
-    diff: bool
-    check: bool
-    explain: bool
-    summary: bool
-    reports: tuple[str, ...]
-    strict: bool
-    split_input_file: bool
-    verify_diagnostics: bool
-    print_before: bool
-    print_after: bool
-    print_changes: bool
-    timing: bool
-    statistics: bool
+    output: str | None = None
+    keep_layout: bool = False
+    in_place: bool = False
+    diff: bool = False
+    check: bool = False
+    explain: bool = False
+    summary: bool = False
+    reports: tuple[str, ...] = ()
+    strict: bool = False
+    split_input_file: bool = False
+    verify_diagnostics: bool = False
+    print_before: bool = False
+    print_after: bool = False
+    print_changes: bool = False
+    timing: bool = False
+    statistics: bool = False
 
     @property
     def edits_files(self) -> bool:

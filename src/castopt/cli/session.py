@@ -8,8 +8,6 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-import click
-
 from castopt import __version__
 from castopt.cli.job import Job, Message, Settings
 from castopt.diagnostics import printable
@@ -84,6 +82,8 @@ def _with_progress(files: list[str], jobs: Iterator[Job]) -> Iterator[Job]:
     if len(files) < 2 or not sys.stderr.isatty():
         yield from jobs
         return
+    import click
+
     with click.progressbar(jobs, length=len(files), file=sys.stderr, show_pos=True) as bar:
         for job in bar:
             if job.messages or job.changed:
@@ -107,6 +107,8 @@ def _rendered(message: Message, is_coloured: bool) -> str:
         return message
     if not is_coloured:
         return f"{message}\n"
+    import click
+
     colour = _COLOURS.get(message.severity) or _COLOURS.get(message.message.partition(" ")[0], "cyan")
     place, severity = (
         click.style(f"{message.location}:", bold=True),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from castopt.analysis.casts import Cast
+from castopt.analysis.flow import Flow
 from castopt.ir.types import Type
 from castopt.passes import flows
 from castopt.passes.folds import Fold
@@ -18,15 +19,17 @@ from castopt.semantics.formats import FloatFormat, IntFormat
 Folder = Callable[[Cast, Cast, Type, Rewriter], Fold | Kept]
 
 
-def fold_through_views(inner: Cast, outer: Cast, folder: Folder, rewriter: Rewriter) -> Outcome:
-    goal = _ChainGoal(inner, folder, rewriter)
+def fold_through_views(
+    inner: Cast, outer: Cast, folder: Folder, rewriter: Rewriter, flow: Flow | None = None
+) -> Outcome:
+    goal = _ChainGoal(inner, folder, flow or rewriter.analysis(flows.through_views), rewriter)
     fold = goal.fold(outer)
     return fold if isinstance(fold, Kept) else retype_web(outer, goal, rewriter)
 
 
 class _ChainGoal(Goal):
-    def __init__(self, inner: Cast, folder: Folder, rewriter: Rewriter) -> None:
-        flow, dialect = rewriter.analysis(flows.through_views), inner.op.form.spec.dialect
+    def __init__(self, inner: Cast, folder: Folder, flow: Flow, rewriter: Rewriter) -> None:
+        dialect = inner.op.form.spec.dialect
         super().__init__(flow, inner.result_type.scalar, inner.source_type.scalar, dialect, (inner.conversion, folder))
         self._inner, self._folder, self._rewriter = inner, folder, rewriter
 

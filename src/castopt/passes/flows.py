@@ -25,6 +25,10 @@ def through_memory(rewriter: Rewriter) -> Flow:
     return Flow(rewriter.analysis(buffers), frozenset({Role.VIEW}), through_memory=True)
 
 
+def through_monotone_values(rewriter: Rewriter) -> Flow:
+    return Flow(rewriter.analysis(buffers), frozenset({Role.VIEW, Role.MONOTONE}), through_memory=False)
+
+
 def through_monotone_ops(rewriter: Rewriter) -> Flow:
     return Flow(rewriter.analysis(buffers), frozenset({Role.VIEW, Role.MONOTONE}), through_memory=True)
 

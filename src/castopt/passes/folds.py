@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from castopt.analysis.casts import Cast
@@ -27,7 +26,7 @@ GONE = Fold(None)
 
 
 def exact_fold(
-    inner: Cast, outer: Cast, source: Type, rewriter: Rewriter, history: Sequence[Conversion] = ()
+    inner: Cast, outer: Cast, source: Type, rewriter: Rewriter, history: tuple[Conversion, ...] = ()
 ) -> Fold | Kept:
     """Fold `outer` onto a value of type `source`, which is what `inner` was given."""
     composition = compose(inner.conversion, outer.conversion, history, rewriter.options.index_widths)

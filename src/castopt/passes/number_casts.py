@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from castopt.analysis.casts import Cast, as_cast
+from castopt.analysis.flow import Flow
+from castopt.dialects.conversions import is_portable
 from castopt.ir.core import Operation
 from castopt.ir.spec import Role
 from castopt.passes import flows
 from castopt.passes.folds import contracted_fold, exact_fold, fold_adjacent
 from castopt.rewrite.rewriter import Rewriter
-from castopt.rewrite.rule import Outcome, rule
+from castopt.rewrite.rule import Kept, Outcome, rule
 from castopt.semantics.algebra import may_contract
 
 
@@ -24,6 +26,8 @@ def fold_cast_pair(op: Operation, rewriter: Rewriter) -> Outcome:
 def contract_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
     """A narrowing and the widening back go if both carry fastmath<contract>."""
     if (outer := as_cast(op)) is None or "contract" not in outer.conversion.flags:
+        return None
+    if outer.conversion.source.width > outer.conversion.target.width:
         return None
     inner = outer.inner or _distant_inner(outer, rewriter)
     if inner is None or not may_contract(inner.conversion, outer.conversion):
@@ -45,7 +49,25 @@ def fold_casts_through_views(op: Operation, rewriter: Rewriter) -> Outcome:
     return fold_through_views(inner, outer, exact_fold, rewriter)
 
 
-def _distant_inner(outer: Cast, rewriter: Rewriter) -> Cast | None:
-    origin = rewriter.analysis(flows.through_views).origin(outer.source)
+@rule(Role.CAST)
+def narrow_monotone_ops(op: Operation, rewriter: Rewriter) -> Outcome:
+    """A negation or another monotone op between a widening and the narrowing back is done in the narrow type."""
+    if (outer := as_cast(op)) is None or outer.inner or not outer.conversion.is_float:
+        return None
+    flow = rewriter.analysis(flows.through_monotone_values)
+    inner = (
+        _distant_inner(outer, rewriter, flow) if outer.conversion.target.width < outer.conversion.source.width else None
+    )
+    if inner is None or inner.conversion.source != outer.conversion.target or not inner.conversion.is_lossless:
+        return None
+    if not is_portable(inner.conversion.source):
+        return Kept(f"arithmetic in {inner.conversion.source.name} may not lower", inner.op)
+    from castopt.passes.chain_goal import fold_through_views
+
+    return fold_through_views(inner, outer, exact_fold, rewriter, flow)
+
+
+def _distant_inner(outer: Cast, rewriter: Rewriter, flow: Flow | None = None) -> Cast | None:
+    origin = (flow or rewriter.analysis(flows.through_views)).origin(outer.source)
     inner = as_cast(origin.op if origin else None)
     return inner if inner and inner.conversion.target == outer.conversion.source else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,11 +22,12 @@ class Composition(NamedTuple):
         return self.is_identity or bool(self.conversions)
 
 
+@lru_cache(maxsize=4096)
 def compose(
     first: Conversion,
     second: Conversion,
-    earlier: Sequence[Conversion] = (),
-    index_widths: Sequence[int] = INDEX_WIDTHS,
+    earlier: tuple[Conversion, ...] = (),
+    index_widths: tuple[int, ...] = INDEX_WIDTHS,
 ) -> Composition:
     """Compose two conversions, of a value that the `earlier` ones made, so that it holds at each index width."""
     outcomes = [

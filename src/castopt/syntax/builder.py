@@ -38,6 +38,17 @@ class Builder:
 
     LABEL = OP
 
+    def add_op_with_region(self, children: list[Any]) -> Region:
+        region: Region = children[0]
+        _, head, inner, closing = children
+        op = _operation(head, head.text + REGION_MARK + closing.text)
+        op.regions, op.spans = (inner,), ((head.start, head.end), (closing.start, closing.end))
+        (region.blocks[-1] if region.blocks else Block(region)).insert(op)
+        return region
+
+    def op_from_opening(self, children: list[Any]) -> Operation:
+        return self.op([children[0], [children[1], children[2], *children[3]]])
+
     def op(self, children: list[Any]) -> Operation:
         head: Token = children[0]
         texts, regions, spans, start, end = [head.text], [], [], head.start, head.end

@@ -35,6 +35,7 @@ class FormReader:
         self.has_misread_casts = False
         self._value_pattern = value_pattern
         self._split_values = re.compile(f"({value_pattern})").split
+        self._by_text: dict[str, tuple[Form, list[str], str]] = {}
         self._by_fragments: dict[tuple[str, ...], Form] = {}
         self._by_template: dict[str, Form] = {}
 
@@ -45,6 +46,13 @@ class FormReader:
         """The form of a statement, its value names, and its location."""
         if name[0] in "#!{":
             return self._definition(name, text), [], ""
+        if known := self._by_text.get(text):
+            return known[0], known[1].copy(), known[2]
+        form, names, location = self._read_op(text)
+        self._by_text[text] = form, names.copy(), location
+        return form, names, location
+
+    def _read_op(self, text: str) -> tuple[Form, list[str], str]:
         location = ""
         if text[-1] == ")" and "loc" in text:
             text, location = _split_location(text)

@@ -1,7 +1,7 @@
 """Loads the Lark grammars.
 
-Importing Lark takes as long as the rest of a small run. So Lark's stand-alone parser, which is its LALR
-runtime and the tables in one module, is generated once and kept in the user's cache folder.
+Importing Lark takes longer than all the rest of a small run. So what a parse needs of it, the LALR tables that
+it builds and the two classes that run them, is kept in the user's cache folder, as in Lark's stand-alone mode.
 """
 
 from __future__ import annotations
@@ -9,61 +9,86 @@ from __future__ import annotations
 import marshal
 import os
 import re
-import sys
-import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
-from typing import Any, Protocol
+from types import SimpleNamespace
+from typing import Any, Generic, Protocol, TypeVar
+
+from castopt.syntax.cache import cached
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _GRAMMAR_FOLDERS = (os.path.join(_PACKAGE, "grammar"), os.path.join(_PACKAGE, os.pardir, os.pardir, "grammar"))
 _NAMES = ("structure", "phrase")
+_FORMAT = 1  # of what `_build` returns
+_SHIFT = "shift"
 
 
 class Token(Protocol):
     type: str
 
 
-class _End:
-    type = "$END"
+class UnexpectedTokenError(Exception):
+    def __init__(self, *_: object, **__: object) -> None:
+        super().__init__()
+
+
+class _Rule:
+    """What Lark's parser reads of a rule."""
+
+    __slots__ = ("expansion", "origin")
+
+    def __init__(self, origin: str, size: int) -> None:
+        self.origin = SimpleNamespace(name=origin)
+        self.expansion = (None,) * size
 
 
 class Grammar:
-    """One grammar's LALR parser, which calls the methods of `callbacks` and is fed by a scanner of castopt's."""
+    """One grammar's parser. It calls the method of `callbacks` named after each rule, or terminal, if there is one."""
 
     def __init__(self, name: str, callbacks: object) -> None:
-        runtime = _runtime()
-        self._lark = runtime["Lark"]._load_from_dict(*runtime["TABLES"][name], transformer=callbacks)
-        self.unexpected_token: type[Exception] = runtime["UnexpectedToken"]
-
-    def terminals(self) -> list[tuple[str, str]]:
-        """Each terminal's name and regular expression, highest priority first."""
-        ordered = sorted(self._lark.terminals, key=lambda terminal: -terminal.priority)
-        return [(terminal.name, terminal.pattern.to_regexp()) for terminal in ordered]
+        runtime, tables = _load()
+        self.terminals: dict[str, str]  # each one's regular expression, highest priority first
+        self.terminals, rule_rows, actions, start_state, end_state = tables[name]
+        self._compiled: dict[str, re.Pattern[str]] = {}
+        rules = [_Rule(origin, size) for origin, size, _ in rule_rows]
+        states = {
+            state: {symbol: (_SHIFT, to) if shifts else (None, rules[to]) for symbol, (shifts, to) in row.items()}
+            for state, row in actions.items()
+        }
+        methods: dict[object, Any] = {
+            rule: getattr(callbacks, row[2]) for rule, row in zip(rules, rule_rows, strict=True)
+        }
+        methods.update((name, getattr(callbacks, name)) for name in self.terminals if hasattr(callbacks, name))
+        table = SimpleNamespace(states=states, start_states={"start": start_state}, end_states={"start": end_state})
+        self._configuration = runtime["ParseConf"](table, methods, "start")
+        self._new_state = runtime["ParserState"]
 
     def terminal(self, name: str) -> re.Pattern[str]:
-        return re.compile(self._lark.get_terminal(name).pattern.to_regexp())
+        if name not in self._compiled:
+            self._compiled[name] = re.compile(self.terminals[name])
+        return self._compiled[name]
 
     def begin(self) -> tuple[Callable[[Token], object], Callable[[], Any]]:
         """Start a parse: a function that takes the next token, and one that returns the result."""
-        feed = self._lark.parse_interactive("").parser_state.feed_token
-        return feed, lambda: feed(_End, True)
+        feed = self._new_state(self._configuration, None).feed_token
+        return feed, lambda: feed(_END, True)
+
+
+_END = SimpleNamespace(type="$END")
 
 
 @cache
-def _runtime() -> dict[str, Any]:
+def _load() -> tuple[dict[str, Any], dict[str, Any]]:
     grammars = {name: _read_grammar(name) for name in _NAMES}
-    key = repr(grammars).encode()
-    path = os.path.join(_cache_folder(), f"parser-{sys.implementation.cache_tag}-{zlib.crc32(key):08x}")
-    code = _read_cache(path, key)
-    if code is None:
-        code = marshal.dumps(compile(_generate(grammars), "<lark stand-alone parser>", "exec"))
-        with suppress(OSError):
-            _write_cache(path, key + code)
-    namespace: dict[str, Any] = {"__name__": __name__}
-    exec(marshal.loads(code), namespace)
-    return namespace
+    code, tables = marshal.loads(cached("parser", repr((_FORMAT, grammars)).encode(), lambda: _build(grammars)))
+    runtime = {
+        "Generic": Generic,
+        "StateT": TypeVar("StateT"),
+        "Shift": _SHIFT,
+        "UnexpectedToken": UnexpectedTokenError,
+    }
+    exec(code, runtime)
+    return runtime, tables
 
 
 def _read_grammar(name: str) -> str:
@@ -73,50 +98,34 @@ def _read_grammar(name: str) -> str:
         return file.read()
 
 
-def _generate(grammars: dict[str, str]) -> str:
-    from io import StringIO
+def _build(grammars: dict[str, str]) -> bytes:
+    from inspect import getsource
 
+    from lark.parsers.lalr_parser_state import ParseConf, ParserState
+
+    source = "\n".join(["from __future__ import annotations", getsource(ParseConf), getsource(ParserState)])
+    tables = {name: _tables(text) for name, text in grammars.items()}
+    return marshal.dumps((compile(source, "<lark>", "exec"), tables))
+
+
+def _tables(grammar: str) -> tuple[object, ...]:
     from lark import Lark
-    from lark.grammar import Rule
-    from lark.lexer import TerminalDef
-    from lark.tools.standalone import gen_standalone
+    from lark.parsers.lalr_analysis import Shift
 
-    parsers = {name: Lark(text, parser="lalr", lexer="basic") for name, text in grammars.items()}
-    module = StringIO()
-    gen_standalone(Lark('start: "."', parser="lalr"), out=module)  # type: ignore[no-untyped-call]
-    tables = {name: parser.memo_serialize([TerminalDef, Rule]) for name, parser in parsers.items()}
-    return f"{module.getvalue()}\nTABLES = {tables!r}\n"
-
-
-def _cache_folder() -> str:
-    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "castopt")
-
-
-def _is_private(status: os.stat_result) -> bool:
-    """The cache holds code, so it is trusted only if nobody else can have written it."""
-    return sys.platform == "win32" or (status.st_uid == os.getuid() and not status.st_mode & 0o022)
-
-
-def _read_cache(path: str, key: bytes) -> bytes | None:
-    try:
-        with open(path, "rb") as file:
-            trusted = _is_private(os.fstat(file.fileno())) and _is_private(os.stat(os.path.dirname(path)))
-            checksum, content = file.read(4), file.read()
-    except OSError:
-        return None
-    return content[len(key) :] if trusted and checksum == _checksum(content) and content.startswith(key) else None
-
-
-def _write_cache(path: str, content: bytes) -> None:
-    from castopt.files import replacing
-
-    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-    if _is_private(os.stat(os.path.dirname(path))):
-        with suppress(FileNotFoundError):
-            os.unlink(path)  # so that the new file takes neither its mode nor, if it is a link, its target
-        with replacing(path, new_mode=0o600) as file:
-            file.write(_checksum(content) + content)
-
-
-def _checksum(content: bytes) -> bytes:
-    return zlib.crc32(content).to_bytes(4, "little")
+    lark = Lark(grammar, parser="lalr", lexer="basic")
+    configuration = lark.parse_interactive("").parser_state.parse_conf
+    ordered = sorted(lark.terminals, key=lambda terminal: -terminal.priority)
+    actions = {
+        state: {
+            str(symbol): (True, argument) if action is Shift else (False, lark.rules.index(argument))
+            for symbol, (action, argument) in row.items()
+        }
+        for state, row in configuration.states.items()
+    }
+    return (
+        {str(terminal.name): terminal.pattern.to_regexp() for terminal in ordered},
+        [(str(rule.origin.name), len(rule.expansion), str(rule.alias or rule.origin.name)) for rule in lark.rules],
+        actions,
+        configuration.start_state,
+        configuration.end_state,
+    )

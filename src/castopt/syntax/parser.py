@@ -30,6 +30,7 @@ class ParsedModule:
         self.erased_spans: list[Span] = []
         self.edit_count = 0
         self.widths_as_read: dict[Operation, int] = {}  # of the elements of converted weights, which may grow back
+        self._walked: tuple[int, list[Operation]] = (-1, [])
         self._taken_names: set[str] = set()
         self._resources: Resources | None = None
 
@@ -56,7 +57,10 @@ class ParsedModule:
         return name
 
     def ops(self) -> list[Operation]:
-        return walk([self.body])
+        """Every op, in the order of the text. The list is shared until the next edit."""
+        if self._walked[0] != self.edit_count:
+            self._walked = self.edit_count, walk([self.body])
+        return self._walked[1]
 
     def misread_remarks(self) -> list[Diagnostic]:
         """A remark for each cast in a spelling that is not known."""

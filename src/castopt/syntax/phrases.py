@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from castopt.ir.items import MAX_NESTING, Aliases, Item, Phrase, too_deep
-from castopt.syntax.grammars import Grammar
+from castopt.syntax.grammars import Grammar, UnexpectedTokenError
 
 _DEPTH_CHANGE = {
     **dict.fromkeys(("PAREN", "SQUARE", "BRACE", "SHAPED", "NAMED"), 1),
@@ -37,7 +37,7 @@ class _ItemBuilder:
 @cache
 def _grammar() -> tuple[Grammar, re.Pattern[str]]:
     grammar = Grammar("phrase", _ItemBuilder())
-    tokens = "|".join(f"(?P<{name}>{pattern})" for name, pattern in grammar.terminals())
+    tokens = "|".join(f"(?P<{name}>{pattern})" for name, pattern in grammar.terminals.items())
     return grammar, re.compile(rf"\s*+(?:{tokens})")
 
 
@@ -53,7 +53,7 @@ def parse_phrase(text: str, aliases: Aliases, start: int = 0) -> list[Item] | No
                 raise too_deep()
             feed(Item(terminal, found[terminal], found.start(terminal), found.end(), phrase))
         items: list[Item] = finish()
-    except grammar.unexpected_token:
+    except UnexpectedTokenError:
         return None
     return items
 

@@ -37,7 +37,7 @@ class Token:
 class _Statement:
     """What is known of the op or label being scanned."""
 
-    __slots__ = ("angle_depth", "angles_seen_to", "brackets", "keeps_line_break", "last", "name", "region_start")
+    __slots__ = ("angle_depth", "angles_seen_to", "brackets", "end", "keeps_line_break", "last", "name")
 
     def __init__(self, head: Token) -> None:
         self.name = head.name
@@ -46,7 +46,7 @@ class _Statement:
         self.angle_depth = 0
         self.angles_seen_to = head.start
         self.keeps_line_break = False
-        self.region_start = 0
+        self.end = head.end  # once it is suspended, of the brace that opens its region
 
 
 class Scanner:
@@ -57,14 +57,17 @@ class Scanner:
         self._terminal = grammar.terminal
         self._feed = feed
         self._match_text = grammar.terminal("TEXT").match
-        self._match_statement = grammar.terminal("STATEMENT").match
-        self._suspended: list[_Statement] = []  # the ops whose regions are open
+        self._match_next_line = grammar.terminal("NEXT_LINE").match
+        self._suspended: list[_Statement | Token] = []  # the ops whose regions are open
 
     def scan(self) -> None:
         text, feed, forms, match_text = self._text, self._feed, self._forms, self._match_text
-        match_head, match_next_line = self._terminal("HEAD").match, self._terminal("NEXT_LINE").match
+        match_head, match_next_line, suspended = self._terminal("HEAD").match, self._match_next_line, self._suspended
         position = self._skip_trivia(0)
         while position < len(text):
+            if text[position] == "}" and suspended:
+                position = self._close_region(position)
+                continue
             head = match_head(text, position)
             if head is None:
                 position = self._other_statement(position)
@@ -76,12 +79,34 @@ class Scanner:
             next_line = match_next_line(text, end)
             token = Token("OP" if next_line else "HEAD", text[name_start:end], position, end)
             token.forms, token.name, token.results = forms, name, text[position:name_start]
-            if not self._suspended:
+            if not suspended:
                 self._check_top_level(token)
+            if next_line and next_line.lastgroup:
+                if name[0] in "#!" or len(suspended) == MAX_REGION_DEPTH:
+                    token.type, next_line = "HEAD", None
+                else:
+                    token.type, token.end = "OPENING", end + 1
+                    suspended.append(token)
             feed(token)
             position = next_line.end() if next_line else self._rest(_Statement(token), end)
-        if self._suspended:
-            raise self._source.error(self._suspended[-1].region_start, "this region is never closed")
+        if suspended:
+            raise self._source.error(suspended[-1].end - 1, "this region is never closed")
+
+    def _close_region(self, brace: int) -> int:
+        text, owner, end = self._text, self._suspended.pop(), brace + 1
+        if isinstance(owner, Token):
+            rest = self._match_text(text, end) if text.startswith(" ", end) else None
+            next_line = self._match_next_line(text, rest.end() if rest else end)
+            if next_line and not next_line.lastgroup:
+                self._feed(Token("CLOSING", rest[0] if rest else "", brace, next_line.start()))
+                return next_line.end()
+            owner = _Statement(owner)
+        self._feed(Token("REGION_CLOSE", "", brace, end))
+        owner.last, owner.angles_seen_to, owner.angle_depth = "}", end, 0
+        return self._rest(owner, end)
+
+    def _match_statement(self, text: str, position: int) -> re.Match[str] | None:
+        return self._terminal("STATEMENT").match(text, position)
 
     def _skip_trivia(self, position: int) -> int:
         return _end_of(_TRIVIA, self._text, position)
@@ -101,13 +126,8 @@ class Scanner:
         return self._source.error(position, f"expected an operation, found '{found}'")
 
     def _other_statement(self, position: int) -> int:
-        """The end of a region, a label, or the file's metadata."""
+        """A label, or the file's metadata."""
         text = self._text
-        if text[position] == "}" and self._suspended:
-            self._feed(Token("REGION_CLOSE", "", position, position + 1))
-            statement = self._suspended.pop()
-            statement.last = "}"
-            return self._rest(statement, position + 1)
         is_label = text[position] == "^" and bool(self._suspended)
         for terminal in ("LABEL", "LABEL_NAME") if is_label else ("METADATA",):
             if found := self._terminal(terminal).match(text, position):
@@ -149,7 +169,7 @@ class Scanner:
     def _open_region(self, statement: _Statement, space: str, start: int) -> int:
         if len(self._suspended) == MAX_REGION_DEPTH:
             raise self._source.error(start, f"regions are nested more than {MAX_REGION_DEPTH} deep")
-        statement.region_start = start
+        statement.end = start + 1
         self._suspended.append(statement)
         self._feed(Token("REGION_OPEN", space, start, start + 1))
         return self._skip_trivia(start + 1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Sequence
 
 from castopt.diagnostics import MalformedError
@@ -13,12 +14,15 @@ from castopt.syntax.phrases import parse_phrase
 
 MIGRAPHX = "!migraphx.shaped"
 _MAX_DIGITS = 19
+_PLAIN_SHAPED = re.compile(
+    r"(?P<opening>(?P<kind>\w+)<(?:[0-9]+x|[?*]x)*)(?P<element>[su]?i\d+|[bt]?f\d+(?:E\d\w+)?|index|none)>"
+)
 
 
 def is_type(item: Item) -> bool:
     if item.type == "NAMED":
         return item.head[0] == "!" or item.name in ("complex", "tuple")
-    return item.type in ("SCALAR", "SHAPED", "TYPE_NAME")
+    return item.type in ("SCALAR", "PLAIN_SHAPED", "SHAPED", "TYPE_NAME")
 
 
 class TypeReader:
@@ -37,6 +41,8 @@ class TypeReader:
         return self._types[text]
 
     def _read(self, item: Item, text: str, depth: int) -> Type:
+        if item.type == "PLAIN_SHAPED":
+            return self._plain_shaped(item.head, text)
         if item.type == "SCALAR" and item.head != "none":
             return Scalar(item.head, text)
         if item.name == "!llvm.ptr" and all(child.type == "NUMBER" for child in item.children):
@@ -51,22 +57,29 @@ class TypeReader:
             (sizes,), (element,) = entries
             shape = _sizes(sizes) if sizes.head == "[" else None
             return Shaped(Container(item.name, shape, *_around(item, element)), self.read(element, depth), text)
-        return Type(text, self.key([item], depth))
+        return Type(text, (item.head.replace(" ", ""), self.key(item.children, depth)))
+
+    def _plain_shaped(self, spelt: str, text: str) -> Type:
+        found = _PLAIN_SHAPED.fullmatch(spelt)
+        if found is None:
+            raise MalformedError(f"'{spelt}' is not a type: expected sizes and an element type, as in tensor<4x?xf32>")
+        opening, kind, element = found.group("opening", "kind", "element")
+        shape = _shape(opening.partition("<")[2].split("x")[:-1])
+        layout = row_major(shape) if kind == "memref" and shape is not None else None
+        return Shaped(Container(kind, shape, opening, ">", layout=layout), Scalar(element), text)
 
     def _like_tensor(self, item: Item, text: str, depth: int) -> Shaped | None:
-        (disguised,) = parse_phrase(f"tensor{item.text[len(item.name) :]}", item.phrase.aliases) or (item,)
+        (disguised,) = parse_phrase(f"tensor {item.text[len(item.name) :]}", item.phrase.aliases) or (item,)
         tensor = self.read(disguised, depth) if disguised is not item else None
         if not isinstance(tensor, Shaped):
             return None
-        opening = item.name + tensor.container.opening.removeprefix("tensor")
+        opening = item.name + tensor.container.opening.removeprefix("tensor ")
         return Shaped(tensor.container._replace(kind=item.name, opening=opening), tensor.element, text)
 
     def _container(self, item: Item, element: Item, rest: list[list[Item]], depth: int) -> Container:
         kind = item.name or MIGRAPHX
         sizes = item.head.partition("<")[2].replace(" ", "").split("x")[:-1]
-        if any(len(size) > _MAX_DIGITS for size in sizes):
-            raise MalformedError("a size does not fit in 64 bits")
-        shape = None if "*" in sizes else tuple(None if size == "?" else int(size.strip("[]")) for size in sizes)
+        shape = _shape(sizes)
         opening, closing = _around(item, element)
         container = Container(kind, shape, opening if item.name else MIGRAPHX + opening, closing)
         if kind == "memref":
@@ -116,9 +129,17 @@ class TypeReader:
         return self._keys.setdefault(tuple(parts), len(self._keys))
 
     def _item_key(self, item: Item, depth: int) -> int:
+        if item.type in ("PLAIN_SHAPED", "SHAPED"):
+            return self._keys.setdefault(self.read(item, depth + 1), len(self._keys))
         head = item.head.replace(" ", "") if item.children else item.head
         inside = self.key(item.children, depth + 1) if item.children else None
         return self._keys.setdefault((head, inside), len(self._keys))
+
+
+def _shape(sizes: list[str]) -> Shape | None:
+    if any(len(size) > _MAX_DIGITS for size in sizes):
+        raise MalformedError("a size does not fit in 64 bits")
+    return None if "*" in sizes else tuple(None if size == "?" else int(size.strip("[]")) for size in sizes)
 
 
 def _around(item: Item, element: Item) -> tuple[str, str]:
