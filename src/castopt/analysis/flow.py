@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from castopt.analysis.buffers import Buffer, Buffers, element_of
 from castopt.analysis.casts import is_contraction_multiply
+from castopt.analysis.effects import written_buffers
 from castopt.analysis.structured import as_generic
 from castopt.ir.core import Operation, Pin, Use, Value
 from castopt.ir.items import integer, words
@@ -93,7 +94,8 @@ class Flow:
         is_data = self._passes(op) and index in op.form.data
         if not is_data and not (op.has(Trait.ACCUMULATES) and index == op.form.destination):
             return None
-        return op.result if op.results else self.node(op.operands[op.form.destination or 0])
+        written = written_buffers(op)
+        return self.node(written[0]) if written else op.result
 
     def origin(self, value: Value) -> Value | None:
         """The most telling of the values at which the elements start. A hint: it may lag behind the latest edits.

@@ -3,7 +3,7 @@
 from castopt.dialects.rows import FIRST_TWO, SAME, TO, arithmetic, pure, views
 from castopt.ir.spec import Trait
 
-_TRANSFER_READ = "% list , %data ... : type(0,data.scalar) , type(r0)"
+_TRANSFER_READ = "% list , %data ... : type(0,data.element) , type(r0)"
 
 ROWS = [
     *views("vector: shape_cast broadcast transpose extract_strided_slice", TO),

@@ -13,6 +13,7 @@ from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import Kept, Outcome, protected
 from castopt.semantics.algebra import Composition, compose, may_contract
 from castopt.semantics.conversion import Conversion
+from castopt.semantics.formats import format_of
 from castopt.semantics.shapes import join
 
 
@@ -54,6 +55,16 @@ def spell(composition: Composition, first: CastSpelling, outer: Cast, source: Ty
     if breaks_tosa(spelling, (first, outer.spelling)):
         return Kept(f"TOSA 1.0 has no cast from {ends}")
     return Fold(spelling)
+
+
+def spelling_like(model: Cast, source: Type, target: Type, rewriter: Rewriter) -> CastSpelling | None:
+    """A new cast of the same kind and form as another, unless that form names its target outside its type."""
+    formats = format_of(source), format_of(target)
+    if formats[0] is None or formats[1] is None or len(model.op.operands) > 1 or "to" in model.op.form.attributes:
+        return None
+    wanted = model.conversion._replace(source=formats[0], target=formats[1], flags=frozenset())
+    either_sign = [wanted, wanted._replace(signed_source=not wanted.signed_source)]
+    return choose_spelling(either_sign, model.op.form.spec, rewriter.module.forms.dialects)
 
 
 def why_not_skip(inner: Cast, outer: Cast) -> Outcome:

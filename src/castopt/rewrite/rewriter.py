@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -11,7 +10,7 @@ from castopt.diagnostics import InputError
 from castopt.ir.core import Block, Operation, Region, Value, may_use, walk
 from castopt.ir.form import Edit, edited
 from castopt.ir.spec import Role
-from castopt.ir.types import Type
+from castopt.ir.types import Shaped, Type
 from castopt.rewrite.ledger import Ledger
 from castopt.rewrite.rule import Kept, Options, Rule, Sweep
 from castopt.syntax.parser import ParsedModule
@@ -82,7 +81,7 @@ class Rewriter:
     def create_in_place_of(self, old: Operation, template: str, operands: Sequence[Value]) -> Operation:
         """A new op that takes over the names, types and uses of an old one."""
         op = self.create(template, operands, old, old, [result.name for result in old.results])
-        op.result_text, op.replaces = old.result_text, True
+        op.result_text, op.replaces = old.result_text, bool(old.spans) or old.replaces
         for new, result in zip(op.results, old.results, strict=True):
             new.type = result.type
         self.replace(old, op.results)
@@ -95,14 +94,18 @@ class Rewriter:
 
     def add_body(self, op: Operation, label: str, names: Sequence[str]) -> Block:
         """Give a new op a region with one block."""
-        region, header = Region(), Operation("", op.start)
-        region.attach(op)
-        op.regions = [region]
+        op.regions = [Region()]
+        op.regions[0].attach(op)
+        block = Block(op.regions[0])
+        self._add_label(block, label, names, op.start)
+        return block
+
+    def _add_label(self, block: Block, label: str, names: Sequence[str], start: int) -> None:
+        block.label = header = Operation("", start)
         header.form, header.names, header.operands, header.results = self.module.forms.form(label), list(names), [], []
-        header.block = block = Block(region, header)
+        header.block, header.replaces = block, True
         for name, type_ in zip(names, header.form.argument_types, strict=True):
             block.add_argument(Value(name, type_))
-        return block
 
     def set_operand(self, op: Operation, index: int, value: Value) -> None:
         old = op.operands[index]
@@ -126,7 +129,7 @@ class Rewriter:
 
     def restate_types(self, op: Operation, scalar: Type | None = None, edits: Sequence[Edit] = ()) -> None:
         """Make an op's text state the types that its values now have, and `scalar` as what it holds."""
-        form, all_edits = op.form, list(edits)
+        form, all_edits = op.form, list[Edit]()
         for slot in form.type_slots:
             owners = [
                 *(op.operands[index] for index in slot.operands),
@@ -139,7 +142,8 @@ class Rewriter:
                 all_edits.append((slot.item.start, slot.item.end, _bare(new) if is_bare else new.text))
         for slot in form.element_slots if scalar else ():
             all_edits.append((slot.item.start, slot.item.end, slot.type.with_scalar(scalar or slot.type).text))
-        self.respell(op, _spell_booleans(edited(form.template, all_edits), op))
+        uncovered = [edit for edit in all_edits if not any(start <= edit[0] < end for start, end, _ in edits)]
+        self.respell(op, edited(form.template, [*edits, *uncovered]))
         if op.role is Role.CAST:
             self.worklist += op.result.users()
 
@@ -163,6 +167,8 @@ class Rewriter:
     def erase(self, op: Operation) -> None:
         op.block.remove(op)
         self.module.edit_count += 1
+        if not (op.block.first or op.block.label) and op.parent and op.parent.form.is_generic:
+            self._add_label(op.block, "^bb0:", [], op.start)  # or the region would read as having no block
         if op.spans:
             self.module.erased_spans.append((op.spans[0][0], op.spans[-1][1]))
         for part in (op, *walk(op.regions)) if op.regions else (op,):
@@ -182,21 +188,7 @@ class Rewriter:
         self._edited[op] = None
 
 
-def _spell_booleans(template: str, op: Operation) -> str:
-    """A scalar constant is written with its type, unless it is `true` or `false`."""
-    if op.role is not Role.CONSTANT or "<" in (op.form.literal.head if op.form.literal else "<"):
-        return template
-    literal = op.form.literal
-    assert literal is not None
-    before, after = template[: literal.start], template[literal.start :]
-    number = re.split(r"[\s,:)}]", after, maxsplit=1)[0]
-    if number in ("true", "false"):
-        return before + re.sub(r"^(\w+) ?: ?i1", r"\1", after)
-    return f"{before}{number} : {op.result.type}{after[len(number) :]}" if literal.type == "WORD" else template
-
-
 def _bare(type_: Type) -> str:
     """A dialect's type without its name, as the dialect's own ops write it."""
-    container = getattr(type_, "container", None)
-    text = type_.text if container is None else container.opening + type_.scalar.text + container.closing
+    text = Shaped(type_.container, type_.element).text if isinstance(type_, Shaped) else type_.text
     return text[text.index("<") :]

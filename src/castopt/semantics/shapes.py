@@ -42,8 +42,9 @@ def only_forgets(source: Shaped, target: Shaped) -> bool:
     return join(source, target) == facts(source)
 
 
-def is_strided(type_: Shaped) -> bool:
-    return type_.shape is None or type_.container.layout is not None
+def have_comparable_layouts(*buffers: Shaped) -> bool:
+    are_strided = all(type_.shape is None or type_.container.layout is not None for type_ in buffers)
+    return are_strided and len({type_.container.space for type_ in buffers}) == 1
 
 
 def row_major(shape: Shape) -> Layout:

@@ -60,30 +60,16 @@ def _deletion(text: str, span: Span) -> Edit:
 
 
 def _insertions(text: str, block: Block, line_break: str) -> list[Edit]:
-    """New ops go where the op that they replace was, or else before the next old one."""
+    """A new op goes where the op that it replaces was, or else before the op that follows it."""
     edits: list[Edit] = []
-    waiting: list[Operation] = []
-    floor = 0
-    for op in block:
+    ops = [*([block.label] if block.label else []), *block]
+    position = max((op.spans[-1][1] for op in ops if op.spans), default=0)
+    for op in reversed(ops):
+        if op.spans or op.replaces:
+            position = op.start
         if not op.spans:
-            waiting.append(op)
-            continue
-        for new in waiting:
-            floor = (
-                new.start if floor <= new.start <= op.start and new.replaces else max(floor, _anchor(new, op, floor))
-            )
-            edits.append(_insertion(text, floor, new, line_break))
-        waiting.clear()
-        floor = op.spans[-1][1]
-    return edits + [_insertion(text, max(floor, new.start), new, line_break) for new in waiting]
-
-
-def _anchor(new: Operation, old: Operation, floor: int) -> int:
-    """The place of the first op after `new` that has one."""
-    op = new.next
-    while op and op is not old and not (op.replaces and floor <= op.start <= old.start):
-        op = op.next
-    return (op or old).start
+            edits.append(_insertion(text, position, op, line_break))
+    return edits[::-1]
 
 
 def _insertion(text: str, position: int, op: Operation, line_break: str) -> Edit:

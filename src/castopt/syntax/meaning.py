@@ -233,7 +233,7 @@ def _derive(type_: Type, derivation: str) -> Type:
         if type(type_) is Type:
             raise _NoMatchError
         return type_.with_scalar(BOOL)
-    return INDEX if derivation == "index" else type_.scalar if derivation == "scalar" else type_
+    return INDEX if derivation == "index" else type_
 
 
 def _attributes(items: Sequence[Item]) -> dict[str, Sequence[Item]]:

@@ -6,7 +6,7 @@ A pattern lists, with spaces between them, what follows the op's name:
     values              operands, with commas between them
     operands            `(%a, %b : T, U)`
     type(0,r0,dest)     a type, and whose it is: operands by position, results as `r0`, or `all`
-    type(0,r0.element)  the result has this type's element type; likewise .scalar, .bool and .index
+    type(0,r0.element)  the result has this type's element type; likewise .bool and .index
     type(element)       the type of what a constant or a pointer holds
     types(operands)     a type for each operand; likewise types(results). type() and types() belong to nobody
     results             the types after an arrow, with or without parentheses

@@ -241,13 +241,12 @@ class Scanner:
         """Inside `#name<...>`, some dialects read `//` as a comment and others as text. Either way it is kept."""
         text, end = self._text, _line_end(self._text, start)
         statement.keeps_line_break = True
-        closes = _angle_depth(text, start, end, statement.angle_depth, stop_at_zero=True) == 0
-        if closes and (not text[start - 1].isspace() or "%" in text[start:end]):
+        # It is text if the bracket closes on this line, but not by what looks like a comparison in a comment.
+        rest = text[start:end] if "%" in text[start:end] else text[start:end].replace(" > ", " ")
+        if _angle_depth(rest, 0, len(rest), statement.angle_depth, stop_at_zero=True) == 0:
             statement.angles_seen_to = start + 2
             return Token("TEXT", space + "//", start, start + 2)
         statement.angles_seen_to = end
-        if closes and text[start:end].rstrip().endswith(">"):
-            statement.angle_depth = 0
         return Token("TEXT", space + VERBATIM_MARK + text[start:end].rstrip(), start, end)
 
 

@@ -106,8 +106,8 @@ class TypeReader:
             elif first.name in ("#gpu.address_space", "#amdgpu.address_space") and len(rest) == 1 + bool(detail):
                 space = text_of(first.children).strip()
             else:
-                # Perhaps a memory space, perhaps a layout of some dialect's own.
-                layout, space = None, f"{space}#{self.key(entry, depth)}"
+                # Most likely a memory space. Read as one, a dialect's own layout can only be kept, too.
+                space = f"{space}#{self.key(entry, depth)}"
         space_text = text_of(rest[-1]) if space else ""
         if layout and len(layout.strides) != len(shape or ()):
             layout = None

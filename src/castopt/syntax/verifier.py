@@ -12,7 +12,7 @@ from castopt.ir.form import Form
 from castopt.ir.spec import Role
 from castopt.ir.types import Scalar, Shaped, Type, is_memref, surely_differ
 from castopt.semantics.formats import format_of
-from castopt.semantics.shapes import is_strided, join
+from castopt.semantics.shapes import have_comparable_layouts, join
 from castopt.syntax.resolver import place_of
 
 
@@ -102,7 +102,7 @@ def shape_cast_fault(kind: str, source: Type, target: Type) -> str | None:
         return f"cannot change the element type: {source} to {target}"
     if is_memref(source) and source.shape is None and target.shape is None:
         return "cannot go from one unranked memref to another"
-    comparable = not is_memref(source) or (is_strided(source) and is_strided(target))
+    comparable = not is_memref(source) or have_comparable_layouts(source, target)
     if not _same_shape(source, target) or (comparable and join(source, target) is None):
         return f"joins types that contradict each other: {source} and {target}"
     return None

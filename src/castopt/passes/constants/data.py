@@ -99,7 +99,7 @@ class ConstantData:
         convert = partial(_convert_element, conversion=conversion, index_widths=self._rewriter.options.index_widths)
         target, module = _stored(conversion.target), self._rewriter.module
         if self.splat is not None:
-            return None if (bits := convert(self.splat)) is None else self._splat(print_number(bits, target))
+            return None if (bits := convert(self.splat)) is None else self._splat(print_number(bits, target), target)
         commits: list[Callable[[], object]] = [partial(module.widths_as_read.setdefault, self._op, self._format.width)]
         if self._is_resource:
             data = self._convert_hex(module.resources.digits(self._body) or "", ALIGNMENT_BYTES, conversion, convert)
@@ -115,8 +115,14 @@ class ConstantData:
     def _edit(self, text: str) -> list[Edit]:
         return [(self._literal.start, self._literal.end, text)]
 
-    def _splat(self, number: str) -> Converted:
-        return Converted(self._edit(f"dense<{number}>" if self._literal.type == "ELEMENTS" else number))
+    def _splat(self, number: str, target: Format) -> Converted:
+        literal, template = self._literal, self._op.form.template
+        if literal.type == "ELEMENTS":
+            return Converted(self._edit(f"dense<{number}>"))
+        # A scalar is written with its type, unless it is true or false.
+        old_type = re.compile(r" ?: ?[!\w$.]+").match(template, literal.end)
+        text = number if target.name == "i1" else f"{number} : {target.name}"
+        return Converted([(literal.start, old_type.end() if old_type else literal.end, text)])
 
     def _convert_list(self, target: Format, convert: Callable[[int], int | None]) -> str | None:
         results: dict[str, int] = {}

@@ -67,6 +67,7 @@ class _Access(NamedTuple):
     def address(self) -> tuple[object, ...]:
         """Equal for accesses to the same element of buffers with one shape."""
         indexing = [item.text for item in self.op.form.items if item.type == "SQUARE"]
+        indexing += [item.resolved().text for item in self.op.form.attributes.get("map", ())]
         return (self.op.form.spec.dialect, *indexing, *self.op.operands[self.operand + 1 :])
 
     @property
@@ -103,7 +104,7 @@ def read_wide_source(widening: Cast, rewriter: Rewriter) -> Outcome:
         _finish(fold, widening, narrowing.source, buffer, rewriter)
         return None
     wide = _copied_buffer(write, narrowing, first, buffer)
-    if wide is None or not may_use(read.op, wide) or (views := _views_between(write.alias, read.alias, wide)) is None:
+    if wide is None or not may_use(read.op, wide) or (views := _views_between(write.alias, read, wide)) is None:
         return None
     if clobber := memory.writes(wide).first_within(span):
         earlier = rewriter.ledger.kept.get(widening.op)
@@ -189,16 +190,18 @@ def _is_visible(wide: Value, outermost: Operation, buffer: Buffer) -> bool:
     return owner is None
 
 
-def _views_between(written: Value, read: Value, wide: Value) -> list[Operation] | None:
+def _views_between(written: Value, access: _Access, wide: Value) -> list[Operation] | None:
     """The views that lead from the written alias to the one that is read, if they apply to the wide buffer too."""
     views: list[Operation] = []
+    read = access.alias
     while read is not written:
         if read.op is None or not read.op.has(Trait.ALIASES) or read.op.is_protected:
             return None
         views.insert(0, read.op)
         read = read.op.operands[0]
     same_layout = written.known_type.with_scalar(wide.known_type.scalar) == wide.type
-    return views if same_layout or not views else None
+    takes_any_layout = access.op.role is Role.GENERIC or access.op.has(Trait.ANY_SHAPE)
+    return views if same_layout or (takes_any_layout and not views) else None
 
 
 def _read_instead(read: _Access, views: list[Operation], wide: Value, widening: Cast, rewriter: Rewriter) -> Value:

@@ -9,7 +9,7 @@ from castopt.ir.core import Operation, Pin, Value
 from castopt.ir.items import words
 from castopt.ir.spec import Role
 from castopt.ir.types import Scalar, Shaped, Type
-from castopt.passes.folds import Fold
+from castopt.passes.folds import Fold, spelling_like
 from castopt.passes.precision.policy import as_widening, fold_onto, is_narrowing, why_keep_narrowing, why_keep_widening
 from castopt.passes.web.goal import Goal
 from castopt.passes.web.sums import why_not_sum
@@ -39,6 +39,7 @@ class WideGoal(Goal):
         self._signed = seed.conversion.signed_source or seed.conversion.is_float
         super().__init__(flow, seed.source_type.scalar, wide, made_by.form.spec.dialect, (self._signed, takes_sums))
         self._seed, self._made_by, self._rewriter, self._takes_sums = seed, made_by, rewriter, takes_sums
+        self._widening = seed.conversion._replace(target=format_of(wide) or seed.conversion.target, flags=frozenset())
 
     def fold(self, cast: Cast) -> Fold | Kept:
         if as_widening(cast.op) is None or (cast.conversion.signed_source or cast.conversion.is_float) != self._signed:
@@ -54,7 +55,7 @@ class WideGoal(Goal):
     def check_contraction(self, op: Operation) -> Outcome:
         if op.role is Role.SUM:
             return why_not_sum(op, self._rewriter) if self._takes_sums else super().check_contraction(op)
-        conversion, legal = self.constant_conversion()[0], op.form.spec.result_types
+        conversion, legal = self._widening, op.form.spec.result_types
         pairs = {f"{self.old}:{self.new}", *(["float:float"] if conversion.is_float else [])}
         is_standard = self.new.text != "tf32" and conversion.target.width <= ACCUMULATOR_BITS
         if not is_standard or (legal and pairs.isdisjoint(legal)):
@@ -66,14 +67,14 @@ class WideGoal(Goal):
             return Kept(f"'{op.name}' and the widening do not agree on the sign", op)
         return None
 
-    def constant_conversion(self) -> tuple[Conversion, None]:
-        wide = format_of(self.new)
-        assert wide is not None
-        return self._seed.conversion._replace(target=wide, flags=frozenset()), None
+    def constant_conversion(self) -> tuple[Conversion, None] | None:
+        return (self._widening, None) if self._widening.is_lossless or self._widening.is_integer else None
 
     def may_extend(self, value: Value) -> bool:
         seed = self._seed
-        if Role.ARITHMETIC not in self.flow.roles or len(seed.op.operands) > 1 or "to" in seed.op.form.attributes:
+        if Role.ARITHMETIC not in self.flow.roles or not self._widening.is_lossless:
+            return False
+        if spelling_like(seed, self.old, self.new, self._rewriter) is None:
             return False
         kinds = [type_.kind if isinstance(type_, Shaped) else "" for type_ in (value.type, seed.source_type)]
         feeds_arithmetic = any(op.role is Role.ARITHMETIC for op, _ in value.uses)

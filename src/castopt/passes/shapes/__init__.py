@@ -7,7 +7,7 @@ from castopt.ir.spec import Role
 from castopt.ir.types import Shaped, is_memref
 from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import Kept, Outcome, protected, rule
-from castopt.semantics.shapes import is_strided, join, only_forgets
+from castopt.semantics.shapes import have_comparable_layouts, join, only_forgets
 from castopt.syntax.verifier import shape_cast_fault
 
 
@@ -32,7 +32,7 @@ def merge_shape_casts(op: Operation, rewriter: Rewriter) -> Outcome:
 
 
 def _why_not_skip(first: Shaped, middle: Shaped, last: Shaped) -> Outcome:
-    if is_memref(first) and not all(map(is_strided, (first, middle, last))):
+    if is_memref(first) and not have_comparable_layouts(first, middle, last):
         return Kept("one of the layouts is not strided, so they cannot be compared")
     joined = join(first, middle, last)
     if joined is None:

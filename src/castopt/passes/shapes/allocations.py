@@ -7,7 +7,7 @@ from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Shaped
 from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import Kept, Outcome, protected
-from castopt.semantics.shapes import facts
+from castopt.semantics.shapes import facts, have_comparable_layouts
 
 
 def fold_allocation(allocation: Operation, cast: Operation, rewriter: Rewriter, must_lower: bool) -> Outcome:
@@ -17,7 +17,7 @@ def fold_allocation(allocation: Operation, cast: Operation, rewriter: Rewriter, 
     for type_ in (buffer.type, target):
         if type_.container.layout is None or None in facts(type_).sizes or allocation.operands:
             return Kept(f"{type_} is not static in its shape, strides and offset", allocation)
-    if facts(buffer.type) != facts(target):
+    if facts(buffer.type) != facts(target) or not have_comparable_layouts(buffer.type, target):
         return Kept(f"{target} does not lay the elements out as the allocation does", allocation)
     refusals = rewriter.analysis(_refusals)
     kept = refusals.get(allocation) or _why_not_retype(allocation, target, rewriter)

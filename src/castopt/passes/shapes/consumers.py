@@ -10,7 +10,7 @@ from castopt.ir.types import Shape, Shaped, Type, is_memref
 from castopt.passes.shapes.slices import sliced_type
 from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import Kept, Outcome, protected
-from castopt.semantics.shapes import is_strided
+from castopt.semantics.shapes import have_comparable_layouts
 
 # The new types of an op's results, by position.
 Retyped = dict[int, Type]
@@ -20,7 +20,7 @@ def fold_into_consumers(cast: Operation, source: Shaped, target: Shaped, rewrite
     value, result = cast.operands[0], cast.result
     if result.pin:
         return rewriter.why_not_replace(result)
-    if is_memref(source) and not (is_strided(source) and is_strided(target)):
+    if is_memref(source) and not have_comparable_layouts(source, target):
         return Kept("one of the layouts is not strided, so they cannot be compared")
     if not is_memref(source) and source.container.detail != target.container.detail:
         return Kept("it changes the encoding")

@@ -102,7 +102,7 @@ def remove_if_copy(op: Operation, rewriter: Rewriter) -> None:
 def can_narrow_like(widening: Cast, value: Value) -> bool:
     """Whether a cast of `value` can be written in the form of a widening that goes."""
     type_, widened = value.type, widening.source_type
-    if not isinstance(type_, Shaped) or len(widening.op.operands) > 1 or "to" in widening.op.form.attributes:
+    if not isinstance(type_, Shaped):
         return False
     if isinstance(widened, Shaped):
         return widened.kind == type_.kind

@@ -31,6 +31,8 @@ def why_not_retype(buffer: Buffer, goal: Goal) -> Outcome:
         return Kept(f"the buffer {root.name} escapes to '{buffer.escape.name}'", buffer.escape)
     if buffer.is_shared:
         return Kept(f"the buffer {root.name} may be in shared memory, which is never widened", owner)
+    if not (_bytes(goal.old) and _bytes(goal.new)):
+        return Kept(f"how {goal.old} or {goal.new} lies in memory depends on the target", owner)
     for op in (*ops_of(buffer), *([buffer.constant.op] if buffer.constant else [])):
         if op.is_protected:
             return protected(op)
@@ -47,8 +49,6 @@ def _why_not_scale(buffer: Buffer, goal: Goal) -> Outcome:
     size = allocation.operands[0].op if allocation.operands else None
     if size is None or size.role is not Role.CONSTANT:
         return Kept("the size of the stack allocation is not a constant", allocation)
-    if not (_bytes(goal.old) and _bytes(goal.new)):
-        return Kept(f"{goal.old} or {goal.new} has padding in memory", allocation)
     for op, _ in (*buffer.reads, *buffer.writes):
         moved = op.results[0] if op.results else op.operands[0]
         if moved.type is None or moved.type.scalar != goal.old:
@@ -70,7 +70,7 @@ def alignment_edits(op: Operation, goal: Goal) -> list[Edit]:
         return []
     if op.has(Trait.ACCESSES):
         # A memref's base keeps its alignment, so an access to one cannot promise more than it did.
-        scaled = max(alignment * new // old, 1) if old and new else 1
+        scaled = max(alignment * new // old, 1)
         alignment = scaled if op.form.spec.dialect == "llvm" else min(alignment, scaled)
     elif op.form.spec.dialect == "llvm":
         alignment = max(alignment * new // old, 1)

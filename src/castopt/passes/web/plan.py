@@ -17,7 +17,7 @@ from castopt.ir.core import Operation, Pin, Use, Value, may_use
 from castopt.ir.form import Edit
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer
-from castopt.passes.folds import Fold
+from castopt.passes.folds import Fold, spelling_like
 from castopt.passes.web import generics, literals, memory
 from castopt.passes.web.destinations import why_no_destination
 from castopt.passes.web.goal import Goal
@@ -52,6 +52,11 @@ class Node:
         return self.role in (Role.CONTRACTION, Role.SUM) and not self.is_extended
 
 
+def _dead_ends(_: Rewriter) -> dict[object, Kept]:
+    """The values that stopped a plan this round, so that a buffer with many readers is looked at once."""
+    return {}
+
+
 class Plan:
     def __init__(self, seed: Cast, goal: Goal, rewriter: Rewriter) -> None:
         self.seed = seed
@@ -62,6 +67,7 @@ class Plan:
         self.nodes: dict[Value, Node] = {}
         self._rewriter = rewriter
         self._flow = goal.flow
+        self._dead_ends = rewriter.analysis(_dead_ends)
         self._unexplored: list[Node] = []
         self._node(seed.source)
         while self._unexplored:
@@ -84,8 +90,10 @@ class Plan:
         if node.is_extended:
             node.shared = Kept("its old users stay")
             return
-        node.unavailable = self._explore_buffer(node) if is_buffer(value.type) else self._explore_value(node)
+        explore = self._explore_buffer if is_buffer(value.type) else self._explore_value
+        node.unavailable = self._dead_ends.get((value, self.goal.key)) or explore(node)
         if node.unavailable:
+            self._dead_ends[value, self.goal.key] = node.unavailable
             if self.seed.source is value:
                 self.refused[self.seed.op] = node.unavailable
         elif node.buffer:
@@ -145,7 +153,8 @@ class Plan:
     def _explore_accumulator(self, node: Node, op: Operation) -> Outcome:
         if node.value.index or node.value.pin:
             return Kept(f"this result of '{op.name}' keeps its type", op)
-        node.is_unique = op.role is Role.SUM or not generics.can_narrow_like(self.seed, node.value)
+        narrowing = spelling_like(self.seed, self.goal.new, self.goal.old, self._rewriter)
+        node.is_unique = op.role is Role.SUM or not (narrowing and generics.can_narrow_like(self.seed, node.value))
         starts = [(op, op.form.destination)] if op.has(Trait.ACCUMULATES) and op.form.destination is not None else []
         return self.goal.check_contraction(op) or why_no_destination(node.value, starts) or self._link(node, starts)
 

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from castopt.analysis.casts import as_cast
 from castopt.analysis.structured import as_generic
-from castopt.dialects.casts import choose_spelling, respelt
+from castopt.dialects.casts import respelt
 from castopt.ir.core import Block, Operation, Use, Value
 from castopt.ir.items import VALUE_MARK
 from castopt.ir.spec import Role
 from castopt.ir.types import Pointer, Shaped, Type, is_buffer
-from castopt.passes.folds import apply_fold
+from castopt.passes.folds import apply_fold, spelling_like
 from castopt.passes.web import generics, memory
 from castopt.passes.web.destinations import new_empty, overwritten
 from castopt.passes.web.plan import Node, Plan
 from castopt.passes.web.sums import as_dot_product
 from castopt.rewrite.rewriter import Rewriter
-from castopt.semantics.conversion import Conversion
-from castopt.semantics.formats import format_of
 
 
 def carry_out(plan: Plan, rewriter: Rewriter) -> None:
@@ -162,6 +160,8 @@ class _Retyping:
         assert op is not None
         sinks = {cast.op for cast, _ in node.sinks}
         uses = [use for use in wide.uses if use[0] not in sinks and self._flow.target(*use) not in changed]
+        if not uses:
+            return
         narrow_type = wide.known_type.with_scalar(self._goal.old)
         if isinstance(self._plan.seed.source_type, Shaped):
             narrow = self._new_cast(wide, self._goal.old, op.next or op.block, op)
@@ -184,18 +184,10 @@ class _Retyping:
     def _new_cast(self, value: Value, scalar: Type, before: Operation | Block, like: Operation) -> Value:
         """A cast in the form of the one that the plan started from."""
         rewriter, seed = self._rewriter, self._plan.seed
-        source, target = format_of(value.type), format_of(scalar)
-        assert source is not None
-        assert target is not None
-        wanted = seed.conversion._replace(source=source, target=target, flags=frozenset())
-        spelling = choose_spelling(_either_sign(wanted), seed.op.form.spec, rewriter.module.forms.dialects)
+        spelling = spelling_like(seed, value.known_type.scalar, scalar, rewriter)
         assert spelling is not None
         name = rewriter.module.fresh_name(value.name, scalar.text)
         op = rewriter.create(respelt(seed.op.form, spelling), [value], before, like, [name])
         op.result.type = value.known_type.with_scalar(scalar)
         rewriter.restate_types(op)
         return op.result
-
-
-def _either_sign(conversion: Conversion) -> list[Conversion]:
-    return [conversion, conversion._replace(signed_source=not conversion.signed_source)]

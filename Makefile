@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+export PATH := $(abspath $(BIN)):$(PATH)
+
+.PHONY: example test lit lint prove fuzz bench clean
+
+example: $(VENV)/installed
+	$(BIN)/castopt --pass=remove-redundant-casts --explain examples/softmax.mlir
+
+test: $(VENV)/installed-test
+	$(BIN)/pytest
+	$(BIN)/lit -sv --show-unsupported tests/lit
+
+# The lit suite alone. LIT_FLAGS=-Dfilecheck=llvm runs it under LLVM's FileCheck.
+lit: $(VENV)/installed-test
+	$(BIN)/lit -sv --show-unsupported $(LIT_FLAGS) tests/lit
+
+lint: $(VENV)/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict src
+	$(BIN)/lint-imports
+
+prove: $(VENV)/installed-test
+	$(BIN)/pytest tests/proof --thorough -n auto
+
+fuzz: $(VENV)/installed-test
+	$(BIN)/pytest tests/fuzz tests/execution --thorough -n auto
+
+bench: $(VENV)/installed-bench
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/accuracy.py
+
+clean:
+	rm -rf $(VENV) build dist
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@
