@@ -1,0 +1,130 @@
+"""Asks z3 for an input on which two chains differ. A float that z3 lacks is held as an f32."""
+
+from itertools import pairwise
+
+import numpy as np
+import z3
+
+from tests.proof.chains import is_float, width
+from tests.proof.meaning import integer_range, ladder, meaning, values_by_bits
+
+_IEEE = {
+    "f8E3M4": (3, 5),
+    "f8E4M3": (4, 4),
+    "f8E5M2": (5, 3),
+    "bf16": (8, 8),
+    "f16": (5, 11),
+    "tf32": (8, 11),
+    "f32": (8, 24),
+    "f64": (11, 53),
+    "f80": (15, 64),
+    "f128": (15, 113),
+}
+_SECONDS = 300
+
+
+def counterexample(chain, folded, index_width):
+    source = chain[0].source
+    start = z3.FP("x", _sort(source)) if is_float(source) else z3.BitVec("x", width(source, index_width))
+    (before, was_poison), (after, is_poison) = (_evaluate(steps, start, index_width) for steps in (chain, folded))
+    solver = z3.SolverFor("QF_FPBV")
+    solver.set("timeout", 1000 * _SECONDS)
+    solver.add(z3.Not(was_poison), z3.Or(is_poison, before != after))  # equality in SMT: NaN is NaN, -0 is not +0
+    verdict = solver.check()
+    assert verdict != z3.unknown, f"z3 gave up on {chain}"
+    return solver.model().eval(start, model_completion=True) if verdict == z3.sat else None
+
+
+def _sort(type_):
+    return z3.FPSort(*_IEEE.get(type_, _IEEE["f32"]))
+
+
+def _evaluate(chain, value, index_width):
+    poison = [z3.BoolVal(False)]
+    for step in chain:
+        value = _apply(step, value, width(step.target, index_width), poison)
+    return value, z3.Or(poison)
+
+
+def _apply(step, value, bits, poison):
+    rules = meaning(step)
+    if step.op == "arith.bitcast":
+        return _bitcast(step, value, poison)
+    if rules.is_test:
+        return z3.If(
+            z3.fpIsZero(value) if is_float(step.source) else value == 0, z3.BitVecVal(0, 1), z3.BitVecVal(1, 1)
+        )
+    if is_float(step.target):
+        return _round(step, value, rules.signed_source, poison)
+    if is_float(step.source):
+        return _to_integer(value, rules, bits, poison)
+    result = _resize(value, bits, rules.signed_source)
+    if step.flag:
+        poison.append(_resize(result, value.size(), "nsw" in step.flag) != value)
+    return result
+
+
+def _resize(value, bits, signed):
+    if bits <= value.size():
+        return z3.Extract(bits - 1, 0, value)
+    return (z3.SignExt if signed else z3.ZeroExt)(bits - value.size(), value)
+
+
+def _convert(mode, value, signed, sort):
+    # Narrow sorts upset z3's own conversion of integers, so those go by way of an exact f128.
+    if not z3.is_fp(value):
+        value = z3.fpSignedToFP(z3.RNE(), _resize(value, 66, signed), z3.Float128())
+    return value if value.sort() == sort else z3.fpFPToFP(mode, value, sort)
+
+
+def _round(step, value, signed, poison):
+    if step.target in _IEEE:
+        return _convert(z3.RTP() if step.flag else z3.RNE(), value, signed, _sort(step.target))
+    exact, held = _convert(z3.RNE(), value, signed, z3.Float128()), z3.Float32()
+    rungs, overflow, has_negative_zero = ladder(step.target)
+    magnitude, result = z3.fpAbs(exact), z3.FPVal(float(overflow), held)
+    for rung, (low, high) in reversed(list(enumerate(pairwise(rungs)))):
+        middle = z3.fpFPToFP(z3.RNE(), z3.FPVal(float(low + high) / 2, z3.Float64()), z3.Float128())
+        result = z3.If(magnitude <= middle if rung % 2 == 0 else magnitude < middle, _constant(low), result)
+    keeps_sign = z3.And(z3.fpIsNegative(exact), z3.Or(has_negative_zero, z3.Not(z3.fpIsZero(result))))
+    result = z3.If(keeps_sign, z3.fpNeg(result), result)
+    poison.append(z3.And(z3.fpIsNaN(exact), bool(np.isfinite(overflow))))
+    is_nan = z3.Not(exact > 0) if step.target == "f8E8M0FNU" else z3.fpIsNaN(exact)
+    return z3.If(is_nan, z3.fpNaN(held), result)
+
+
+def _constant(value):
+    return z3.fpBVToFP(z3.BitVecVal(int(np.float32(value).view(np.uint32)), 32), z3.Float32())
+
+
+def _to_integer(value, rules, bits, poison):
+    low, high = integer_range(bits, rules.signed_target)
+    exact = _convert(z3.RNE(), value, True, z3.Float128())
+    is_huge = z3.fpAbs(exact) >= z3.FPVal(2.0**65, z3.Float128())
+    whole = z3.fpToSBV(z3.RNE() if rules.to_integer == "nearest" else z3.RTZ(), exact, z3.BitVecSort(68))
+    too_low = z3.If(is_huge, z3.fpIsNegative(exact), whole < low)
+    too_high = z3.If(is_huge, z3.fpIsPositive(exact), whole > high)
+    poison += [z3.fpIsNaN(exact), z3.And(z3.Or(too_low, too_high), rules.to_integer == "poison")]
+    return z3.If(
+        too_low, z3.BitVecVal(low, bits), z3.If(too_high, z3.BitVecVal(high, bits), _resize(whole, bits, True))
+    )
+
+
+def _bitcast(step, value, poison):
+    """A NaN's payload is not followed, so its bits count as undefined."""
+    bits = width(step.source)
+    if is_float(step.source):
+        poison.append(z3.fpIsNaN(value))
+        if step.source in _IEEE:
+            value = z3.fpToIEEEBV(value)
+        else:
+            patterns = enumerate(values_by_bits(step.source))
+            value = z3.Sum([z3.If(value == _constant(held), z3.BitVecVal(at, bits), 0) for at, held in patterns])
+    if not is_float(step.target):
+        return value
+    if step.target in _IEEE:
+        return z3.fpBVToFP(value, _sort(step.target))
+    result = z3.fpNaN(z3.Float32())
+    for pattern, held in enumerate(values_by_bits(step.target)):
+        result = z3.If(value == pattern, _constant(held), result)
+    return result

@@ -1,0 +1,83 @@
+"""Every fold that castopt makes keeps the bits of every defined result. `--thorough` checks all; else a share."""
+
+import random
+
+import pytest
+
+from tests.proof import exhaustive, symbolic
+from tests.proof.chains import Step, folds, pairs, random_chain, sources, width
+
+CASES = [(dialect, source) for dialect in ("arith", "tosa", "stablehlo") for source in sources(dialect)]
+
+
+def counterexample(chain, folded):
+    checker = exhaustive if width(chain[0].source) <= 16 else symbolic
+    has_index = any("index" in (step.source, step.target) for step in chain)
+    found = (checker.counterexample(chain, folded, bits) for bits in ((32, 64) if has_index else (64,)))
+    return next((example for example in found if example is not None), None)
+
+
+@pytest.mark.parametrize(("dialect", "source"), CASES)
+def test_folds_are_exact(dialect, source, thorough, record_property):
+    generator = random.Random(f"{dialect} {source}")
+    is_small = width(source) <= 16
+    longer = [
+        random_chain(dialect, source, generator.choice((3, 4)), generator) for _ in range(300 if is_small else 30)
+    ]
+    chains = pairs(dialect, source) + longer
+    found = list(folds(chains if thorough else generator.sample(chains, min(len(chains), 150))))
+    checked = found if thorough else found[: 30 if is_small else 1]
+    record_property("folds", len(checked))
+    for chain, folded in checked:
+        assert len(folded) < len(chain)
+        assert counterexample(chain, folded) is None, f"{chain} became {folded}"
+
+
+def chain_of(text):
+    """`f64 truncf f32 truncf f16`, with flags after a slash."""
+    words = text.split()
+    ops = [op if "." in op else f"arith.{op}" for op in words[1::2]]
+    steps = zip(ops, words[::2], words[2::2], strict=False)
+    return tuple(Step(op.partition("/")[0], source, target, op.partition("/")[2]) for op, source, target in steps)
+
+
+@pytest.mark.parametrize(
+    ("chain", "wrong"),
+    [
+        ("f64 truncf f32 truncf f16", "f64 truncf f16"),
+        ("i64 sitofp f64 truncf f32", "i64 sitofp f32"),
+        ("index index_cast i8 index_cast index", "index"),
+        ("i64 index_cast index index_cast i64", "i64"),
+        ("i32 trunci i8 extsi i32", "i32"),
+        ("i32 trunci/overflow<nuw> i8 extsi i32", "i32"),
+        ("f32 fptosi i32 trunci i8", "f32 fptosi i8"),
+        ("f32 truncf f16 fptosi i32", "f32 fptosi i32"),
+        ("f32 truncf f8E4M3FN extf f32", "f32"),
+        ("i8 extsi i16 extui i32", "i8 extsi i32"),
+        ("i16 sitofp f16 fptosi i12", "i16 trunci i12"),
+        ("i8 sitofp f6E2M3FN fptosi i4", "i8 trunci i4"),
+        ("f16 truncf f8E4M3FNUZ extf f16", "f16"),
+        ("f4E2M1FN extf f8E4M3FNUZ truncf f4E2M1FN", "f4E2M1FN"),
+        ("f16 extf f32 truncf/upward f8E5M2", "f16 truncf f8E5M2"),
+        ("f16 bitcast i16 bitcast bf16", "f16 extf f32 truncf bf16"),
+        ("i16 tosa.cast f32 tosa.cast i8", "i16 tosa.cast i8"),
+        ("i16 tosa.cast i8 tosa.cast i1", "i16 tosa.cast i1"),
+        ("i8 stablehlo.convert ui8 stablehlo.convert i32", "i8 stablehlo.convert i32"),
+    ],
+)
+def test_the_checker_rejects_a_wrong_fold(chain, wrong):
+    assert counterexample(chain_of(chain), chain_of(wrong)) is not None
+
+
+@pytest.mark.parametrize(
+    ("chain", "right"),
+    [
+        ("f16 extf f64 truncf f32", "f16 extf f32"),
+        ("i32 sitofp f64 fptosi i32", "i32"),
+        ("i32 sitofp f8E4M3FN fptosi i4", "i32 trunci i4"),
+        ("i32 trunci/overflow<nsw> i8 extsi i32", "i32"),
+    ],
+)
+def test_castopt_makes_and_the_checker_accepts_a_right_fold(chain, right):
+    assert list(folds([chain_of(chain)])) == [(chain_of(chain), chain_of(right))]
+    assert counterexample(chain_of(chain), chain_of(right)) is None

@@ -1,0 +1,86 @@
+"""Verifying, lowering and running IR with the real MLIR tools."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+# No pass here folds, because mlir-opt's folds are not all exact.
+TO_LLVM = [
+    "convert-elementwise-to-linalg",
+    "one-shot-bufferize{bufferize-function-boundaries}",
+    "convert-linalg-to-loops",
+    "expand-strided-metadata",
+    "lower-affine",
+    "convert-scf-to-cf",
+    "convert-math-to-llvm",
+    "convert-to-llvm",
+    "reconcile-unrealized-casts",
+]
+
+
+def tool(command, text, must_succeed=True):
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
+    assert done.returncode == 0 or not must_succeed, done.stderr[:3000]
+    return done.stdout
+
+
+def verify(text, *flags):
+    return tool(["mlir-opt-22", "--allow-unregistered-dialect", *flags], text)
+
+
+def lower(text):
+    return verify(text, f"--pass-pipeline=builtin.module({','.join(TO_LLVM)})")
+
+
+def run(text, optimization="-O0"):
+    """What the module's @main prints."""
+    libraries = Path(shutil.which("mlir-runner-22")).resolve().parents[1] / "lib"
+    shared = ",".join(str(next(libraries.glob(f"libmlir_{name}_utils.so*"))) for name in ("runner", "c_runner"))
+    flags = [optimization, "--entry-point-result=void", f"--shared-libs={shared}"]
+    # Instructions that flush subnormal bf16 values are turned off.
+    return tool(["mlir-runner-22", *flags, "--mattr=-avx512bf16,-avxneconvert"], lower(text))
+
+
+def printed_integers(output):
+    """One list for each buffer that was printed."""
+    return [
+        [int(word) for word in re.findall(r"-?\d+", data)]
+        for data in re.findall(r"data = \n(.*?\])\n(?!\s)", output, re.S)
+    ]
+
+
+class Driver:
+    """Writes a @main, which castopt leaves alone, that calls functions and prints the bits of their results."""
+
+    def __init__(self):
+        self._lines = []
+
+    def _define(self, text):
+        name = f"%v{len(self._lines)}"
+        self._lines.append(f"{name} = {text}")
+        return name
+
+    def constant(self, values, type_):
+        return self._define(f"arith.constant {values if type_ in ('i1', 'index') else f'dense<{values}>'} : {type_}")
+
+    def call(self, function, arguments, argument_types, result_types):
+        names = [f"%r{len(self._lines)}_{index}" for index in range(len(result_types))]
+        signature = f"({', '.join(argument_types)}) -> ({', '.join(result_types)})"
+        self._lines.append(f"{', '.join(names)} = func.call @{function}({', '.join(arguments)}) : {signature}")
+        for name, type_ in zip(names, result_types, strict=True):
+            self._print(name, *re.fullmatch(r"tensor<((?:\d+x)*)(\w+)>", type_).groups())
+
+    def _print(self, value, shape, element):
+        width = re.search(r"\d+", element)[0]
+        if element[0] != "i":
+            value = self._define(f"arith.bitcast {value} : tensor<{shape}{element}> to tensor<{shape}i{width}>")
+        if width != "64":
+            value = self._define(f"arith.extui {value} : tensor<{shape}i{width}> to tensor<{shape}i64>")
+        unranked = self._define(f"tensor.cast {value} : tensor<{shape}i64> to tensor<*xi64>")
+        self._lines.append(f"func.call @printMemrefI64({unranked}) : (tensor<*xi64>) -> ()")
+
+    def text(self):
+        body = "".join(f"  {line}\n" for line in self._lines)
+        main = f"func.func @main() attributes {{castopt.keep}} {{\n{body}  return\n}}\n"
+        return f"func.func private @printMemrefI64(tensor<*xi64>)\n{main}"
