@@ -1,5 +1,6 @@
 """Asks z3 for an input on which two chains differ. A float that z3 lacks is held as an f32."""
 
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -24,15 +25,37 @@ _SECONDS = 300
 
 
 def counterexample(chain, folded, index_width):
-    source = chain[0].source
-    start = z3.FP("x", _sort(source)) if is_float(source) else z3.BitVec("x", width(source, index_width))
+    start = _variable(chain[0].source, index_width)
     (before, was_poison), (after, is_poison) = (_evaluate(steps, start, index_width) for steps in (chain, folded))
+    # Equality in SMT is what "exact" means: NaN is NaN, and -0 is not +0.
+    model = _solve(z3.Not(was_poison), z3.Or(is_poison, before != after))
+    return None if model is None else model.eval(start, model_completion=True)
+
+
+def _variable(type_, index_width=64):
+    return z3.FP("x", _sort(type_)) if is_float(type_) else z3.BitVec("x", width(type_, index_width))
+
+
+def _solve(*facts):
     solver = z3.SolverFor("QF_FPBV")
     solver.set("timeout", 1000 * _SECONDS)
-    solver.add(z3.Not(was_poison), z3.Or(is_poison, before != after))  # equality in SMT: NaN is NaN, -0 is not +0
+    solver.add(*facts)
     verdict = solver.check()
-    assert verdict != z3.unknown, f"z3 gave up on {chain}"
-    return solver.model().eval(start, model_completion=True) if verdict == z3.sat else None
+    assert verdict != z3.unknown, "z3 gave up"
+    return solver.model() if verdict == z3.sat else None
+
+
+@cache
+def _keeps_the_number(step):
+    """A lemma that many proofs share: after such a step, a conversion may as well start from before it."""
+    if not is_float(step.target) or step.op == "arith.bitcast" or width(step.target) <= width(step.source):
+        return False
+    start, signed = _variable(step.source), meaning(step).signed_source
+    rounded = _round(step, start, signed, [])
+    return (
+        _solve(_convert(z3.RNE(), rounded, True, z3.Float128()) != _convert(z3.RNE(), start, signed, z3.Float128()))
+        is None
+    )
 
 
 def _sort(type_):
@@ -40,14 +63,17 @@ def _sort(type_):
 
 
 def _evaluate(chain, value, index_width):
-    poison = [z3.BoolVal(False)]
+    poison, earlier = [z3.BoolVal(False)], None
     for step in chain:
-        value = _apply(step, value, width(step.target, index_width), poison)
+        operand, rules = value, meaning(step)
+        if earlier and step.op != "arith.bitcast" and (is_float(step.target) or z3.is_fp(earlier[0])):
+            operand, rules = earlier[0], rules._replace(signed_source=earlier[1])
+        earlier = (operand, rules.signed_source) if _keeps_the_number(step) else None
+        value = _apply(step, rules, operand, width(step.target, index_width), poison)
     return value, z3.Or(poison)
 
 
-def _apply(step, value, bits, poison):
-    rules = meaning(step)
+def _apply(step, rules, value, bits, poison):
     if step.op == "arith.bitcast":
         return _bitcast(step, value, poison)
     if rules.is_test:
@@ -71,26 +97,42 @@ def _resize(value, bits, signed):
 
 
 def _convert(mode, value, signed, sort):
-    # Narrow sorts upset z3's own conversion of integers, so those go by way of an exact f128.
-    if not z3.is_fp(value):
-        value = z3.fpSignedToFP(z3.RNE(), _resize(value, 66, signed), z3.Float128())
-    return value if value.sort() == sort else z3.fpFPToFP(mode, value, sort)
+    if z3.is_fp(value):
+        return value if value.sort() == sort else z3.fpFPToFP(mode, value, sort)
+    value = _resize(value, 66, signed)
+    if sort.ebits() >= 8:
+        return z3.fpSignedToFP(mode, value, sort)
+    return z3.fpFPToFP(mode, _clamped(value), sort)
+
+
+def _clamped(integer):
+    """As an f32, for a format that overflows long before the limit."""
+    limit = 1 << 20
+    inside = z3.If(integer > limit, limit, z3.If(integer < -limit, -limit, integer))
+    return z3.fpSignedToFP(z3.RNE(), z3.Extract(22, 0, inside), z3.Float32())
+
+
+def _at_least_f32(value):
+    return value if value.sort().sbits() >= 24 else z3.fpFPToFP(z3.RNE(), value, z3.Float32())
 
 
 def _round(step, value, signed, poison):
     if step.target in _IEEE:
         return _convert(z3.RTP() if step.flag else z3.RNE(), value, signed, _sort(step.target))
-    exact, held = _convert(z3.RNE(), value, signed, z3.Float128()), z3.Float32()
+    if step.target == "f8E8M0FNU":
+        exact = _convert(z3.RNE(), value, signed, z3.Float128())
+    else:
+        exact = _at_least_f32(value) if z3.is_fp(value) else _clamped(_resize(value, 66, signed))
     rungs, overflow, has_negative_zero = ladder(step.target)
-    magnitude, result = z3.fpAbs(exact), z3.FPVal(float(overflow), held)
+    magnitude, result = z3.fpAbs(exact), _constant(overflow)
     for rung, (low, high) in reversed(list(enumerate(pairwise(rungs)))):
-        middle = z3.fpFPToFP(z3.RNE(), z3.FPVal(float(low + high) / 2, z3.Float64()), z3.Float128())
+        middle = z3.simplify(_convert(z3.RNE(), _constant((low + high) / 2), True, exact.sort()))
         result = z3.If(magnitude <= middle if rung % 2 == 0 else magnitude < middle, _constant(low), result)
     keeps_sign = z3.And(z3.fpIsNegative(exact), z3.Or(has_negative_zero, z3.Not(z3.fpIsZero(result))))
     result = z3.If(keeps_sign, z3.fpNeg(result), result)
     poison.append(z3.And(z3.fpIsNaN(exact), bool(np.isfinite(overflow))))
     is_nan = z3.Not(exact > 0) if step.target == "f8E8M0FNU" else z3.fpIsNaN(exact)
-    return z3.If(is_nan, z3.fpNaN(held), result)
+    return z3.If(is_nan, z3.fpNaN(z3.Float32()), result)
 
 
 def _constant(value):
@@ -99,9 +141,9 @@ def _constant(value):
 
 def _to_integer(value, rules, bits, poison):
     low, high = integer_range(bits, rules.signed_target)
-    exact = _convert(z3.RNE(), value, True, z3.Float128())
-    is_huge = z3.fpAbs(exact) >= z3.FPVal(2.0**65, z3.Float128())
-    whole = z3.fpToSBV(z3.RNE() if rules.to_integer == "nearest" else z3.RTZ(), exact, z3.BitVecSort(68))
+    exact = _at_least_f32(value)
+    is_huge = z3.fpAbs(exact) >= _convert(z3.RNE(), _constant(2.0**bits), True, exact.sort())
+    whole = z3.fpToSBV(z3.RNE() if rules.to_integer == "nearest" else z3.RTZ(), exact, z3.BitVecSort(bits + 2))
     too_low = z3.If(is_huge, z3.fpIsNegative(exact), whole < low)
     too_high = z3.If(is_huge, z3.fpIsPositive(exact), whole > high)
     poison += [z3.fpIsNaN(exact), z3.And(z3.Or(too_low, too_high), rules.to_integer == "poison")]

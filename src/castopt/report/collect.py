@@ -53,19 +53,25 @@ def _remarks(run: Run, before: list[Operation], after: list[Operation]) -> list[
         remarks.append(
             remark._replace(reason=reason, blocker=blocking, hint=hints.passes.get(op.start) if op.spans else None)
         )
+    for op, (reason, blocker) in ledger.kept.items():
+        if op.role is Role.GENERIC and not op.erased:
+            blocking = _neighbour(blocker, source) if blocker else None
+            remarks.append(_described(op, source)._replace(reason=reason, blocker=blocking))
     return sorted(remarks, key=lambda remark: remark.location)
 
 
 def _described(op: Operation, source: Source) -> Remark:
     place = source.diagnostic("remark", op.start, "")
-    operands = op.operands[:1] if op.role is Role.CAST else op.operands
+    operands, results = op.operands[:1] if op.role is Role.CAST else op.operands, op.results
+    if op.role is Role.GENERIC:
+        operands, results = op.operands[: op.form.input_count], op.operands[op.form.input_count :]
     maker = _definer(operands[0]) if operands else None
     users = [user for result in op.results for user in result.users()][:_USERS_SHOWN]
     return Remark(
         place.location,
         op.name,
         ", ".join(str(value.type) for value in operands) or "()",
-        ", ".join(str(value.type) for value in op.results) or "()",
+        ", ".join(str(value.type) for value in results) or "()",
         "kept",
         producer=_neighbour(maker, source) if maker else None,
         users=tuple(_neighbour(user, source) for user in users),

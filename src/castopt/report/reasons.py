@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from castopt.analysis.buffers import Buffers
-from castopt.analysis.casts import contraction_fed_by
+from castopt.analysis.casts import as_cast, contraction_fed_by
 from castopt.analysis.flow import Flow
 from castopt.analysis.symbols import Globals
 from castopt.ir.core import Operation, Use, Value
@@ -46,6 +46,8 @@ class Reasons:
     def _number_cast(self, op: Operation) -> Kept:
         source, result = op.operands[0], op.result
         old, new = source.known_type.scalar, result.known_type.scalar
+        if as_cast(op) is None:
+            return Kept("the dialect gives this cast no meaning that castopt relies on")
         if multiply := contraction_fed_by(result):
             return Kept(f"this is how a contraction of {old} values is written", multiply)
         if not result.uses:

@@ -13,7 +13,7 @@ class Neighbour(NamedTuple):
 
 
 class Remark(NamedTuple):
-    """What happened to one cast, and why."""
+    """What happened to one cast, or to a generic that did not become a matmul, and why."""
 
     location: Location
     op: str
