@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from castopt.ir.core import Operation, Value, walk
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import is_buffer
+from castopt.ir.types import Shaped, is_buffer
 
 _HARMLESS = (Role.YIELD, Role.ALLOC, Role.DEFINITION)
 
@@ -21,6 +21,12 @@ def written_buffers(op: Operation) -> list[Value]:
     else:
         operands = [] if form.destination is None else [op.operands[form.destination]]
     return [value for value in operands if is_buffer(value.type)]
+
+
+def is_stored_whole(op: Operation, index: int) -> bool:
+    """Whether an operand becomes one element of the op's destination, as a buffer does in a buffer of buffers."""
+    target = None if op.form.destination is None else op.operands[op.form.destination].type
+    return isinstance(target, Shaped) and target.element == op.operands[index].type
 
 
 def has_unknown_effects(op: Operation) -> bool:

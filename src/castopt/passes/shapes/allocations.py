@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from castopt.analysis.effects import is_stored_whole
 from castopt.ir.core import Operation
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Shaped
@@ -49,8 +50,7 @@ def _why_not_retype(allocation: Operation, target: Shaped, rewriter: Rewriter) -
         if op.is_protected:
             return protected(op)
         if op.role is not Role.SHAPE_CAST:
-            is_stored = index in op.form.data and not any(index in slot.operands for slot in op.form.type_slots)
-            if not op.has(Trait.ANY_LAYOUT) or is_stored:
+            if not op.has(Trait.ANY_LAYOUT) or is_stored_whole(op, index):
                 return Kept(f"'{op.name}' needs the buffer in its own type", op)
         elif op.result.type != target:
             return Kept("the buffer is cast to more than one type", op)

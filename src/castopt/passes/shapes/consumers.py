@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from castopt.analysis.effects import is_stored_whole
 from castopt.analysis.structured import indexing_maps
 from castopt.ir.core import Operation, Value, may_use
 from castopt.ir.items import VALUE_MARK
@@ -66,10 +67,9 @@ def _new_result_types(user: Operation, index: int, source: Shaped, rewriter: Rew
     if user.is_protected:
         return protected(user)
     needs_it = Kept(f"'{user.name}' needs the type that it is cast to", user)
-    slot = next((slot for slot in user.form.type_slots if index in slot.operands), None)
-    if slot is None or len(slot.operands) > 1:
+    if is_stored_whole(user, index):
         return needs_it
-    tied = dict.fromkeys(slot.results, source)
+    tied: Retyped = {0: source} if index == user.form.destination and user.results else {}
     if user.has(Trait.SLICE):
         new = sliced_type(user, index, source, rewriter)
         retyped: Retyped | Kept = new if isinstance(new, Kept) else {0: new} if new != user.result.type else {}
@@ -77,7 +77,7 @@ def _new_result_types(user: Operation, index: int, source: Shaped, rewriter: Rew
         output = index - user.form.input_count
         retyped = _why_not_agree(user, index, source) or ({output: source} if output >= 0 and user.results else {})
     elif user.has(Trait.ANY_SHAPE):
-        retyped = _why_not_take(user, index, source) or {**tied}
+        retyped = _why_not_take(user, index, source) or tied
     else:
         return needs_it
     is_pinned = not isinstance(retyped, Kept) and any(_is_fixed(user.results[at], rewriter) for at in retyped)
