@@ -29,8 +29,8 @@ fuzz: $(VENV)/installed-test
 	$(BIN)/pytest tests/fuzz tests/execution --thorough -n auto
 
 bench: $(VENV)/installed-bench
-	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/accuracy.py
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.accuracy
 
 clean:
 	rm -rf $(VENV) build dist

@@ -59,7 +59,8 @@ def random_matmul(generator, name):
     text = (
         f"func.func @{name}(%a: {types[0]}, %b: {types[1]}, %c: {types[2]}) -> {types[2]} {{\n"
         f"%0 = linalg.generic {{indexing_maps = [{maps}], iterator_types = [{iterators}]}}"
-        f" ins(%a, %b : {types[0]}, {types[1]}) outs(%c : {types[2]}) {{\n{body(generator, *elements)}\n}} -> {types[2]}\n"
+        f" ins(%a, %b : {types[0]}, {types[1]}) outs(%c : {types[2]})"
+        f" {{\n{body(generator, *elements)}\n}} -> {types[2]}\n"
         f"return %0 : {types[2]}\n}}\n"
     )
     return text, types, elements, len(subscripts[0])

@@ -14,6 +14,7 @@ TO_LLVM = [
     "lower-affine",
     "convert-scf-to-cf",
     "convert-math-to-llvm",
+    "convert-math-to-libm",
     "convert-to-llvm",
     "reconcile-unrealized-casts",
 ]

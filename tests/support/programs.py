@@ -199,7 +199,8 @@ class BufferProgram(Program):
             self._allocate(argument.element)
             signature = f"({argument.tensor}, {as_buffer(argument)}) -> ()"
             self.lines.append(
-                f"bufferization.materialize_in_destination {argument.name} in writable {self.buffers[-1].name} : {signature}"
+                f"bufferization.materialize_in_destination {argument.name} in writable"
+                f" {self.buffers[-1].name} : {signature}"
             )
         for _ in range(self.random.randrange(3, 10)):
             if self.random.random() < 0.7:

@@ -41,6 +41,8 @@ def is_removable(op: Operation) -> bool:
     """Whether nothing would be lost with an op whose results are unused."""
     if not op.has(Trait.PURE) or op.is_protected or any(result.pin for result in op.results):
         return False
+    if not op.regions and op.form.destination is None and Trait.STRUCTURED not in op.form.traits:
+        return True
     return not any(
         written_buffers(part) or has_unknown_effects(part) or part.form.is_kept for part in (op, *walk(op.regions))
     )

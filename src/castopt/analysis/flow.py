@@ -95,7 +95,7 @@ class Flow:
         if not is_data and not (op.has(Trait.ACCUMULATES) and index == op.form.destination):
             return None
         written = written_buffers(op)
-        return self.node(written[0]) if written else op.result
+        return self.node(written[0]) if written else next(iter(op.results), None)
 
     def origin(self, value: Value) -> Value | None:
         """The most telling of the values at which the elements start. A hint: it may lag behind the latest edits.
@@ -105,6 +105,10 @@ class Flow:
         origins, op = self._origins, value.op
         if op is not None and op.form.role in self._ends:
             return value
+        if op is not None and op.form.role is Role.VIEW and not self.through_memory and op.has(Trait.ACCESSES):
+            loaded = op.operands[0]
+            if loaded.op is not None and loaded.op.form.role is Role.ALLOC and len(op.form.data) == 1:
+                return loaded  # the most common load, answered without a walk
         first = self.node(value)
         if first in origins and not _is_stale(origins[first]):
             return origins[first]

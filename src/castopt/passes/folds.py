@@ -75,6 +75,8 @@ def why_not_skip(inner: Cast, outer: Cast) -> Outcome:
         return Kept(f"{inner.source.name} is used before it is defined, so it gets no new use", inner.op)
     if outer.source_type == outer.result_type:
         return Kept("it changes nothing, but its result cannot be replaced")
+    if inner.result_type is inner.result_type.scalar:
+        return None
     types = [type_ for type_ in (inner.source_type, inner.result_type, outer.result_type) if isinstance(type_, Shaped)]
     if types and (join(*types) is None or join(*types) != join(types[0], types[-1])):
         return Kept(f"{inner.result_type} states a size that neither end does", inner.op)

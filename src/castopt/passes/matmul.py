@@ -83,6 +83,8 @@ def _read_body(generic: Generic, rewriter: Rewriter) -> list[_Factor] | Kept:
 
 def _does(op: Operation, step: Trait, is_boolean: bool) -> bool:
     """A matmul on i1 multiplies with `and` and adds with `or`."""
+    if len(op.operands) != 2:
+        return False
     if is_boolean:
         return op.name == ("arith.ori" if step is Trait.ADD else "arith.andi") and op.role is not Role.OPAQUE
     return op.has(step) and (isinstance(op.result.type, Scalar) or op.form.spec.dialect == "complex")

@@ -57,12 +57,15 @@ def merge_repeated_casts(ops: list[Operation], rewriter: Rewriter) -> None:
 
 def _keys(op: Operation) -> Iterator[tuple[Operation, Hashable]]:
     """The cast, and the generic that does nothing but this cast, each with what makes it the same as another."""
+    is_alone = op.block.first is op and op.next is op.block.last
+    if not is_alone and not (op.operands and len(op.operands[0].uses) > 1):
+        return
     cast = as_cast(op)
     meaning = cast.conversion if cast else op.form.template if op.role is Role.CAST else None
     types = tuple(result.type for result in op.results)
     if op.operands and len(op.operands[0].uses) > 1:
         yield op, (op.name, meaning, types, op.fence, *(op.operands[:1] if cast else op.operands))
-    if cast and op.block.first is op and op.next is op.block.last and (generic := as_generic(op.parent)):
+    if cast and is_alone and (generic := as_generic(op.parent)):
         whole, yielded = generic.op, generic.terminator.operands
         if len(whole.results) == 1 and yielded == op.results and (source := generic.copied_input(0, cast.source)):
             yield whole, (whole.name, meaning, whole.result.type, whole.fence, source)

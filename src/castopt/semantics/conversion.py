@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import IntEnum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from castopt.semantics.formats import FloatFormat, Format, IntFormat, ValueSet, integers
@@ -48,10 +49,7 @@ class Conversion(NamedTuple):
     @property
     def is_lossless(self) -> bool:
         """Whether the target holds every value of the source, at any index width."""
-        if self.kind is Kind.BITS:
-            return False
-        sized = (self.at_index_width(width) for width in INDEX_WIDTHS)
-        return all(step.source_values().fits(step.target_values()) for step in sized)
+        return _is_lossless(self)
 
     @property
     def is_float(self) -> bool:
@@ -63,6 +61,12 @@ class Conversion(NamedTuple):
 
 
 INDEX_WIDTHS = (32, 64)
+
+
+@lru_cache(maxsize=4096)
+def _is_lossless(conversion: Conversion) -> bool:
+    sized = (conversion.at_index_width(width) for width in INDEX_WIDTHS)
+    return conversion.kind is not Kind.BITS and all(step.source_values().fits(step.target_values()) for step in sized)
 
 
 def _sized(number: Format, width: int) -> Format:

@@ -72,7 +72,15 @@ class FormReader:
 
     def form(self, template: str) -> Form:
         if template not in self._by_template:
-            self._by_template[template] = self._new_form(template)
+            blanked = _blank_names(template)
+            if blanked == template:
+                form = self._new_form(template)
+            else:
+                model = self.form(blanked)
+                form = model.renamed(re.split("[ (:]", template)[0] if template[0] == "^" else model.name, template)
+            if KEEP in template or "^" in template:
+                _read_marks(form)
+            self._by_template[template] = form
         return self._by_template[template]
 
     def read_type(self, text: str) -> Type:
@@ -102,10 +110,6 @@ class FormReader:
         if spec and form.role is Role.OPAQUE:
             form.misread = spec.role
             self.has_misread_casts |= spec.role in CAST_ROLES
-        if KEEP in template or "^" in template:
-            bare = re.sub(INERT, lambda inert: KEEP if inert[0] == f'"{KEEP}"' else "", template[len(written) :])
-            form.is_kept = re.search(rf"[{{,]\s*{re.escape(KEEP)}\s*(?:[,}}]|=)", bare) is not None
-            form.labels = re.findall(r"\^[\w$.-]+", bare)
         return form
 
     def _understood(
@@ -124,6 +128,21 @@ def definition(name: str, text: str) -> Form:
     form = Form(text, OpSpec(name, Role.DEFINITION))
     form.role = Role.DEFINITION
     return form
+
+
+def _blank_names(template: str) -> str:
+    """Functions, calls and branches differ in little but their symbols and labels, so these are blanked out."""
+    if '"' in template or ("@" not in template and "^" not in template) or "dense" in template:
+        return template
+    return re.sub(r"(^[\w.]+ (?:\w+ )?@|\^)([\w$.-]+)", lambda name: name[1] + "_" * len(name[2]), template)
+
+
+def _read_marks(form: Form) -> None:
+    """Find `castopt.keep` and the labels, which count even in an op that is not understood."""
+    after_name = re.split(_OP_NAME, form.template, maxsplit=1)[1]
+    bare = re.sub(INERT, lambda inert: KEEP if inert[0] == f'"{KEEP}"' else "", after_name)
+    form.is_kept = re.search(rf"[{{,]\s*{re.escape(KEEP)}\s*(?:[,}}]|=)", bare) is not None
+    form.labels = re.findall(r"\^[\w$.-]+", bare)
 
 
 def _reads_like_its_row(spec: OpSpec, template: str, is_generic: bool) -> bool:

@@ -10,7 +10,7 @@ from castopt.ir.form import Edit
 from castopt.syntax.parser import ParsedModule
 from castopt.syntax.printer import lines_of, pieces_of
 
-_TOKEN = re.compile(r'"[^"\\\r\n]*+(?:\\.[^"\\\r\n]*+)*"|//[^\r\n]*|[%#!@^]?[\w$.#]+|\S')
+_TOKEN = re.compile(r'"[^"\\\r\n]*+(?:\\.[^"\\\r\n]*+)*"|//[^\r\n]*|%\d+(?:#\d+)?|%[\w$.#-]+|[#!@^]?[\w$.]+|\S')
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _LONGEST_ALIGNED = 2000  # tokens; aligning more takes quadratic time
 
@@ -88,7 +88,9 @@ def _changes(text: str, span: Span, new: str) -> list[Edit]:
     if "//" in re.sub(r'"[^"]*"', "", new) or (len(before) != len(after) and len(before) > _LONGEST_ALIGNED):
         return [(*span, new)]
     if len(before) == len(after) and all(_is_word(a) == _is_word(b) for a, b in zip(before, after, strict=True)):
-        return [(*old.span(), token) for old, token in zip(old_tokens, after, strict=True) if old[0] != token]
+        changed = ((old, token) for old, token in zip(old_tokens, after, strict=True) if old[0] != token)
+        # `%0-1` is a subtraction, but `%i-1` would be a name.
+        return [(*old.span(), token + " " * (token[0] == "%" and _runs_on(text, old.end()))) for old, token in changed]
     edits: list[Edit] = []
     for change, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         if change == "equal":
@@ -106,6 +108,10 @@ def _changes(text: str, span: Span, new: str) -> list[Edit]:
             start, end = _between(old_tokens, a, b, span)
             edits.append((start, end, new[slice(*_between(new_tokens, c, d, (0, len(new))))]))
     return edits
+
+
+def _runs_on(text: str, position: int) -> bool:
+    return re.compile(r"[\w$.-]").match(text, position) is not None
 
 
 def _is_word(token: str) -> bool:

@@ -194,7 +194,8 @@ class _Reading:
                 raise _NoMatchError
         if spec.role in _ON_ELEMENTS and spec.traits.isdisjoint(_ON_BUFFERS) and self._has_buffers(destination):
             raise _NoMatchError  # what an op does to a buffer is known only if its row says so
-        if (spec.data and not data) or (spec.role in _WITH_OPERAND and not count):
+        fewest = max((_FEWEST_OPERANDS.get(trait, 0) for trait in spec.traits), default=0)
+        if (spec.data and not data) or count < max(fewest, spec.role in _WITH_OPERAND, 2 * (spec.role is Role.COMPARE)):
             raise _NoMatchError
         return data, destination
 
@@ -217,6 +218,7 @@ class _Reading:
 
 _ON_ELEMENTS = (Role.VIEW, Role.MONOTONE, Role.CONTRACTION)
 _ON_BUFFERS = (Trait.ALIASES, Trait.ACCESSES, Trait.SELECT, Trait.FUSED)
+_FEWEST_OPERANDS = {Trait.ADD: 2, Trait.MULTIPLY: 2, Trait.MULTIPLY_ADD: 2, Trait.SELECT: 3}
 _WITH_OPERAND = (Role.CAST, Role.SHAPE_CAST, Role.QUERY, Role.COMPARE, Role.SUM)
 _WITH_ONE_RESULT = (
     *(Role.CAST, Role.SHAPE_CAST, Role.CONSTANT, Role.GET_GLOBAL, Role.EMPTY, Role.ALLOC),

@@ -214,7 +214,7 @@ class Scanner:
             return self._takes_empty_region(statement) and len(text[brace : inside + 1].splitlines()) > 1
         found = self._match_statement(text, inside)
         if found is None or found["definition"]:
-            return re.compile(r"(?!tr )\w++ ++[%@]").match(text, inside) is not None
+            return re.compile(r"(?!tr )\w++\s++[%@]").match(text, inside) is not None
         # A lone name may as well be a unit attribute.
         is_lone = found[0][0] not in '%^"' and text.startswith("}", self._skip_trivia(found.end()))
         return not is_lone or found[0].endswith(("return", "yield", "terminator", "unreachable"))
