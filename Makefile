@@ -9,12 +9,12 @@ example: $(VENV)/installed
 	$(BIN)/castopt --pass=remove-redundant-casts --explain examples/softmax.mlir
 
 test: $(VENV)/installed-test
-	$(BIN)/pytest
-	$(BIN)/lit -sv --show-unsupported tests/lit
+	$(BIN)/pytest -n auto
+	$(BIN)/lit -sv tests/lit
 
 # The lit suite alone. LIT_FLAGS=-Dfilecheck=llvm runs it under LLVM's FileCheck.
 lit: $(VENV)/installed-test
-	$(BIN)/lit -sv --show-unsupported $(LIT_FLAGS) tests/lit
+	$(BIN)/lit -sv $(LIT_FLAGS) tests/lit
 
 lint: $(VENV)/installed-lint
 	$(BIN)/ruff check .
@@ -23,7 +23,7 @@ lint: $(VENV)/installed-lint
 	$(BIN)/lint-imports
 
 prove: $(VENV)/installed-test
-	$(BIN)/pytest tests/proof --thorough -n auto
+	$(BIN)/pytest tests/proof --thorough -n auto --dist=worksteal
 
 fuzz: $(VENV)/installed-test
 	$(BIN)/pytest tests/fuzz tests/execution --thorough -n auto

@@ -1,8 +1,7 @@
 # ruff: noqa: F821
-"""lit's settings. `-Dfilecheck=llvm` uses LLVM's FileCheck; `-Dtools=required` makes a missing MLIR tool an error."""
+"""lit's settings. `-Dfilecheck=llvm` uses LLVM's FileCheck in place of the one from PyPI."""
 
 import os
-import shutil
 import sys
 
 import lit.formats
@@ -15,8 +14,3 @@ config.environment.update({name: os.environ[name] for name in ("HOME", "XDG_CACH
 
 uses_llvm = lit_config.params.get("filecheck") == "llvm"
 config.substitutions.append((r"\bFileCheck\b", "FileCheck-22" if uses_llvm else "filecheck --reject-empty-vars"))
-
-if shutil.which("mlir-opt-22"):
-    config.available_features.add("mlir-22-tools")
-elif lit_config.params.get("tools") == "required":
-    lit_config.fatal("mlir-opt-22 is missing: install mlir-22-tools")

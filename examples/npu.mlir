@@ -7,3 +7,6 @@ func.func @layer(%x: !npu.tile<4x8xf32>, %w: !npu.tile<8x8xf16>) -> (!npu.tile<8
   %sum = npu.widen %square : !npu.tile<8x8xf16> to !npu.tile<8x8xf32>
   return %wide, %sum : !npu.tile<8x4xf32>, !npu.tile<8x8xf32>
 }
+// CHECK-NOT: npu.narrow
+// CHECK: npu.mac {{.*}} -> !npu.tile<8x8xf32>
+// CHECK-NEXT: return

@@ -6,3 +6,5 @@ func.func @softmax_numerator(%scores: tensor<16xf32>) -> tensor<4x4xf32> {
   %exp = math.exp %wide : tensor<4x4xf32>
   return %exp : tensor<4x4xf32>
 }
+// CHECK-NOT: f16
+// CHECK: math.exp

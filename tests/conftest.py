@@ -10,6 +10,7 @@ TOOL_PACKAGES = {
     "dot": "graphviz",
     "patch": "patch",
     "git": "git",
+    "make": "make",
 }
 
 

@@ -1,4 +1,4 @@
-"""Runs a chain on every value of a source of up to 16 bits. Floats are held as f64, integers as their bits."""
+"""Runs a chain on every value of a source of up to 19 bits. Floats are held as f64, integers as their bits."""
 
 import numpy as np
 

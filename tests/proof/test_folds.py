@@ -7,11 +7,12 @@ import pytest
 from tests.proof import exhaustive, symbolic
 from tests.proof.chains import Step, folds, pairs, random_chain, sources, width
 
+TF32_BITS = 19  # the widest source that is tried on every value
 CASES = [(dialect, source) for dialect in ("arith", "tosa", "stablehlo") for source in sources(dialect)]
 
 
 def counterexample(chain, folded):
-    checker = exhaustive if width(chain[0].source) <= 16 else symbolic
+    checker = exhaustive if width(chain[0].source) <= TF32_BITS else symbolic
     has_index = any("index" in (step.source, step.target) for step in chain)
     found = (checker.counterexample(chain, folded, bits) for bits in ((32, 64) if has_index else (64,)))
     return next((example for example in found if example is not None), None)
@@ -20,7 +21,7 @@ def counterexample(chain, folded):
 @pytest.mark.parametrize(("dialect", "source"), CASES)
 def test_folds_are_exact(dialect, source, thorough, record_property):
     generator = random.Random(f"{dialect} {source}")
-    is_small = width(source) <= 16
+    is_small = width(source) <= TF32_BITS
     longer = [
         random_chain(dialect, source, generator.choice((3, 4)), generator) for _ in range(300 if is_small else 30)
     ]
@@ -28,9 +29,8 @@ def test_folds_are_exact(dialect, source, thorough, record_property):
     found = list(folds(chains if thorough else generator.sample(chains, min(len(chains), 150))))
     checked = found if thorough else found[: 30 if is_small else 1]
     record_property("folds", len(checked))
-    for chain, folded in checked:
-        assert len(folded) < len(chain)
-        assert counterexample(chain, folded) is None, f"{chain} became {folded}"
+    assert all(len(folded) < len(chain) for chain, folded in checked)
+    assert [(chain, folded) for chain, folded in checked if counterexample(chain, folded) is not None] == []
 
 
 def chain_of(text):

@@ -62,7 +62,7 @@ class Buffer:
             self.queries.append(op)
         elif index == form.destination or (op.has(Trait.STRUCTURED) and index >= form.input_count):
             self.writes.append(use)
-            if form.role is not Role.VIEW and (op.has(Trait.STRUCTURED) or not sets_its_destination(op)):
+            if not form.data and (op.has(Trait.STRUCTURED) or not sets_its_destination(op)):
                 self.reads.append(use)
         elif _only_reads(op, index, alias):
             self.reads.append(use)

@@ -68,12 +68,14 @@ class Flow:
         return [compare] if same_values and is_free and _is_ordering(compare) else []
 
     def written_links(self, buffer: Buffer) -> Iterator[tuple[Operation, Use | None]]:
-        """Each op that writes a buffer, with the operand that it stores, or None if it computes what it stores."""
+        """Each op that writes a buffer, with each operand that it stores, or None if it computes what it stores."""
         for op, index in buffer.writes:
             if generic := as_generic(op):
                 yield op, (generic.terminator, index - generic.input_count)
+            elif self._passes(op):
+                yield from ((op, (op, source)) for source in op.form.data)
             else:
-                yield op, (op, op.form.data[0]) if self._passes(op) else None
+                yield op, None
 
     def target(self, op: Operation, index: int) -> Value | None:
         """The node that an operand's elements become, if they become any."""

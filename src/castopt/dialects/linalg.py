@@ -1,12 +1,12 @@
 """The linalg dialect."""
 
-from castopt.dialects.rows import FIRST, RESULT_ONLY, TERMINATOR, control, pure, rows, views
+from castopt.dialects.rows import FIRST, FIRST_TWO, RESULT_ONLY, TERMINATOR, control, pure, rows, views
 from castopt.ir.spec import Role, Trait
 
 _STRUCTURED = (Trait.STRUCTURED, Trait.ACCESSES)
 _NAMED = "settings ins operands outs operands settings (? -> results ?)"
 _WITH_BODY = "settings (? ins operands ?) (? outs operands ?) settings region attrs (? -> results ?)"
-_ELEMENTWISE = "add sub mul div div_unsigned max min powf abs negf exp log sqrt rsqrt square tanh erf ceil floor round"
+_ELEMENTWISE = "add sub mul div div_unsigned powf exp log sqrt rsqrt square tanh erf ceil floor round"
 
 _CONTRACTIONS = {
     "matmul": "mk,kn,mn",
@@ -51,6 +51,8 @@ ROWS = [
     *control("linalg: reduce map", Trait.DECLARES),
     *rows("linalg: fill", Role.VIEW, _NAMED, Trait.PURE, Trait.FILL, *_STRUCTURED, data=FIRST, subscripts="*"),
     *rows("linalg: copy", Role.VIEW, _NAMED, Trait.PURE, *_STRUCTURED, data=FIRST, subscripts="*"),
+    *rows("linalg: abs negf", Role.MONOTONE, _NAMED, Trait.PURE, *_STRUCTURED, data=FIRST, subscripts="*"),
+    *rows("linalg: max min", Role.MONOTONE, _NAMED, Trait.PURE, *_STRUCTURED, data=FIRST_TWO, subscripts="*"),
     *views("linalg: transpose broadcast", _NAMED, *_STRUCTURED),
     *(
         row

@@ -17,22 +17,25 @@ def buffers(rewriter: Rewriter) -> Buffers:
     return Buffers(lambda: rewriter.analysis(_globals))
 
 
+def _flow(rewriter: Rewriter, *roles: Role, through_memory: bool) -> Flow:
+    return Flow(rewriter.analysis(buffers), frozenset({Role.VIEW, Role.SHAPE_CAST, *roles}), through_memory)
+
+
 def through_views(rewriter: Rewriter) -> Flow:
-    return Flow(rewriter.analysis(buffers), frozenset({Role.VIEW}), through_memory=False)
+    return _flow(rewriter, through_memory=False)
 
 
 def through_memory(rewriter: Rewriter) -> Flow:
-    return Flow(rewriter.analysis(buffers), frozenset({Role.VIEW}), through_memory=True)
+    return _flow(rewriter, through_memory=True)
 
 
 def through_monotone_values(rewriter: Rewriter) -> Flow:
-    return Flow(rewriter.analysis(buffers), frozenset({Role.VIEW, Role.MONOTONE}), through_memory=False)
+    return _flow(rewriter, Role.MONOTONE, through_memory=False)
 
 
 def through_monotone_ops(rewriter: Rewriter) -> Flow:
-    return Flow(rewriter.analysis(buffers), frozenset({Role.VIEW, Role.MONOTONE}), through_memory=True)
+    return _flow(rewriter, Role.MONOTONE, through_memory=True)
 
 
 def through_arithmetic(rewriter: Rewriter) -> Flow:
-    roles = frozenset({Role.VIEW, Role.MONOTONE, Role.ARITHMETIC})
-    return Flow(rewriter.analysis(buffers), roles, through_memory=True)
+    return _flow(rewriter, Role.MONOTONE, Role.ARITHMETIC, through_memory=True)

@@ -54,13 +54,16 @@ def _changes(text: str, old: list[str], edits: Sequence[Edit]) -> list[_Change]:
             end = max(end, earlier_end)
         earlier.append(edit)
         groups.append((first, end, earlier))
-    changes = []
+    changes: list[_Change] = []
     for first, end, group in groups:
         base = starts[first]
         lines = _lines(edited(text[base : starts[end]], [(a - base, b - base, new) for a, b, new in group]))
         while lines and first < end and lines[-1] == old[end - 1]:
             end, _ = end - 1, lines.pop()
-        if lines or first < end:
+        if changes and changes[-1].end == first:
+            changes[-1].lines.extend(lines)
+            changes[-1] = changes[-1]._replace(end=end)
+        elif lines or first < end:
             changes.append(_Change(first, end, lines))
     return changes
 

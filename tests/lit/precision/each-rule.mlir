@@ -264,3 +264,20 @@ func.func @unchanged_local_source(%x: f32, %out: memref<8xf32>, %half: memref<8x
   memref.copy %m, %half : memref<8xf16> to memref<8xf16>
   return
 }
+
+// -----
+
+// CHECK-LABEL: @shape_cast_and_named_maximum
+// CHECK-NOT: f16
+// CHECK: arith.constant dense<[0.000000e+00, 1.500000e+00]> : tensor<2xf32>
+// CHECK-NOT: f16
+// CHECK: return
+func.func @shape_cast_and_named_maximum(%x: tensor<?xf32>) -> tensor<2xf32> {
+  %floor = arith.constant dense<[0.0, 1.5]> : tensor<2xf16>
+  %n = arith.truncf %x : tensor<?xf32> to tensor<?xf16>
+  %c = tensor.cast %n : tensor<?xf16> to tensor<2xf16>
+  %e = tensor.empty() : tensor<2xf16>
+  %m = linalg.max ins(%c, %floor : tensor<2xf16>, tensor<2xf16>) outs(%e : tensor<2xf16>) -> tensor<2xf16>
+  %w = arith.extf %m : tensor<2xf16> to tensor<2xf32>
+  return %w : tensor<2xf32>
+}

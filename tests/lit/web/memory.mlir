@@ -264,3 +264,17 @@ func.func @f(%x: f32, %count: i32) {
   %w = llvm.fpext %v : f16 to f32
   return
 }
+
+// -----
+
+// CHECK: f16 to f32: the elements pass through the buffer %other
+func.func @second_input_of_a_named_op(%x: f32, %i: index, %other: memref<8xf16>) -> f32 {
+  %a = memref.alloc() : memref<8xf16>
+  %b = memref.alloc() : memref<8xf16>
+  %n = arith.truncf %x : f32 to f16
+  linalg.fill ins(%n : f16) outs(%a : memref<8xf16>)
+  linalg.max ins(%a, %other : memref<8xf16>, memref<8xf16>) outs(%b : memref<8xf16>)
+  %v = memref.load %b[%i] : memref<8xf16>
+  %w = arith.extf %v : f16 to f32
+  return %w : f32
+}

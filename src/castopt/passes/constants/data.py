@@ -20,6 +20,7 @@ from castopt.syntax.numbers import print_number, read_number
 from castopt.syntax.resources import ALIGNMENT_BYTES
 
 LONGEST_LIST = 100  # mlir-opt prints more elements in hex
+SHORT_LIST = 16  # a register's worth of elements
 FEW_ELEMENTS = 512  # are converted sooner than numpy is imported
 ELEMENTS_AT_ONCE = 1 << 19
 WIDEST_INTEGER = 4096
@@ -56,6 +57,7 @@ class ConstantData:
         self._is_resource = text.startswith("dense_resource")
         self._digits = self._body[3:-1] if self._body.startswith('"0x') and not self._is_resource else None
         self.splat = self._read_splat()
+        self.is_short_list = self._body.startswith("[") and self._count <= SHORT_LIST
 
     def _read_splat(self) -> int | None:
         """The bits of the one value that all elements have."""

@@ -14,9 +14,10 @@ from castopt.semantics.conversion import Conversion
 from castopt.syntax.numbers import print_number, read_number
 
 
-def is_splat(op: Operation, rewriter: Rewriter) -> bool:
+def may_copy(op: Operation, goal: Goal, rewriter: Rewriter) -> bool:
+    """Whether a constant is too small to count as weights."""
     data = constant_data(op, rewriter)
-    return not isinstance(data, Kept) and data.splat is not None
+    return not isinstance(data, Kept) and (data.splat is not None or (goal.changes_rounding and data.is_short_list))
 
 
 def why_not_convert(op: Operation, goal: Goal, rewriter: Rewriter) -> Outcome:
@@ -24,6 +25,8 @@ def why_not_convert(op: Operation, goal: Goal, rewriter: Rewriter) -> Outcome:
     data, conversions = constant_data(op, rewriter), goal.constant_conversion()
     if isinstance(data, Kept):
         return data
+    if conversions is not None and data.splat is None and may_copy(op, goal, rewriter):
+        return None
     if conversions is None or (data.splat is None and not goal.changes_weights):
         return Kept(f"some of the elements are {goal.old} weights, which are stored as they are", op)
     if data.splat is None:

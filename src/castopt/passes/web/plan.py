@@ -144,7 +144,7 @@ class Plan:
         if value.pin:
             node.shared = self._rewriter.why_not_replace(value)
         if node.role is Role.CONSTANT:
-            node.is_unique = not literals.is_splat(op, self._rewriter)
+            node.is_unique = not literals.may_copy(op, goal, self._rewriter)
             return literals.why_not_convert(op, goal, self._rewriter)
         if node.role is Role.EMPTY:
             return None
@@ -254,7 +254,8 @@ class Plan:
         sinks = [fold for node in self.converted for _, fold in node.sinks]
         origins = [node for node in self.converted if node.role is Role.CAST and not node.is_extended]
         removed = sum(fold.spelling is None for fold in sinks) + sum(not node.shared for node in origins)
-        added = [node for node in self.converted if node.is_extended or (node.is_accumulator and node.shared)]
+        shared = [node for node in self.converted if node.shared]
+        added = [node for node in shared if node.is_extended or node.is_accumulator or node.role is Role.SHAPE_CAST]
         must_gain = not self.goal.changes_rounding or any(node.role is Role.ARITHMETIC for node in self.converted)
         if removed - len(added) >= must_gain:
             return None
