@@ -64,7 +64,7 @@ def test_the_example_makefile(folder):
 
 def test_every_pass_rule_flag_and_dialect_is_documented():
     text = "".join(page.read_text() for page in PAGES)
-    flags = re.findall(r"(?<= )--[a-z][a-z-]+[a-z](?=[ ,])", castopt("--help").stdout)
+    flags = re.findall(r"(?<= )--[a-z][a-z-]+[a-z](?=[ ,])", castopt("--help").stdout.partition("Examples")[0])
     assert [name for name in (*PASSES, *all_rules(), *BUILT_IN, *flags) if f"`{name}" not in text] == []
 
 

@@ -160,8 +160,9 @@ def _bitcast(step, value, poison):
         if step.source in _IEEE:
             value = z3.fpToIEEEBV(value)
         else:
-            patterns = enumerate(values_by_bits(step.source))
-            value = z3.Sum([z3.If(value == _constant(held), z3.BitVecVal(at, bits), 0) for at, held in patterns])
+            number, value = value, z3.BitVecVal(0, bits)
+            for pattern, held in enumerate(values_by_bits(step.source)):
+                value = z3.If(number == _constant(held), z3.BitVecVal(pattern, bits), value)
     if not is_float(step.target):
         return value
     if step.target in _IEEE:

@@ -12,6 +12,9 @@ CASES = [(dialect, source) for dialect in ("arith", "tosa", "stablehlo") for sou
 
 
 def counterexample(chain, folded):
+    # A first step that stayed need not be modelled, if the rest is right for any input.
+    if folded and chain[0] == folded[0] and counterexample(chain[1:], folded[1:]) is None:
+        return None
     checker = exhaustive if width(chain[0].source) <= TF32_BITS else symbolic
     has_index = any("index" in (step.source, step.target) for step in chain)
     found = (checker.counterexample(chain, folded, bits) for bits in ((32, 64) if has_index else (64,)))

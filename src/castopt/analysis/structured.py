@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -91,6 +92,14 @@ def map_items(form: Form) -> list[Item] | None:
     """The indexing maps as they are written."""
     value = form.attributes.get("indexing_maps")
     return [entry[0] for entry in value[0].resolved().entries() if entry] if value else None
+
+
+def map_text(model: Generic | None, rank: int, dimensions: Sequence[int]) -> str:
+    """A map that picks dimensions, spelt as in a generic that has it, which may be by an alias."""
+    spelt = zip(model.maps, map_items(model.op.form) or (), strict=True) if model else ()
+    loops, results = (", ".join(f"d{loop}" for loop in listed) for listed in (range(rank), dimensions))
+    same = (item.text for indexing, item in spelt if indexing == projection(rank, dimensions))
+    return next(same, f"affine_map<({loops}) -> ({results})>")
 
 
 @lru_cache(maxsize=4096)

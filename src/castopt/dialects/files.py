@@ -59,7 +59,7 @@ def _entries(path: str) -> list[tuple[str, int, dict[str, Any]]]:
     version = document.pop("version", None)
     if type(version) is not int or version != VERSION:
         found = "has no version" if version is None else f"has version {version!r}"
-        raise UsageError(f"the file {found}, and this castopt reads 'version = {VERSION}'")
+        raise UsageError(f"the file {found}, and this castopt reads the number in: version = {VERSION}")
     _check_keys(document, _KEYS)
     for kind, entries in document.items():
         if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):

@@ -14,6 +14,7 @@ ROWS = [
     *views("torch: aten.slice.Tensor aten.select.int aten.expand aten.broadcast_to", ARROW),
     *views("torch: aten.squeeze aten.squeeze.dim aten.unsqueeze prims.collapse prims.split_dim", ARROW),
     *monotone("torch: aten.neg aten.abs aten.relu", ARROW, data=FIRST),
+    *monotone("torch: aten.relu6 aten.clamp aten.clamp_min aten.clamp_max aten.hardtanh", ARROW, data=FIRST),
     *monotone("torch: aten.maximum aten.minimum", ARROW),
     *arithmetic("torch: aten.add.Tensor aten.sub.Tensor aten.mul.Tensor aten.div.Tensor", ARROW, data=FIRST_TWO),
     *arithmetic("torch: aten.add.Scalar aten.sub.Scalar aten.mul.Scalar aten.div.Scalar", ARROW, data=FIRST),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 from castopt.diagnostics import MalformedError
 
@@ -72,11 +73,10 @@ class Item:
             stack.extend(reversed(item.children))
 
 
-class Aliases:
+class Aliases(Protocol):
     """The `#name` and `!name` definitions of one module."""
 
-    def definition(self, name: str) -> Sequence[Item] | None:
-        return None
+    def definition(self, name: str) -> Sequence[Item] | None: ...
 
 
 def too_deep() -> MalformedError:

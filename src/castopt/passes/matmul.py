@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from castopt.analysis.casts import Cast, as_cast
-from castopt.analysis.structured import Generic, as_generic, map_items
+from castopt.analysis.structured import Generic, as_generic, map_text
 from castopt.ir.core import Operation, Value
 from castopt.ir.items import VALUE_MARK, text_of
 from castopt.ir.spec import Role, Trait
@@ -143,7 +143,7 @@ def _replace(
     *batch, row, column, depth = range(rank)
     parts = ["linalg.batch_matmul" if batch else "linalg.matmul"]
     if maps[:2] != [(*batch, row, depth), (*batch, depth, column)]:
-        parts.append(f"indexing_maps = [{', '.join(_map_text(generic, rank, indexing) for indexing in maps)}]")
+        parts.append(f"indexing_maps = [{', '.join(map_text(generic, rank, indexing) for indexing in maps)}]")
     attributes = ([] if signed else ["cast = #linalg.type_fn<cast_unsigned>"]) + _discardable_attributes(op)
     parts += [f"{{{', '.join(attributes)}}}"] if attributes else []
     output = op.operands[2]
@@ -161,15 +161,6 @@ def _input(op: Operation, factor: _Factor, rewriter: Rewriter) -> Value:
     template = f"arith.bitcast {VALUE_MARK} : {value.type} to {value.known_type.with_scalar(scalar)}"
     name = rewriter.module.fresh_name(value.name, scalar.text)
     return rewriter.create(template, [value], op, factor.bitcast.op, [name]).result
-
-
-def _map_text(generic: Generic, rank: int, dimensions: tuple[int, ...]) -> str:
-    """The generic's own spelling of a map, which may be an alias, if it has that map."""
-    for indexing, item in zip(generic.maps, map_items(generic.op.form) or (), strict=True):
-        if indexing.dimensions == dimensions:
-            return item.text
-    loops, results = (", ".join(f"d{loop}" for loop in listed) for listed in (range(rank), dimensions))
-    return f"affine_map<({loops}) -> ({results})>"
 
 
 def _discardable_attributes(op: Operation) -> list[str]:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from castopt.diagnostics import MalformedError
 from castopt.ir.form import Form, TypeSlot
-from castopt.ir.items import Item, integer, split
+from castopt.ir.items import Item, integer
 from castopt.ir.spec import CAST_ROLES, Role, Trait
 from castopt.ir.types import BOOL, INDEX, Shaped, Type, is_buffer, is_tensor
+from castopt.syntax.bindings import bound_values
 from castopt.syntax.patterns import Capture, compile_pattern, dictionary_of, flatten, match, typed_operands
 from castopt.syntax.type_reader import TypeReader, is_type
 
@@ -55,7 +56,7 @@ class _Reading:
         self._results: dict[int, Type] = {}
         self._named: dict[str, int] = {}
         marks = [part for item in items for part in item.walk() if part.type == "VALUE"]
-        self._bound = {} if form.is_generic else _bound_values(items, form)
+        self._bound = {} if form.is_generic else bound_values(items, form.spec.traits)
         self._bindings = [slot for slot, mark in enumerate(marks) if mark in self._bound]
         self._operand_slots = [slot for slot, mark in enumerate(marks) if mark not in self._bound]
         self._operand_index = {marks[slot]: index for index, slot in enumerate(self._operand_slots)}
@@ -246,23 +247,3 @@ def _attributes(items: Sequence[Item]) -> dict[str, Sequence[Item]]:
         elif dictionary := dictionary_of(item):
             attributes.update((entry[0].head.strip('"'), entry[2:]) for entry in dictionary.entries() if entry)
     return attributes
-
-
-def _bound_values(items: Sequence[Item], form: Form) -> dict[Item, Item | None]:
-    """The value marks that define arguments, each with its type if one is written."""
-    traits, bound = form.spec.traits, dict[Item, Item | None]()
-    if Trait.ASSIGNS not in traits and Trait.DECLARES not in traits:
-        return bound
-    for index, item in enumerate(items):
-        following = items[index + 1].head if index + 1 < len(items) else ""
-        if Trait.ASSIGNS in traits and following in ("=", "in"):
-            bound.update((part, None) for part in item.walk() if part.type == "VALUE")
-        elif item.type == "PAREN" and not (index and items[index - 1].head in ("ins", "outs")):
-            for entry in split(item.children):
-                if len(entry) < 3 or entry[0].type != "VALUE":
-                    continue
-                if entry[1].head == "=" and Trait.ASSIGNS in traits:
-                    bound[entry[0]] = None
-                elif entry[1].head == ":" and Trait.DECLARES in traits:
-                    bound[entry[0]] = entry[2] if is_type(entry[2]) else None
-    return bound

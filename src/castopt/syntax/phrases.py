@@ -58,7 +58,7 @@ def parse_phrase(text: str, aliases: Aliases, start: int = 0) -> list[Item] | No
     return items
 
 
-class AliasTable(Aliases):
+class AliasTable:
     """Parses a definition only when it is asked for: most are locations, which never are."""
 
     def __init__(self) -> None:
@@ -75,6 +75,3 @@ class AliasTable(Aliases):
         if name not in self._items and name in self._texts:
             self._items[name] = parse_phrase(self._texts[name], self)
         return self._items.get(name)
-
-    def texts(self) -> list[str]:
-        return list(self._texts.values())

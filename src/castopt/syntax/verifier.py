@@ -28,7 +28,7 @@ def verify(ops: Sequence[Operation], source: Source) -> None:
             elif surely_differ(value.type, stated):
                 message = f"'{value.name}' is used as {stated} here, but its type is {value.type}"
                 raise source.error(place_of(value.name, op, source), message)
-        if form.role in _CHECKED and (fault := _return_fault(op) if form.role is Role.RETURN else cast_fault(form)):
+        if form.role in _CHECKED and (fault := _return_fault(op) if form.role is Role.RETURN else _cast_fault(form)):
             raise source.error(op.start, f"'{op.name}' {fault}")
         for region in op.regions:
             if len(region.blocks) > 1:
@@ -67,12 +67,12 @@ def _return_fault(op: Operation) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def cast_fault(form: Form) -> str | None:
+def _cast_fault(form: Form) -> str | None:
     source, target = form.operand_types[0], (form.result_types or [None])[0]
     if source is None or target is None or form.role not in (Role.CAST, Role.SHAPE_CAST):
         return None
     if form.role is Role.SHAPE_CAST:
-        return shape_cast_fault(form.spec.dialect, source, target)
+        return _shape_cast_fault(form.spec.dialect, source, target)
     meaning, formats = CONVERSIONS[form.spec.conversion], (format_of(source), format_of(target))
     # The LLVM dialect checks only its integer casts, and its bitcast may regroup the lanes of a vector.
     is_loose = form.spec.dialect == "llvm" and form.spec.conversion not in ("sign-extend", "zero-extend", "truncate")
@@ -93,7 +93,7 @@ def _same_shape(source: Type, target: Type) -> bool:
     return all(None in sizes or sizes[0] == sizes[1] for sizes in zip(source.shape, target.shape, strict=True))
 
 
-def shape_cast_fault(kind: str, source: Type, target: Type) -> str | None:
+def _shape_cast_fault(kind: str, source: Type, target: Type) -> str | None:
     if not isinstance(source, Shaped) or not isinstance(target, Shaped):
         return f"needs a {kind} at each end" if Scalar in (type(source), type(target)) else None
     if source.kind != kind or target.kind != kind:

@@ -110,3 +110,19 @@ func.func @concatenation_and_padding(%x: tensor<2xf16>, %y: tensor<2xf16>) -> te
   %r = stablehlo.convert %p : (tensor<6xf32>) -> tensor<6xf16>
   return %r : tensor<6xf16>
 }
+
+// -----
+
+// The dim needs the index itself, not only its shape, so the select has a twin.
+// CHECK-LABEL: @also_an_index
+// CHECK-DAG: %[[N:[a-z_0-9]+]] = arith.select {{.*}} : i32
+// CHECK-DAG: %[[I:[a-z_0-9]+]] = arith.select {{.*}} : index
+// CHECK: tensor.dim %{{[a-z]+}}, %[[I]]
+// CHECK: return %[[N]]
+func.func @also_an_index(%x: i32, %p: i1, %t: tensor<?x?xf32>) -> (i32, index) {
+  %i = arith.index_cast %x : i32 to index
+  %s = arith.select %p, %i, %i : index
+  %n = tensor.dim %t, %s : tensor<?x?xf32>
+  %back = arith.index_cast %s : index to i32
+  return %back, %n : i32, index
+}

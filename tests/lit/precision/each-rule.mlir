@@ -281,3 +281,17 @@ func.func @shape_cast_and_named_maximum(%x: tensor<?xf32>) -> tensor<2xf32> {
   %w = arith.extf %m : tensor<2xf16> to tensor<2xf32>
   return %w : tensor<2xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @torch_clamp
+// CHECK-NOT: f16
+// CHECK: return
+func.func @torch_clamp(%x: !torch.vtensor<[4],f32>, %half: !torch.int, %single: !torch.int) -> !torch.vtensor<[4],f32> {
+  %none = torch.constant.none
+  %top = torch.constant.float 6.0
+  %n = torch.prims.convert_element_type %x, %half : !torch.vtensor<[4],f32>, !torch.int -> !torch.vtensor<[4],f16>
+  %r = torch.aten.clamp %n, %none, %top : !torch.vtensor<[4],f16>, !torch.none, !torch.float -> !torch.vtensor<[4],f16>
+  %w = torch.prims.convert_element_type %r, %single : !torch.vtensor<[4],f16>, !torch.int -> !torch.vtensor<[4],f32>
+  return %w : !torch.vtensor<[4],f32>
+}

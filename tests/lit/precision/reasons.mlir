@@ -162,3 +162,15 @@ func.func @f(%a: tensor<2x2x2xf16>) {
   %w = arith.extf %p : tensor<2x2xf16> to tensor<2x2xf32>
   return
 }
+
+// -----
+
+// CHECK: a bound of 'torch.aten.clamp' is not a constant that both f16 and f32 hold
+func.func @torch_clamp(%x: !torch.vtensor<[4],f32>, %half: !torch.int, %single: !torch.int) -> !torch.vtensor<[4],f32> {
+  %none = torch.constant.none
+  %top = torch.constant.float 0.1
+  %n = torch.prims.convert_element_type %x, %half : !torch.vtensor<[4],f32>, !torch.int -> !torch.vtensor<[4],f16>
+  %r = torch.aten.clamp %n, %none, %top : !torch.vtensor<[4],f16>, !torch.none, !torch.float -> !torch.vtensor<[4],f16>
+  %w = torch.prims.convert_element_type %r, %single : !torch.vtensor<[4],f16>, !torch.int -> !torch.vtensor<[4],f32>
+  return %w : !torch.vtensor<[4],f32>
+}

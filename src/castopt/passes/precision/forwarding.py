@@ -8,12 +8,13 @@ from castopt.analysis.buffers import Buffer
 from castopt.analysis.casts import Cast, as_cast
 from castopt.analysis.effects import Order, Timeline, has_unknown_effects, written_buffers
 from castopt.analysis.structured import as_generic
-from castopt.ir.core import Operation, Value, may_use, producer, walk
+from castopt.ir.core import Operation, Value, may_use, producer
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Shaped, is_buffer, is_memref
 from castopt.passes import flows
 from castopt.passes.folds import Fold, apply_fold
 from castopt.passes.precision.policy import fold_onto, is_narrowing, why_keep_narrowing, why_keep_widening
+from castopt.passes.precision.unread import erase_if_unread
 from castopt.passes.web import generics
 from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import Kept, Outcome
@@ -225,44 +226,4 @@ def _read_instead(read: _Access, views: list[Operation], wide: Value, widening: 
 
 def _finish(fold: Fold, widening: Cast, wide: Value, buffer: Buffer, rewriter: Rewriter) -> None:
     apply_fold(fold, widening, wide, rewriter)
-    rewriter.erase_dead()
-    while buffer.reads and not _still_reads(*buffer.reads[-1], buffer, rewriter):
-        buffer.reads.pop()
-    if not buffer.reads:
-        _erase_unread(rewriter.analysis(flows.buffers).analyse(buffer.root), rewriter)
-
-
-def _still_reads(op: Operation, index: int, buffer: Buffer, rewriter: Rewriter) -> bool:
-    if op.erased or (op.role is Role.GENERIC and not op.body.arguments[index].uses):
-        return False
-    return rewriter.analysis(flows.buffers).root_of(op.operands[index]) is buffer.root
-
-
-def _erase_unread(buffer: Buffer, rewriter: Rewriter) -> None:
-    """A local buffer that nothing reads any more goes, with its writes and the loops that only they were in."""
-    writers = [op for op, _ in buffer.writes]
-    doomed = [*writers, *buffer.queries, *(alias.op for alias in reversed(buffer.aliases) if alias.op)]
-    is_read = any(
-        _still_reads(op, index, buffer, rewriter) or (op, index) not in buffer.writes for op, index in buffer.reads
-    )
-    does_more = any(len(written_buffers(op)) > 1 or _has_effects_inside(op) for op in writers)
-    is_needed = any(op.is_protected for op in doomed) or any(op.results for op in buffer.queries)
-    if is_read or does_more or is_needed or not buffer.is_private or any(alias.pin for alias in buffer.aliases):
-        return
-    loops = [op.parent for op in writers]
-    for op in dict.fromkeys(doomed):
-        rewriter.erase(op)
-    rewriter.erase_dead()
-    for loop in loops:
-        while loop and not loop.erased and _is_empty_loop(loop):
-            rewriter.erase(loop)
-            loop = loop.parent
-
-
-def _has_effects_inside(op: Operation) -> bool:
-    return any(written_buffers(part) or has_unknown_effects(part) or part.form.is_kept for part in walk(op.regions))
-
-
-def _is_empty_loop(op: Operation) -> bool:
-    is_empty = all(part.role is Role.YIELD for part in walk(op.regions))
-    return op.has(Trait.LOOP) and not op.results and not op.is_protected and is_empty
+    erase_if_unread(buffer, rewriter)

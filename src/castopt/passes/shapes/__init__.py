@@ -8,7 +8,6 @@ from castopt.ir.types import Shaped, is_memref
 from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import Kept, Outcome, protected, rule
 from castopt.semantics.shapes import have_comparable_layouts, join, only_forgets
-from castopt.syntax.verifier import shape_cast_fault
 
 
 @rule(Role.SHAPE_CAST)
@@ -42,8 +41,6 @@ def _why_not_skip(first: Shaped, middle: Shaped, last: Shaped) -> Outcome:
     encodings = first.container.detail, last.container.detail
     if middle.kind == "tensor" and middle.shape is not None and middle.container.detail not in encodings:
         return Kept(f"{middle} has an encoding that neither end has")
-    if first != last and shape_cast_fault(first.kind, first, last):
-        return Kept(f"there is no valid cast from {first} to {last}")
     return None
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from castopt.analysis.casts import Cast
-from castopt.analysis.structured import as_generic, map_items
+from castopt.analysis.structured import as_generic, map_items, map_text
 from castopt.ir.core import Block, Operation, Value
 from castopt.ir.form import Edit, Form, edited
 from castopt.ir.items import REGION_MARK, VALUE_MARK, Item, integer
@@ -110,13 +110,14 @@ def can_narrow_like(widening: Cast, value: Value) -> bool:
     return in_generic and type_.kind == "tensor" and (type_.is_static or empty_behind(value) is not None)
 
 
-def new_elementwise(source: Value, destination: Value, before: Operation | Block, rewriter: Rewriter) -> Operation:
-    """A generic from one tensor to another, whose body is still to be written."""
+def new_elementwise(
+    source: Value, destination: Value, before: Operation | Block, model: Operation | None, rewriter: Rewriter
+) -> Operation:
+    """A generic from one tensor to another, with no body yet, and its maps spelt as in `model`."""
     module, type_ = rewriter.module, destination.known_type
     assert isinstance(type_, Shaped)
     assert source.op is not None
-    loops = ", ".join(f"d{index}" for index in range(len(type_.shape or ())))
-    identity = f"affine_map<({loops}) -> ({loops})>"
+    identity = map_text(as_generic(model), len(type_.shape or ()), range(len(type_.shape or ())))
     iterators = ", ".join(['"parallel"'] * len(type_.shape or ()))
     template = (
         f"linalg.generic {{indexing_maps = [{identity}, {identity}], iterator_types = [{iterators}]}}"

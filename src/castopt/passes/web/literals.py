@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from castopt.ir.core import Operation
+from castopt.ir.core import Operation, Value
 from castopt.ir.form import Edit
 from castopt.ir.spec import Role
 from castopt.passes.constants.data import Converted, constant_data
@@ -10,7 +10,8 @@ from castopt.passes.web.goal import Goal
 from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import Kept, Outcome
 from castopt.semantics import scalars
-from castopt.semantics.conversion import Conversion
+from castopt.semantics.conversion import Conversion, Kind
+from castopt.semantics.formats import FLOATS, format_of
 from castopt.syntax.numbers import print_number, read_number
 
 
@@ -40,6 +41,9 @@ def convert(op: Operation, goal: Goal, rewriter: Rewriter) -> Converted | Kept:
         data = constant_data(op, rewriter)
         assert conversions is not None
         return data if isinstance(data, Kept) else data.converted(conversions[0])
+    others = (value for index, value in enumerate(op.operands) if index not in (*op.form.data, op.form.destination))
+    if not all(_is_held_bound(value, goal) for value in others):
+        return Kept(f"a bound of '{op.name}' is not a constant that both {goal.old} and {goal.new} hold", op)
     edits: list[Edit] = []
     for value in op.form.attributes.values():
         if len(value) == 3 and value[0].type == "NUMBER" and value[2].head == goal.old.text:
@@ -51,6 +55,18 @@ def convert(op: Operation, goal: Goal, rewriter: Rewriter) -> Converted | Kept:
                 (value[0].start, value[2].end, f"{print_number(converted, conversions[0].target)} : {goal.new}")
             )
     return Converted(edits)
+
+
+def _is_held_bound(bound: Value, goal: Goal) -> bool:
+    """torch gives a clamp its bounds as scalars of no particular format, or leaves one out with a `none`."""
+    if str(bound.type).endswith("none"):
+        return True
+    items = bound.op.form.items if bound.op and not bound.op.operands else ()
+    bits = read_number(items[0].head, FLOATS["f64"]) if len(items) == 1 and "0x" not in items[0].head else None
+    steps = [Conversion(Kind.ROUND, FLOATS["f64"], end) for end in filter(None, map(format_of, (goal.old, goal.new)))]
+    return bits is not None and all(
+        _convert_bits(bits, step, step._replace(source=step.target, target=step.source)) is not None for step in steps
+    )
 
 
 def _convert_bits(bits: int, forth: Conversion, back: Conversion | None) -> int | None:

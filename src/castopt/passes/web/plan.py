@@ -197,7 +197,7 @@ class Plan:
             elif (target := self._flow.target(op, index)) and scalar_of(target) == self.goal.old:
                 if target is not node.value:
                     node.targets.append(self._node(target))
-            elif op.role is not Role.QUERY:
+            elif op.role is not Role.QUERY or index:
                 node.shared = Kept(f"'{op.name}' uses the elements as {self.goal.old}", op)
 
     def _fold(self, cast: Cast, value: Value) -> Fold | Kept:

@@ -166,9 +166,8 @@ class _Retyping:
         if isinstance(self._plan.seed.source_type, Shaped):
             narrow = self._new_cast(wide, self._goal.old, op.next or op.block, op)
         else:
-            generic = generics.new_elementwise(
-                wide, new_empty(wide, narrow_type, rewriter), op.next or op.block, rewriter
-            )
+            blank = new_empty(wide, narrow_type, rewriter)
+            generic = generics.new_elementwise(wide, blank, op.next or op.block, self._plan.seed.op.parent, rewriter)
             element = self._new_cast(generic.body.arguments[0], self._goal.old, generic.body, op)
             rewriter.create(f"linalg.yield {VALUE_MARK} : {element.type}", [element], generic.body, op, [])
             narrow = generic.result
