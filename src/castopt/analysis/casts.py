@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from castopt.analysis.structured import as_generic
 from castopt.dialects.casts import CastSpelling, conversion_of
 from castopt.ir.core import Operation, Value, producer
@@ -14,9 +12,12 @@ from castopt.semantics.conversion import Conversion
 _HISTORY = 8  # casts looked at to learn what a value can hold
 
 
-class Cast(NamedTuple):
-    op: Operation
-    conversion: Conversion
+class Cast:
+    __slots__ = ("conversion", "op")
+
+    def __init__(self, op: Operation, conversion: Conversion) -> None:
+        self.op = op
+        self.conversion = conversion
 
     @property
     def source(self) -> Value:

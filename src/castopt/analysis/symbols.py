@@ -35,7 +35,7 @@ class Globals:
         self._definitions: dict[_Key, list[Operation]] = {}
         self._mentions: dict[_Key, list[Operation]] = {}
         for op in ops:
-            if op.role is Role.GLOBAL:
+            if op.form.role is Role.GLOBAL:
                 for name in words(op.form.attributes.get("sym_name", ())) or _symbols(op)[:1]:
                     self._definitions.setdefault((_table(op), name), []).append(op)
             elif "@" in op.form.template:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
 
+from castopt.ir.choice import Choice
 from castopt.ir.form import Form
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Type
@@ -13,7 +13,7 @@ Use = tuple["Operation", int]
 Span = tuple[int, int]
 
 
-class Pin(IntEnum):
+class Pin(Choice):
     """How far text that is not understood limits what may be done with a value."""
 
     FREE = 0
@@ -235,7 +235,9 @@ def walk(regions: Sequence[Region]) -> list[Operation]:
             found.append(op)
             if op.regions:
                 stack.append(op.next)
-                stack += [block.first for region in reversed(op.regions) for block in reversed(region.blocks)]
+                for region in op.regions[::-1]:
+                    for block in region.blocks[::-1]:
+                        stack.append(block.first)
                 break
             op = op.next
     return found

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from enum import IntEnum, auto
 from typing import NamedTuple
 
+from castopt.ir.choice import Choice, auto
 
-class Role(IntEnum):
+
+class Role(Choice):
     """What an op is to the rules, which never look at its name."""
 
     OPAQUE = auto()  # not understood
@@ -36,7 +37,7 @@ class Role(IntEnum):
 CAST_ROLES = frozenset({Role.CAST, Role.SHAPE_CAST, Role.UNREALIZED_CAST})
 
 
-class Trait(IntEnum):
+class Trait(Choice):
     PURE = auto()  # may be erased when unused, unless it has a buffer as its destination
     OPEN_REGIONS = auto()  # its regions see the values around it, and run while it runs
     LOOP = auto()  # always ends, so it does nothing if its body does nothing

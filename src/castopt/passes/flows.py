@@ -8,6 +8,9 @@ from castopt.analysis.symbols import Globals
 from castopt.ir.spec import Role
 from castopt.rewrite.rewriter import Rewriter
 
+# What may have made a value that elements flow into; None is an argument of a generic.
+MOVERS = (Role.VIEW, Role.SHAPE_CAST, Role.GENERIC, None)
+
 
 def _globals(rewriter: Rewriter) -> Globals:
     return Globals(rewriter.module.ops())

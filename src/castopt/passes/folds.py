@@ -33,6 +33,8 @@ def exact_fold(
     composition = compose(inner.conversion, outer.conversion, history, rewriter.options.index_widths)
     if not composition:
         return Kept(composition.obstacle, inner.op)
+    if composition.is_identity and source == outer.result_type:
+        return GONE
     return spell(composition, inner.spelling, outer, source, rewriter)
 
 

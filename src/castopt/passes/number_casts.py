@@ -14,7 +14,7 @@ from castopt.rewrite.rule import Kept, Outcome, rule
 from castopt.semantics.algebra import may_contract
 
 
-@rule(Role.CAST)
+@rule(Role.CAST, after=[Role.CAST])
 def fold_cast_pair(op: Operation, rewriter: Rewriter) -> Outcome:
     """Two casts in a row become one, or none, if every defined result keeps its bits."""
     if (outer := as_cast(op)) is None or (inner := outer.inner) is None:
@@ -22,7 +22,7 @@ def fold_cast_pair(op: Operation, rewriter: Rewriter) -> Outcome:
     return fold_adjacent(exact_fold(inner, outer, inner.source_type, rewriter, inner.history()), inner, outer, rewriter)
 
 
-@rule(Role.CAST, exact=False)
+@rule(Role.CAST, after=[Role.CAST, *flows.MOVERS], exact=False)
 def contract_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
     """A narrowing and the widening back go if both carry fastmath<contract>."""
     if (outer := as_cast(op)) is None or "contract" not in outer.conversion.flags:
@@ -39,20 +39,20 @@ def contract_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
     return fold_through_views(inner, outer, contracted_fold, rewriter)
 
 
-@rule(Role.CAST)
+@rule(Role.CAST, after=flows.MOVERS)
 def fold_casts_through_views(op: Operation, rewriter: Rewriter) -> Outcome:
     """Two casts fold across views, and into and out of generics, which then carry the first type."""
-    if (outer := as_cast(op)) is None or outer.inner or (inner := _distant_inner(outer, rewriter)) is None:
+    if (outer := as_cast(op)) is None or (inner := _distant_inner(outer, rewriter)) is None:
         return None
     from castopt.passes.chain_goal import fold_through_views
 
     return fold_through_views(inner, outer, exact_fold, rewriter)
 
 
-@rule(Role.CAST)
+@rule(Role.CAST, after=[Role.MONOTONE, *flows.MOVERS])
 def narrow_monotone_ops(op: Operation, rewriter: Rewriter) -> Outcome:
     """A negation or another monotone op between a widening and the narrowing back is done in the narrow type."""
-    if (outer := as_cast(op)) is None or outer.inner or not outer.conversion.is_float:
+    if (outer := as_cast(op)) is None or not outer.conversion.is_float:
         return None
     flow = rewriter.analysis(flows.through_monotone_values)
     inner = (

@@ -18,7 +18,7 @@ from castopt.rewrite.rule import Outcome, rule, sweep
 def remove_identity_cast(op: Operation, rewriter: Rewriter) -> Outcome:
     """A cast to the type that its operand already has is that operand."""
     source = op.operands[0]
-    if source.type != op.result.type or (op.role is Role.CAST and as_cast(op) is None):
+    if source.type != op.results[0].type or (op.role is Role.CAST and as_cast(op) is None):
         return None
     if kept := rewriter.why_not_replace(op.result, source):
         return kept

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from castopt.ir.core import Operation
 from castopt.ir.spec import Role
@@ -14,32 +15,37 @@ def run_rules(
     rules: Sequence[Rule | Sweep], roles: Sequence[Role], selects: Callable[[Operation], bool], rewriter: Rewriter
 ) -> None:
     """Run rounds until one changes nothing, so that the reasons left in the ledger describe the output."""
-    sweeps = [rule for rule in rules if isinstance(rule, Sweep)]
-    by_role = {role: [rule for rule in rules if isinstance(rule, Rule) and role in rule.roles] for role in roles}
+
+    @cache
+    def rules_for(role: Role, made_by: Role | None) -> list[Rule]:
+        own = (rule for rule in rules if isinstance(rule, Rule) and role in rule.roles)
+        return [rule for rule in own if rule.after is None or made_by in rule.after]
 
     def is_wanted(op: Operation) -> bool:
-        return op.form.role in by_role and not op.erased and not op.is_protected and selects(op)
+        return op.form.role in roles and not op.erased and not op.is_protected and selects(op)
 
     module, edits_before = rewriter.module, -1
     while module.edit_count != edits_before:
         edits_before = module.edit_count
         rewriter.begin_round()
-        ops = [op for op in module.ops() if op.form.role in by_role and is_wanted(op)]
-        for sweep in sweeps:
+        ops = [op for op in module.ops() if op.form.role in roles and is_wanted(op)]
+        for sweep in (rule for rule in rules if isinstance(rule, Sweep)):
             rewriter.rule = sweep
             sweep.apply(ops, rewriter)
             rewriter.finish_rule()
-        waiting = set(ops)
-        for op in ops:
-            # An op that an edit touches is revisited at once, unless its turn is still to come.
+        # An op that an edit touches is revisited at once, unless its turn is still to come.
+        stack, waiting = ops[::-1], set(ops)
+        while stack:
+            op = stack.pop()
             waiting.remove(op)
-            pending = {op: None}
-            while pending:
-                current, _ = pending.popitem()
-                if is_wanted(current):
-                    _visit(current, by_role[current.role], rewriter)
-                pending.update((touched, None) for touched in rewriter.worklist if touched not in waiting)
-                rewriter.worklist.clear()
+            if not op.erased:
+                maker = op.operands[0].op if op.operands else None
+                _visit(op, rules_for(op.form.role, maker.form.role if maker else None), rewriter)
+            for touched in rewriter.worklist:
+                if touched not in waiting and is_wanted(touched):
+                    waiting.add(touched)
+                    stack.append(touched)
+            rewriter.worklist.clear()
     module.flush_resources()
 
 

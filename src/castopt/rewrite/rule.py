@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from castopt.ir.core import Operation
@@ -36,6 +36,7 @@ class Rule(NamedTuple):
     roles: tuple[Role, ...]
     apply: Callable[[Operation, Rewriter], Outcome]
     is_exact: bool
+    after: Collection[Role | None] | None  # the roles that may make its first operand; None in it is an argument
 
 
 class Sweep(NamedTuple):
@@ -47,9 +48,11 @@ class Sweep(NamedTuple):
     is_exact: bool = True
 
 
-def rule(*roles: Role, exact: bool = True) -> Callable[[Callable[[Operation, Rewriter], Outcome]], Rule]:
+def rule(
+    *roles: Role, after: Collection[Role | None] | None = None, exact: bool = True
+) -> Callable[[Callable[[Operation, Rewriter], Outcome]], Rule]:
     """Make a rule of a function: its name is the rule's, and the first line of its docstring the summary."""
-    return lambda function: Rule(*_described(function), roles, function, exact)
+    return lambda function: Rule(*_described(function), roles, function, exact, after)
 
 
 def sweep(function: Callable[[list[Operation], Rewriter], None]) -> Sweep:

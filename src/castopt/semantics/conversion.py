@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+from castopt.ir.choice import Choice, auto
 from castopt.semantics.formats import FloatFormat, Format, IntFormat, ValueSet, integers
 
 
-class Kind(IntEnum):
+class Kind(Choice):
     """What becomes of a value that the target does not hold."""
 
     WRAP = auto()  # integer to integer: the low bits

@@ -35,7 +35,7 @@ def lines_of(ops: Sequence[Operation]) -> list[str]:
         else:
             pieces, inner = pieces_of(op), indent + INDENT
             lines.append(indent + pieces[0])
-            for region, closing in zip(reversed(op.regions), reversed(pieces), strict=False):
+            for region, closing in zip(op.regions[::-1], pieces[::-1]):
                 stack.append((indent, closing))
                 for block in reversed(region.blocks):
                     child = block.last

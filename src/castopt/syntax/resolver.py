@@ -97,14 +97,14 @@ class Resolver:
             self._define(value, label, scope)
 
     def _define_results(self, op: Operation, scope: _Scope) -> None:
-        text, types = op.result_text, op.form.result_types
-        name = text[:-3]
-        if (name[1:].isalnum() and name.isascii() and text.endswith(" = ")) or (
-            name[1:].isidentifier() and text[-3:] == " = "
-        ):
-            names = [name]
-        else:
-            names = self._result_names(op)
+        types, name = op.form.result_types, op.result_text.removesuffix(" = ")
+        is_plain = name[1:].isidentifier() or name[1:].isdecimal()
+        if is_plain and name not in self._visible and (types is None or len(types) == 1):
+            op.results.append(value := Value(name, types[0] if types else None, op))
+            self._visible[name] = value
+            scope.hidden[name] = None
+            return
+        names = self._result_names(op)
         if not names:
             op.form = _without_meaning(op.form)  # results may go unnamed, and then have no uses
             return
@@ -213,7 +213,7 @@ def _capture(fence: Region, value: Value) -> None:
 
 
 def _add_arguments(block: Block, binder: Operation) -> None:
-    for slot, type_ in zip(binder.form.bindings, binder.form.argument_types, strict=True):
+    for slot, type_ in zip(binder.form.bindings, binder.form.argument_types):
         block.add_argument(Value(binder.names[slot], type_))
 
 

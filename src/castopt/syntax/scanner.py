@@ -13,6 +13,7 @@ from castopt.syntax.grammars import Grammar
 
 MAX_REGION_DEPTH = 1000
 
+_LONGEST_REMEMBERED = 1000
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _CONTINUATIONS = (",", ":", "=", "->", "<", "applies")
 _TRIVIA = re.compile(r"[\s\ufeff]*+(?://[^\r\n]*+\s*+)*")
@@ -63,7 +64,7 @@ class Scanner:
     def scan(self) -> None:
         text, feed, forms, match_text = self._text, self._feed, self._forms, self._match_text
         match_head, match_next_line, suspended = self._terminal("HEAD").match, self._match_next_line, self._suspended
-        position = self._skip_trivia(0)
+        position, lengths = self._skip_trivia(0), dict[str, int]()
         while position < len(text):
             if text[position] == "}" and suspended:
                 position = self._close_region(position)
@@ -74,8 +75,13 @@ class Scanner:
                 continue
             name_start, end = head.span(head.lastgroup or 0)
             name = text[name_start:end]
-            if rest := match_text(text, end):
-                end = rest.end()
+            # Most lines of a model come again and again, and are matched once.
+            line = text[end : text.find("\n", end, end + _LONGEST_REMEMBERED) + 1]
+            if (length := lengths.get(line)) is None:
+                length = rest.end() - end if (rest := match_text(text, end)) else 0
+                if line and line[length:] in ("\n", "{\n", "\r\n", "{\r\n"):
+                    lengths[line] = length
+            end += length
             next_line = match_next_line(text, end)
             token = Token("OP" if next_line else "HEAD", text[name_start:end], position, end)
             token.forms, token.name, token.results = forms, name, text[position:name_start]

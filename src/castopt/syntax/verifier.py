@@ -20,7 +20,7 @@ def verify(ops: Sequence[Operation], source: Source) -> None:
     """Also gives a type to each value whose definition states none, from the first use that does."""
     for op in ops:
         form = op.form
-        for value, stated in zip(op.operands, form.operand_types, strict=False):
+        for value, stated in zip(op.operands, form.operand_types):
             if stated is None or value.type is stated:
                 continue
             if value.type is None:

@@ -10,7 +10,7 @@ from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import Outcome, rule
 
 
-@rule(Role.CAST)
+@rule(Role.CAST, after=[Role.CONSTANT, *flows.MOVERS])
 def fold_constant_cast(op: Operation, rewriter: Rewriter) -> Outcome:
     """A cast of a constant is done now, with the cast's own rounding, unless the stored data would grow."""
     flow = rewriter.analysis(flows.through_views)

@@ -16,7 +16,7 @@ from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import Kept, Outcome, rule
 
 
-@rule(Role.CAST, exact=False)
+@rule(Role.CAST, after=[Role.CAST], exact=False)
 def drop_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
     """The widening of a value that was just narrowed gets the wide value."""
     if (outer := as_widening(op)) is None or (inner := outer.inner) is None or not is_narrowing(inner):
@@ -26,27 +26,27 @@ def drop_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
     return fold_adjacent(fold_onto(inner.source_type, inner.op, outer, rewriter), inner, outer, rewriter)
 
 
-@rule(Role.CAST, exact=False)
+@rule(Role.CAST, after=[Role.MONOTONE, *flows.MOVERS], exact=False)
 def widen_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
     """The views, generics, buffers and monotone ops between a narrowing and a widening carry the wide type."""
-    if (outer := as_widening(op)) is None or outer.inner:
+    if (outer := as_widening(op)) is None:
         return None
     return _widen_from_narrowing(outer, _flow(outer, rewriter), rewriter)
 
 
-@rule(Role.CAST, exact=False)
+@rule(Role.CAST, after=[Role.CONTRACTION, Role.MONOTONE, *flows.MOVERS], exact=False)
 def widen_accumulator(op: Operation, rewriter: Rewriter) -> Outcome:
     """A contraction whose result is widened produces the wide type itself."""
     return _widen_accumulator(op, (Role.CONTRACTION, Role.ALLOC), rewriter)
 
 
-@rule(Role.CAST, exact=False)
+@rule(Role.CAST, after=[Role.SUM, Role.MONOTONE, *flows.MOVERS], exact=False)
 def widen_sum(op: Operation, rewriter: Rewriter) -> Outcome:
     """A StableHLO sum that is only widened becomes a dot product with ones, in the wide type."""
     return _widen_accumulator(op, (Role.SUM,), rewriter)
 
 
-@rule(Role.CAST, exact=False)
+@rule(Role.CAST, after=[Role.VIEW, None], exact=False)
 def forward_wide_value(op: Operation, rewriter: Rewriter) -> Outcome:
     """A widened read of a buffer that stays narrow gets the wide value, or reads the unchanged wide buffer."""
     return None if (outer := as_widening(op)) is None else read_wide_source(outer, rewriter)
