@@ -1,7 +1,5 @@
 """Source locations, and the errors and remarks that point at them."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Iterable

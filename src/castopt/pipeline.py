@@ -1,7 +1,5 @@
 """The passes by name, the text that lists them, and running them in order."""
 
-from __future__ import annotations
-
 import re
 import time
 from collections.abc import Collection

@@ -1,7 +1,5 @@
 """The loops and indexing maps of linalg's ops."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import lru_cache

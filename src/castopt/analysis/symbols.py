@@ -1,7 +1,5 @@
 """Constant globals and the ops that name them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

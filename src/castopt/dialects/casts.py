@@ -1,7 +1,5 @@
 """Reads the conversion that a cast's form spells, and spells a conversion in a cast's form."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple

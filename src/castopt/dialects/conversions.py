@@ -1,7 +1,5 @@
 """What each kind of cast row means for a pair of formats."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Affine maps, as far as their results are linear."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What castopt knows about an op: one row of a dialect's table."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from castopt.ir.choice import Choice, auto

@@ -1,7 +1,5 @@
 """What one number cast becomes once the cast before it is skipped."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from castopt.analysis.casts import Cast

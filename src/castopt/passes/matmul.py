@@ -1,7 +1,5 @@
 """`linalg.generic` to a named matmul, with the cast that its body does."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from castopt.analysis.casts import Cast, as_cast

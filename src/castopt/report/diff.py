@@ -1,7 +1,5 @@
 """A unified diff, made from the edits themselves: aligning two large models would take quadratic time."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Sequence

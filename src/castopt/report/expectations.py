@@ -1,7 +1,5 @@
 """`--verify-diagnostics`: comments such as `// expected-error @+1 {{text}}`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The facts that every kind of report is made from."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from castopt.diagnostics import Diagnostic, Location

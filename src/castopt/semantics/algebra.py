@@ -1,7 +1,5 @@
 """When two conversions in a row are one conversion, or none, with the same bits for every defined result."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise

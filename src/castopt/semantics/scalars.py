@@ -1,7 +1,5 @@
 """Exact conversion of single numbers, given and returned as bit patterns."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from castopt.semantics.conversion import Conversion, Kind

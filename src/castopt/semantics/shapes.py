@@ -1,7 +1,5 @@
 """What shape and layout casts check, and which ones are valid."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Reading and writing a file whose long hex strings, the weights, never enter the text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple

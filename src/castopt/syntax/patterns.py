@@ -21,8 +21,6 @@ A pattern lists, with spaces between them, what follows the op's name:
 Any other word or sign stands for itself.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -33,7 +31,7 @@ from castopt.syntax.type_reader import is_type
 
 # Items are matched as a string with one character for each.
 _CODES = {"VALUE": "%", "REGION": "R", "SQUARE": "L", "ARROW": "~", "NAMED": "F", "WORD": "W"}
-_KEYWORDS = "\u0100-\u7fff"
+_KEYWORDS = "\x80-\xff"  # room for far more than the rows use; a wider range is slow to compile
 _TYPE_LIST = "(?:T(?:,T)*)?"
 _FRAGMENTS = {
     "%": "%",
@@ -86,7 +84,7 @@ def compile_pattern(text: str) -> Pattern:
         elif len(word) == 1 and not word.isalpha():
             fragments.append(re.escape(word))
         else:
-            fragments.append(_keyword_codes.setdefault(word, chr(0x100 + len(_keyword_codes))))
+            fragments.append(_keyword_codes.setdefault(word, chr(0x80 + len(_keyword_codes))))
     return Pattern(re.compile("".join(fragments)), tuple(captures))
 
 

@@ -1,7 +1,5 @@
 """Reads a wide value that still exists in place of a narrow copy of it in a buffer."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from castopt.analysis.buffers import Buffer
