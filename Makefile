@@ -29,8 +29,8 @@ fuzz: $(VENV)/installed-test
 	$(BIN)/pytest tests/fuzz tests/execution --thorough -n auto
 
 bench: $(VENV)/installed-bench
-	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.accuracy
+	$(BIN)/python -m benchmarks.speed
 
 clean:
 	rm -rf $(VENV) build dist

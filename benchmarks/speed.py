@@ -85,7 +85,7 @@ def growth(folder):
     for shape in shapes:
         small, large = (written(folder, shape(ops), str(ops)) for ops in (10_000, 100_000))
         label = f"{shape.__name__.replace('_', ' ')}: 100,000 ops / 10,000"
-        yield compare(label, [*ROUNDING, large], [*ROUNDING, small], 11, runs=1)
+        yield compare(label, [*ROUNDING, large], [*ROUNDING, small], 11)
 
 
 def main():
