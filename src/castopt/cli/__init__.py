@@ -25,8 +25,8 @@ def run() -> NoReturn:
 
 
 def _status(arguments: list[str]) -> int:
+    from castopt.cli.batch import run_files
     from castopt.cli.plain import read_plain
-    from castopt.cli.session import run_files
 
     if plain := read_plain(arguments):
         return run_files([plain[0]], plain[1], 1)

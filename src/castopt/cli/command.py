@@ -10,8 +10,8 @@ import click
 
 from castopt import __version__
 from castopt.cli.arguments import OptCommand
+from castopt.cli.batch import run_files
 from castopt.cli.job import Settings
-from castopt.cli.session import run_files
 from castopt.diagnostics import UsageError
 from castopt.dialects import load_dialects
 from castopt.pipeline import ALIASES, PASSES, all_rules, check_rule_names, parse_pipeline
