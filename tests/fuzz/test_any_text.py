@@ -43,10 +43,11 @@ def check(text):
         assert location.column >= 1
         return
     assert module.text(keep_layout=True) == text
-    module.run(PASSES)
+    for name in PASSES.split(","):
+        module.run(name)
+        again = castopt.parse(module.text())
+        assert not again.run(name)
     module.remarks()
-    again = castopt.parse(module.text())
-    assert not again.run(PASSES)
     assert squeezed(castopt.parse(module.text(keep_layout=True)).text()) == squeezed(again.text())
 
 

@@ -75,6 +75,8 @@ def as_generic(op: Operation | None) -> Generic | None:
         return None
     if body.last is None or body.last.role is not Role.YIELD or len(body.last.operands) != outputs:
         return None
+    if not all(body.label.form.argument_types):
+        return None
     iterators = _iterators(op.form)
     if len(op.results) not in (0, outputs) or any(indexing.rank != len(iterators) for indexing in maps):
         return None
