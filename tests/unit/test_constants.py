@@ -8,7 +8,7 @@ import pytest
 import castopt
 from castopt.semantics import arrays, scalars
 from castopt.semantics.conversion import Conversion, Kind
-from castopt.semantics.formats import FLOATS, format_named
+from castopt.semantics.formats import FLOATS, format_named, storage_bytes
 from castopt.syntax.numbers import print_number, read_number
 from tests.proof import exhaustive
 from tests.proof.chains import Step
@@ -34,7 +34,7 @@ def test_f64_is_rounded_once(target, rounding):
     conversion = Conversion(Kind.ROUND, FLOATS["f64"], FLOATS[target], rounding=rounding)
     bits = [scalars.convert(int(word), conversion) for word in values.view(np.uint64)]
     assert values_by_bits(target)[bits].tobytes() == expected.tobytes()
-    size = arrays.storage_bytes(FLOATS[target])
+    size = storage_bytes(FLOATS[target])
     assert arrays.convert(values.tobytes(), conversion) == b"".join(word.to_bytes(size, "little") for word in bits)
 
 
@@ -59,7 +59,7 @@ def test_a_wide_integer_is_rounded_once(source):
 )
 def test_arrays_and_scalars_agree_on_any_bits(kind, source, target):
     conversion, generator = Conversion(kind, format_named(source), format_named(target)), random.Random(0)
-    sizes = [arrays.storage_bytes(end) for end in (conversion.source, conversion.target)]
+    sizes = [storage_bytes(end) for end in (conversion.source, conversion.target)]
     for _ in range(400):
         bits = generator.getrandbits(conversion.source.width)
         if source in FLOATS and scalars.decode(bits, conversion.source).special == "nan":

@@ -43,9 +43,11 @@ def is_removable(op: Operation) -> bool:
         return False
     if not op.regions and op.form.destination is None and Trait.STRUCTURED not in op.form.traits:
         return True
-    return not any(
-        written_buffers(part) or has_unknown_effects(part) or part.form.is_kept for part in (op, *walk(op.regions))
-    )
+    return not any_has_effects((op, *walk(op.regions)))
+
+
+def any_has_effects(ops: Iterable[Operation]) -> bool:
+    return any(written_buffers(op) or has_unknown_effects(op) or op.form.is_kept for op in ops)
 
 
 class Order:

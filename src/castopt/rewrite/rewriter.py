@@ -12,7 +12,7 @@ from castopt.ir.form import Edit, edited
 from castopt.ir.spec import Role
 from castopt.ir.types import Shaped, Type
 from castopt.rewrite.ledger import Ledger
-from castopt.rewrite.rule import Kept, Options, Rule, Sweep
+from castopt.rewrite.rule import Kept, Options, Rule, Sweep, isolated
 from castopt.syntax.parser import ParsedModule
 from castopt.syntax.verifier import verify
 
@@ -153,7 +153,7 @@ class Rewriter:
             if old.pin and user.form.may_bind:
                 return Kept(f"'{user.name}' is not understood, and may give {old.name} a meaning of its own", user)
             if not (may_use(user, new) if new else old.home is not None and user.fence is old.home.region.fence):
-                return Kept("a use is in a region that may be isolated from the values around it", user.fence.op)
+                return isolated(user)
         if old.pin:
             return Kept(f"{old.name} is used before it is defined, or is redefined by text that is not understood")
         return None

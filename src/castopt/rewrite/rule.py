@@ -63,5 +63,9 @@ def _described(function: Callable[..., object]) -> tuple[str, str]:
     return function.__name__.replace("_", "-"), (function.__doc__ or "").partition("\n")[0]
 
 
+def isolated(user: Operation) -> Kept:
+    return Kept("a use is in a region that may be isolated from the values around it", user.fence.op)
+
+
 def protected(op: Operation) -> Kept:
     return Kept("castopt.keep protects it", op)

@@ -10,16 +10,12 @@ from numpy.typing import NDArray
 
 from castopt.semantics import scalars
 from castopt.semantics.conversion import Conversion, Kind
-from castopt.semantics.formats import FloatFormat, Format, IntFormat
+from castopt.semantics.formats import FloatFormat, Format, IntFormat, storage_bytes
 
 Array = NDArray[Any]
 
 _NATIVE_FLOATS = {"f16": np.float16, "f32": np.float32, "f64": np.float64, "bf16": ml_dtypes.bfloat16}
 _WORD_WIDTHS = (8, 16, 32, 64)
-
-
-def storage_bytes(number_format: Format) -> int:
-    return (number_format.width + 7) // 8
 
 
 def convert(data: bytes, conversion: Conversion) -> bytes | None:

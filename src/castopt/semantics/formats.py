@@ -82,6 +82,10 @@ class FloatFormat(NamedTuple):
 Format = IntFormat | FloatFormat
 
 
+def storage_bytes(number: Format) -> int:
+    return (number.width + 7) // 8
+
+
 class ValueSet(NamedTuple):
     """The multiples of 2**unit, from `low` to `high` times it, that have at most `precision` significant bits."""
 

@@ -35,6 +35,13 @@ def join(*types: Shaped) -> Facts | None:
     return Facts(ranked[0].rank if ranked else None, tuple(joined))
 
 
+def compatible(first: Shape | None, second: Shape | None) -> bool:
+    """Whether one run-time shape could be both."""
+    if first is None or second is None:
+        return True
+    return len(first) == len(second) and all(None in pair or pair[0] == pair[1] for pair in zip(first, second))
+
+
 def only_forgets(source: Shaped, target: Shaped) -> bool:
     """Whether a cast checks nothing, because its source states all that its result does."""
     return join(source, target) == facts(source)

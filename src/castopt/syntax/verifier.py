@@ -12,7 +12,7 @@ from castopt.ir.form import Form
 from castopt.ir.spec import Role
 from castopt.ir.types import Scalar, Shaped, Type, is_memref, surely_differ
 from castopt.semantics.formats import format_of
-from castopt.semantics.shapes import have_comparable_layouts, join
+from castopt.semantics.shapes import compatible, have_comparable_layouts, join
 from castopt.syntax.resolver import place_of
 
 
@@ -88,9 +88,7 @@ def _same_shape(source: Type, target: Type) -> bool:
         return isinstance(source, Scalar) == isinstance(target, Scalar)
     if source.shape is None or target.shape is None:
         return True
-    if source.kind != target.kind or len(source.shape) != len(target.shape):
-        return False
-    return all(None in sizes or sizes[0] == sizes[1] for sizes in zip(source.shape, target.shape, strict=True))
+    return source.kind == target.kind and compatible(source.shape, target.shape)
 
 
 def _shape_cast_fault(kind: str, source: Type, target: Type) -> str | None:

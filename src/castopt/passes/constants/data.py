@@ -15,7 +15,7 @@ from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import Kept, Outcome
 from castopt.semantics import scalars
 from castopt.semantics.conversion import Conversion
-from castopt.semantics.formats import Format, IntFormat, format_of
+from castopt.semantics.formats import Format, IntFormat, format_of, storage_bytes
 from castopt.syntax.numbers import print_number, read_number
 from castopt.syntax.resources import ALIGNMENT_BYTES
 
@@ -64,7 +64,7 @@ class ConstantData:
         if self._is_resource:
             return None
         if self._digits is not None:
-            is_single = len(self._digits) == 2 * _size(self._format) and self._format.width > 1
+            is_single = len(self._digits) == 2 * storage_bytes(self._format) and self._format.width > 1
             return (
                 read_number("0x" + "".join(re.findall("..", self._digits)[::-1]), self._format) if is_single else None
             )
@@ -107,7 +107,7 @@ class ConstantData:
             data = self._convert_hex(module.resources.digits(self._body) or "", ALIGNMENT_BYTES, conversion, convert)
             if data is None:
                 return None
-            return Converted([], [*commits, partial(module.resources.store, self._body, data, _size(target))])
+            return Converted([], [*commits, partial(module.resources.store, self._body, data, storage_bytes(target))])
         if self._digits is not None:
             data = self._convert_hex(self._digits, 0, conversion, convert)
             return None if data is None else Converted(self._edit(f'dense<"0x{module.blobs.add(data)}">'), commits)
@@ -138,7 +138,7 @@ class ConstantData:
         if len(set(results.values())) == 1:
             return print_number(results[elements[0]], target)
         if len(elements) > LONGEST_LIST and target.width > 1:
-            data = b"".join(results[element].to_bytes(_size(target), "little") for element in elements)
+            data = b"".join(results[element].to_bytes(storage_bytes(target), "little") for element in elements)
             return f'"0x{self._rewriter.module.blobs.add(data)}"'
         return _ELEMENT.sub(lambda element: print_number(results[element[0]], target), self._body)
 
@@ -146,7 +146,7 @@ class ConstantData:
         self, digits: str, start: int, conversion: Conversion, convert: Callable[[int], int | None]
     ) -> bytearray | None:
         """The bytes before `start`, then the converted elements."""
-        blobs, size, count = self._rewriter.module.blobs, _size(self._format), self._count
+        blobs, size, count = self._rewriter.module.blobs, storage_bytes(self._format), self._count
         if blobs.digit_count(digits) != 2 * (start + count * size):
             raise ValueError(digits)
         data = bytearray(blobs.read(digits, 0, start))
@@ -165,11 +165,11 @@ class ConstantData:
 
 
 def _convert_each(chunk: bytes, source: Format, target: Format, convert: Callable[[int], int | None]) -> bytes | None:
-    data, size = bytearray(), _size(source)
+    data, size = bytearray(), storage_bytes(source)
     for start in range(0, len(chunk), size):
         if (bits := convert(int.from_bytes(chunk[start : start + size], "little") % (1 << source.width))) is None:
             return None
-        data += bits.to_bytes(_size(target), "little")
+        data += bits.to_bytes(storage_bytes(target), "little")
     return bytes(data)
 
 
@@ -188,7 +188,3 @@ def _convert_element(bits: int, conversion: Conversion, index_widths: Sequence[i
 
 def _stored(number: Format) -> Format:
     return IntFormat("index", 64) if number.name == "index" else number
-
-
-def _size(number: Format) -> int:
-    return (number.width + 7) // 8

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from castopt.analysis.buffers import Buffer
-from castopt.analysis.effects import has_unknown_effects, written_buffers
+from castopt.analysis.effects import any_has_effects, written_buffers
 from castopt.ir.core import Operation, walk
 from castopt.ir.spec import Role, Trait
 from castopt.passes import flows
@@ -32,7 +32,7 @@ def _erase_unread(buffer: Buffer, rewriter: Rewriter) -> None:
     is_read = any(
         _still_reads(op, index, buffer, rewriter) or (op, index) not in buffer.writes for op, index in buffer.reads
     )
-    does_more = any(len(written_buffers(op)) > 1 or _has_effects_inside(op) for op in writers)
+    does_more = any(len(written_buffers(op)) > 1 or any_has_effects(walk(op.regions)) for op in writers)
     is_needed = any(op.is_protected for op in doomed) or any(op.results for op in buffer.queries)
     if is_read or does_more or is_needed or not buffer.is_private or any(alias.pin for alias in buffer.aliases):
         return
@@ -44,10 +44,6 @@ def _erase_unread(buffer: Buffer, rewriter: Rewriter) -> None:
         while loop and not loop.erased and _is_empty_loop(loop):
             rewriter.erase(loop)
             loop = loop.parent
-
-
-def _has_effects_inside(op: Operation) -> bool:
-    return any(written_buffers(part) or has_unknown_effects(part) or part.form.is_kept for part in walk(op.regions))
 
 
 def _is_empty_loop(op: Operation) -> bool:

@@ -7,11 +7,11 @@ from castopt.analysis.structured import indexing_maps
 from castopt.ir.core import Operation, Value, may_use
 from castopt.ir.items import VALUE_MARK
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import Shape, Shaped, Type, is_memref
+from castopt.ir.types import Shaped, Type, is_memref
 from castopt.passes.shapes.slices import sliced_type
 from castopt.rewrite.rewriter import Rewriter
-from castopt.rewrite.rule import Kept, Outcome, protected
-from castopt.semantics.shapes import have_comparable_layouts
+from castopt.rewrite.rule import Kept, Outcome, isolated, protected
+from castopt.semantics.shapes import compatible, have_comparable_layouts
 
 # The new types of an op's results, by position.
 Retyped = dict[int, Type]
@@ -29,7 +29,7 @@ def fold_into_consumers(cast: Operation, source: Shaped, target: Shaped, rewrite
     for user, index in list(result.uses):
         if user.role is Role.SHAPE_CAST:
             continue
-        retyped = _new_result_types(user, index, source, rewriter) if may_use(user, value) else _isolated(user)
+        retyped = _new_result_types(user, index, source, rewriter) if may_use(user, value) else isolated(user)
         if isinstance(retyped, Kept):
             kept = retyped
         elif sum(bool(user.results[position].uses) for position in retyped) > (len(result.uses) == 1):
@@ -37,10 +37,6 @@ def fold_into_consumers(cast: Operation, source: Shaped, target: Shaped, rewrite
         else:
             _fold(cast, user, index, retyped, rewriter)
     return kept
-
-
-def _isolated(user: Operation) -> Kept:
-    return Kept("a use is in a region that may be isolated from the values around it", user.fence.op)
 
 
 def _fold(cast: Operation, user: Operation, index: int, retyped: Retyped, rewriter: Rewriter) -> None:
@@ -94,17 +90,9 @@ def _why_not_take(user: Operation, index: int, source: Shaped) -> Outcome:
             return Kept(f"'{user.name}' does not take a value of rank 0", user)
         return None
     others = [value.type for at, value in enumerate(user.operands) if at != index and is_memref(value.type)]
-    if all(isinstance(other, Shaped) and _compatible(other.shape, source.shape) for other in others):
+    if all(isinstance(other, Shaped) and compatible(other.shape, source.shape) for other in others):
         return None
     return Kept(f"the operands of '{user.name}' would have sizes that contradict each other", user)
-
-
-def _compatible(first: Shape | None, second: Shape | None) -> bool:
-    if first is None or second is None:
-        return True
-    return len(first) == len(second) and all(
-        None in pair or pair[0] == pair[1] for pair in zip(first, second, strict=True)
-    )
 
 
 def _why_not_agree(user: Operation, index: int, source: Shaped) -> Outcome:
