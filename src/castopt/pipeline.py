@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -154,8 +154,11 @@ def check_rule_names(names: Collection[str]) -> None:
             raise unknown_name("rule", name, all_rules())
 
 
-def parse_pipeline(text: str) -> list[Step]:
-    """Read `a,b{x=1 y=2}`, or the same nested as mlir-opt has it: `builtin.module(func.func(a,b))`."""
+def parse_pipeline(text: str, defaults: Mapping[str, str] = {}) -> list[Step]:
+    """Read `a,b{x=1 y=2}`, or the same nested as mlir-opt has it: `builtin.module(func.func(a,b))`.
+
+    `defaults` sets options for the passes that have them, unless the text does.
+    """
     steps: list[Step] = []
     anchors: list[str] = []
     for token in re.finditer(r"([\w.-]+)\s*(?:\{([^{}]*)\}|(\())?|[^\s,]", text):
@@ -163,7 +166,7 @@ def parse_pipeline(text: str) -> list[Step]:
             anchors.append(token[1])
         elif token[1]:
             nested = anchors[1:] if anchors[:1] == ["builtin.module"] else anchors
-            steps.append(_step(token[1], token[2] or "", tuple(nested)))
+            steps.append(_step(token[1], token[2] or "", tuple(nested), defaults))
         elif token[0] == ")" and anchors:
             anchors.pop()
         else:
@@ -173,12 +176,13 @@ def parse_pipeline(text: str) -> list[Step]:
     return steps
 
 
-def _step(name: str, settings: str, anchors: tuple[str, ...]) -> Step:
+def _step(name: str, settings: str, anchors: tuple[str, ...], defaults: Mapping[str, str]) -> Step:
     row = PASSES.get(ALIASES.get(name, name))
     if row is None:
         raise unknown_name("pass", name, [*PASSES, *ALIASES])
     options, known = Options(), {option.name: option for option in row.options}
-    for setting in re.split(r"[\s,]+(?=[A-Za-z][\w-]*(?:=|\s|$))", settings.strip()) if settings.strip() else ():
+    given = re.split(r"[\s,]+(?=[A-Za-z][\w-]*(?:=|\s|$))", settings.strip()) if settings.strip() else []
+    for setting in (*(f"{key}={value}" for key, value in defaults.items() if key in known), *given):
         key, equals, value = setting.partition("=")
         if key not in known:
             raise unknown_name(f"option of {name}", key, known)
@@ -201,10 +205,10 @@ def _is_under(op: Operation, anchors: tuple[str, ...]) -> bool:
 class Run:
     """A module, the steps that it has been through, and what they did."""
 
-    def __init__(self, module: ParsedModule) -> None:
+    def __init__(self, module: ParsedModule, rewrite_limit: int | None = None) -> None:
         self.module = module
         self.steps: list[Step] = []
-        self.ledger = Ledger()
+        self.ledger = Ledger(rewrite_limit)
 
     def apply(self, step: Step) -> StepResult:
         module, started, edits_before = self.module, time.perf_counter(), self.module.edit_count

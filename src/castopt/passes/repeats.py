@@ -42,7 +42,7 @@ def merge_repeated_casts(ops: list[Operation], rewriter: Rewriter) -> None:
             holder = holder.parent
     latest: dict[Hashable, tuple[Operation, _Visit]] = {}
     for op, visit in _in_dominance_order(rewriter.module.body, blocks):
-        if op not in keys or op.erased:
+        if op not in keys or op.erased or rewriter.ledger.is_full:
             continue
         # In this order, an op that does not dominate the next of its kind dominates no later one either.
         earlier, earlier_visit = latest.get(keys[op], (None, visit))
@@ -52,7 +52,7 @@ def merge_repeated_casts(ops: list[Operation], rewriter: Rewriter) -> None:
             rewriter.ledger.kept[op] = kept
         else:
             rewriter.replace(op, earlier.results)
-            rewriter.ledger.applications[rewriter.rule.name] += 1
+            rewriter.ledger.record(rewriter.rule, op)
 
 
 def _keys(op: Operation) -> Iterator[tuple[Operation, Hashable]]:

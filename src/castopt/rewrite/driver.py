@@ -38,7 +38,7 @@ def run_rules(
         while stack:
             op = stack.pop()
             waiting.remove(op)
-            if not op.erased:
+            if not op.erased and not rewriter.ledger.is_full:
                 maker = op.operands[0].op if op.operands else None
                 _visit(op, rules_for(op.form.role, maker.form.role if maker else None), rewriter)
             for touched in rewriter.worklist:
@@ -58,7 +58,7 @@ def _visit(op: Operation, rules: list[Rule], rewriter: Rewriter) -> None:
         if kept := rule.apply(op, rewriter):
             ledger.kept[op] = kept
         if module.edit_count != edits_before:
-            ledger.applications[rule.name] += 1
+            ledger.record(rule, op)
             ledger.kept.pop(op, None)
             rewriter.finish_rule()
             return
