@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import shutil
 
@@ -12,6 +13,7 @@ TOOL_PACKAGES = {
     "git": "git",
     "make": "make",
 }
+EXTRA_MODULES = {"xla": ["jax"], "iree": ["iree", "iree.compiler", "iree.runtime"]}
 
 
 def pytest_addoption(parser):
@@ -19,14 +21,23 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "needs(*tools): skip, or with CASTOPT_TOOLS=required fail, without these tools")
+    config.addinivalue_line(
+        "markers", "needs(*tools): skip, or with CASTOPT_TOOLS=required fail, without these programs or extras"
+    )
+
+
+def why_missing(tool):
+    if tool in EXTRA_MODULES:
+        installed = all(importlib.util.find_spec(module) for module in EXTRA_MODULES[tool])
+        return None if installed else f"{tool} is missing (pip install 'castopt[{tool}]')"
+    return None if shutil.which(tool) else f"{tool} is missing (Debian: {TOOL_PACKAGES[tool]})"
 
 
 def pytest_runtest_setup(item):
     for tool in (tool for marker in item.iter_markers("needs") for tool in marker.args):
-        if not shutil.which(tool):
+        if reason := why_missing(tool):
             stop = pytest.fail if os.environ.get("CASTOPT_TOOLS") == "required" else pytest.skip
-            stop(f"{tool} is missing (Debian: {TOOL_PACKAGES[tool]})")
+            stop(reason)
 
 
 def pytest_generate_tests(metafunc):
