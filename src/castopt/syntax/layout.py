@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from castopt.ir.core import Block, Operation, Span
@@ -15,11 +16,12 @@ _LINE_BREAK = re.compile(r"\r\n?|\n")
 _LONGEST_ALIGNED = 2000  # tokens; aligning more takes quadratic time
 
 
-def layout_edits(module: ParsedModule) -> list[Edit]:
+def layout_edits(module: ParsedModule, without: Sequence[Operation] = ()) -> list[Edit]:
     text = module.source.text
     found = _LINE_BREAK.search(text)
     line_break = found[0] if found else "\n"
-    edits = [_deletion(text, span) for span in _outermost(module.erased_spans)]
+    deleted = [*module.erased_spans, *(span for op in without for span in op.spans)]
+    edits = [_deletion(text, span) for span in _outermost(deleted)]
     blocks = list(module.body.blocks)
     while blocks:
         block = blocks.pop()

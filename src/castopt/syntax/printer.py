@@ -14,13 +14,25 @@ from castopt.syntax.parser import ParsedModule
 INDENT = "  "
 
 
-def print_module(module: ParsedModule, keep_layout: bool = False) -> str:
-    """The text of a module, with its blobs still to be put back."""
+def print_module(module: ParsedModule, keep_layout: bool = False, local_scope: bool = False) -> str:
+    """The text of a module, with its blobs still to be put back. `local_scope` writes aliases out at their uses."""
+    ops = [op for block in module.body.blocks for op in block]
+    inlined = [op for op in ops if _is_alias(op)] if local_scope else []
     if keep_layout:
         from castopt.syntax.layout import layout_edits
 
-        return edited(module.source.text, layout_edits(module))
-    return "\n".join([*lines_of([op for block in module.body.blocks for op in block]), ""])
+        text = edited(module.source.text, layout_edits(module, without=inlined))
+    else:
+        text = "\n".join([*lines_of([op for op in ops if not (inlined and _is_alias(op))]), ""])
+    if inlined:
+        from castopt.syntax.inlining import AliasInliner
+
+        return AliasInliner(inlined, module.source).inlined(text)
+    return text
+
+
+def _is_alias(op: Operation) -> bool:
+    return op.name[0] in "#!"
 
 
 def lines_of(ops: Sequence[Operation]) -> list[str]:
