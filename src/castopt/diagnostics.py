@@ -56,6 +56,10 @@ class InputError(CastoptError):
         self.diagnostic = diagnostic
 
 
+class CompareError(CastoptError):
+    """A comparison that cannot be made: no function to run, inputs that do not fit, or a program that does not run."""
+
+
 class MalformedError(Exception):
     """A fault found in one op's text by code that does not know where the op is."""
 

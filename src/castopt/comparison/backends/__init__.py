@@ -1,0 +1,52 @@
+"""What every back end offers. Each has a module here with a `compile_program`, which only the worker imports."""
+
+from __future__ import annotations
+
+import re
+import signal
+import subprocess
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from castopt.comparison.program import Array
+from castopt.diagnostics import EXCERPT_WIDTH, CastoptError, printable
+
+_LINES_SHOWN = 3
+
+
+class BackendError(CastoptError):
+    """A program that does not compile or run, in the back end's words."""
+
+
+class Call(NamedTuple):
+    outputs: list[Array]
+    seconds: float  # of CPU time, without copying inputs and outputs
+
+
+class Executable(Protocol):
+    size: int | None  # bytes of compiled code and constants
+    memory: int | None  # bytes that a call needs, with its arguments and results
+
+    def call(self, inputs: Sequence[Array]) -> Call: ...
+
+
+def gist(message: str) -> str:
+    """A few lines from the first error on. Compilers go on to print whole modules and stack dumps."""
+    lines = [line for line in message.splitlines() if line.strip()]
+    first = next((index for index, line in enumerate(lines) if re.search(r"\berror:", line, re.IGNORECASE)), 0)
+    shown = [line for line in lines[first : first + _LINES_SHOWN] if not re.search(r"\bnote:|^\s*\^$", line)]
+    return "\n".join(printable(line[: 3 * EXCERPT_WIDTH]) for line in shown)
+
+
+def ending(status: int) -> str:
+    return f"crashed ({signal.strsignal(-status)})" if status < 0 else f"ended with status {status}"
+
+
+def run_tool(command: Sequence[str], data: bytes, files: Sequence[int] = ()) -> bytes:
+    """What a program prints when given `data`. It inherits the open `files`."""
+    done = subprocess.run(command, input=data, capture_output=True, pass_fds=files, check=False)
+    if done.returncode:
+        tool, message = command[0].rpartition("/")[2], done.stderr.decode(errors="replace")
+        is_told = done.returncode > 0 and message.strip()
+        raise BackendError(message if is_told else f"{tool} {ending(done.returncode)}")
+    return done.stdout

@@ -1,0 +1,83 @@
+"""The back ends by name: which programs each takes, and whether it is installed."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from castopt.comparison.program import Program
+from castopt.diagnostics import CompareError, UsageError, unknown_name
+
+_STABLEHLO = frozenset({"stablehlo", "chlo", "mhlo", "sdy", "vhlo"})
+_ONLY_IREE = frozenset({"torch", "torch_c", "tm_tensor", "util", "flow", "hal", "iree_linalg_ext", "iree_tensor_ext"})
+_OLDEST_LLVM, _NEWEST_LLVM = 21, 30
+
+
+class Backend(NamedTuple):
+    name: str
+    target: str  # the passes' option
+    install: str  # a command
+    is_installed: Callable[[], bool]
+    takes: Callable[[Program], bool]
+
+
+def mlir_tools() -> tuple[str, str] | None:
+    """mlir-opt and mlir-runner of one version. Debian puts the version in their names."""
+    for suffix in ("", *(f"-{version}" for version in range(_NEWEST_LLVM, _OLDEST_LLVM - 1, -1))):
+        opt, runner = shutil.which(f"mlir-opt{suffix}"), shutil.which(f"mlir-runner{suffix}")
+        if opt and runner:
+            return opt, runner
+    return None
+
+
+def _has_iree() -> bool:
+    return all(map(find_spec, ("iree", "iree.compiler", "iree.runtime")))
+
+
+def _xla_takes(program: Program) -> bool:
+    others = program.dialects & {"linalg", "tosa", "scf", "memref", "vector", "math", "shape", "tensor", *_ONLY_IREE}
+    return bool(program.dialects & _STABLEHLO) and not others
+
+
+def _iree_takes(program: Program) -> bool:
+    """IREE compiles work on tensors. Scalars alone would run in its virtual machine, which has no narrow floats."""
+    kinds = {type_.kind for type_ in (*program.arguments, *program.results)}
+    has_tensors = bool(kinds & {"tensor", "!torch.vtensor"})
+    return has_tensors and not kinds & {"memref", "vector"} and not program.dialects & {"memref", "llvm", "vector"}
+
+
+def _runner_takes(program: Program) -> bool:
+    return not program.dialects & (_STABLEHLO | _ONLY_IREE)
+
+
+# In the order of preference.
+BACKENDS = {
+    row.name: row
+    for row in (
+        Backend("xla", "xla-cpu", "pip install jax", lambda: bool(find_spec("jax")), _xla_takes),
+        Backend("iree", "iree", "pip install iree-base-compiler iree-base-runtime", _has_iree, _iree_takes),
+        Backend("mlir-runner", "portable", "apt install mlir-22-tools", lambda: bool(mlir_tools()), _runner_takes),
+    )
+}
+
+
+def backend_named(name: str) -> Backend:
+    if name not in BACKENDS:
+        raise unknown_name("back end", name, BACKENDS)
+    if not BACKENDS[name].is_installed():
+        raise UsageError(f"the back end {name} is not installed: {BACKENDS[name].install}")
+    return BACKENDS[name]
+
+
+def backend_for(program: Program) -> Backend:
+    """The first that takes the program and is installed."""
+    suited = [backend for backend in BACKENDS.values() if backend.takes(program)]
+    if not suited:
+        raise CompareError("no back end takes this mix of dialects and types; name one to try it, as in --compare=iree")
+    for backend in suited:
+        if backend.is_installed():
+            return backend
+    ways = "; or ".join(f"for {backend.name}, {backend.install}" for backend in suited)
+    raise CompareError(f"no back end that takes this program is installed: {ways}")

@@ -1,0 +1,86 @@
+"""IREE's compiler for the CPU at hand, and its runtime on one thread."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from iree import runtime
+from iree.compiler import tools
+
+from castopt.comparison.backends import BackendError, Call
+from castopt.comparison.program import Array, ArrayType, Program, encoded, is_integer
+
+_FLAGS = (
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=llvm-cpu",
+    "--iree-llvmcpu-target-cpu=host",
+    "--iree-input-demote-f64-to-f32=false",
+)
+_ELEMENT_TYPES = {
+    "bool": "BOOL_8",
+    "bfloat16": "BFLOAT_16",
+    "float8_e4m3fn": "FLOAT_8_E4M3_FN",
+    "float8_e4m3fnuz": "FLOAT_8_E4M3_FNUZ",
+    "float8_e5m2": "FLOAT_8_E5M2",
+    "float8_e5m2fnuz": "FLOAT_8_E5M2_FNUZ",
+    "float8_e8m0fnu": "FLOAT_8_E8M0_FNU",
+    **{f"{kind}{bits}": f"INT_{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)},
+    **{f"float{bits}": f"FLOAT_{bits}" for bits in (16, 32, 64)},
+    **{f"complex{bits}": f"COMPLEX_{bits}" for bits in (64, 128)},
+}
+
+
+def compile_program(program: Program, inputs: Sequence[Array], strict: bool) -> IreeExecutable:
+    for type_ in (*program.arguments, *program.results):
+        if type_.dtype.name not in _ELEMENT_TYPES:
+            raise BackendError(f"IREE's runtime cannot be given, or give back, {type_.text}")
+    return IreeExecutable(program, tools.compile_str(encoded(program.text), extra_args=_FLAGS))
+
+
+class IreeExecutable:
+    def __init__(self, program: Program, binary: bytes) -> None:
+        self._program, self._binary = program, binary
+        self.size: int | None = len(binary)
+        self.memory: int | None = None
+        self._device = runtime.get_driver("local-sync").create_default_device()
+        instance = runtime.VmInstance()
+        module = runtime.VmModule.copy_buffer(instance, binary)
+        self._context = runtime.VmContext(instance, [runtime.create_hal_module(instance, self._device), module])
+        self._function = module.lookup_function(program.entry)
+        if self._function is None:
+            raise BackendError(f"IREE runs only public functions, and @{program.entry} is not one")
+
+    def call(self, inputs: Sequence[Array]) -> Call:
+        arguments, results = runtime.VmVariantList(len(inputs)), runtime.VmVariantList(len(self._program.results))
+        for type_, array in zip(self._program.arguments, inputs):
+            self._push(arguments, type_, array)
+        started = time.process_time()
+        self._context.invoke(self._function, arguments, results)
+        seconds = time.process_time() - started
+        self.memory = self.memory or self._device.allocator.statistics.get("device_bytes_peak")
+        return Call([_read(results, index, type_) for index, type_ in enumerate(self._program.results)], seconds)
+
+    def _push(self, arguments: Any, type_: ArrayType, array: Array) -> None:
+        if type_.kind != "scalar":
+            element = getattr(runtime.HalElementType, _ELEMENT_TYPES[array.dtype.name])
+            # Python's buffer protocol knows none of ml_dtypes' types.
+            bits = np.array(array, order="C").view(f"u{array.itemsize}") if array.dtype.kind == "V" else array
+            memory, usage = runtime.MemoryType.DEVICE_LOCAL, runtime.BufferUsage.DEFAULT
+            arguments.push_ref(self._device.allocator.allocate_buffer_copy(memory, usage, self._device, bits, element))
+        elif is_integer(type_.dtype):
+            arguments.push_int(int(array))
+        else:
+            arguments.push_float(float(array))
+
+
+def _read(results: Any, index: int, type_: ArrayType) -> Array:
+    if type_.kind == "scalar":
+        return np.array(results.get_variant(index)).astype(type_.dtype)
+    view = results.get_as_object(index, runtime.HalBufferView)
+    if 0 in view.shape:
+        return np.zeros(view.shape, type_.dtype)
+    data = view.map().asarray([view.byte_length], np.dtype(np.uint8))
+    return np.array(data).view(type_.dtype).reshape(view.shape)

@@ -1,0 +1,86 @@
+"""Upstream MLIR: mlir-opt lowers the program to loops, and mlir-runner compiles and runs them."""
+
+from __future__ import annotations
+
+import math
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from castopt.comparison.backends import BackendError, Call, run_tool
+from castopt.comparison.backends.choice import mlir_tools
+from castopt.comparison.backends.mlir_driver import DRIVER, driver, laid_out
+from castopt.comparison.program import Array, Program, encoded
+
+# There is no canonicalize here: it would fold the casts that are to be compared, and not always exactly.
+_LOWERING = (
+    "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor,tosa-to-scf)",
+    "convert-elementwise-to-linalg",
+    "func.func(lower-vector-mask)",
+    "one-shot-bufferize{bufferize-function-boundaries}",
+    "convert-bufferization-to-memref",
+    "convert-linalg-to-loops",
+    "scf-forall-to-for",
+    "func.func(lower-vector-multi-reduction)",
+    "convert-vector-to-scf{full-unroll}",
+    "memref-expand",
+    "expand-strided-metadata",
+    "lower-affine",
+    "convert-scf-to-cf",
+    "convert-vector-to-llvm",
+    "convert-complex-to-standard",
+    "convert-math-to-llvm",
+    "convert-math-to-libm",
+    "convert-to-llvm",
+    "reconcile-unrealized-casts",
+)
+_LIBRARIES = ("runner_utils", "c_runner_utils")
+_NO_FLUSHING = "--mattr=-avx512bf16,-avxneconvert"  # these instructions turn subnormal bf16 values into zero
+_CLOCKS_PER_SECOND = 1e6
+
+
+def compile_program(program: Program, inputs: Sequence[Array], strict: bool) -> RunnerExecutable:
+    return RunnerExecutable(program, inputs)
+
+
+class RunnerExecutable:
+    """Each call is a process, which reads the inputs from one file and writes the outputs to another."""
+
+    def __init__(self, program: Program, inputs: Sequence[Array]) -> None:
+        self.size: int | None = None
+        self.memory: int | None = None
+        self._program = program
+        self._inputs, self._outputs = (tempfile.TemporaryFile(buffering=0) for _ in range(2))  # noqa: SIM115
+        opt, runner = mlir_tools() or ("mlir-opt", "mlir-runner")
+        text = program.with_function(driver(program, inputs, self._inputs.fileno(), self._outputs.fileno()))
+        self._lowered = run_tool([opt, f"--pass-pipeline=builtin.module({','.join(_LOWERING)})"], encoded(text))
+        folder = Path(runner).resolve().parents[1] / "lib"
+        libraries = [str(path) for name in _LIBRARIES for path in sorted(folder.glob(f"libmlir_{name}.*"))[:1]]
+        self._command = [runner, "-O1", "-e", DRIVER, "--entry-point-result=void"]
+        self._command += [f"--shared-libs={library}" for library in libraries]
+        self._command += [_NO_FLUSHING] if os.uname().machine == "x86_64" else []
+
+    def call(self, inputs: Sequence[Array]) -> Call:
+        for file in (self._inputs, self._outputs):
+            file.seek(0)
+            file.truncate()
+        for type_, array in zip(self._program.arguments, inputs):
+            laid_out(type_, array).tofile(self._inputs)
+        self._inputs.seek(0)
+        run_tool(self._command, self._lowered, [self._inputs.fileno(), self._outputs.fileno()])
+        self._outputs.seek(0)
+        clocks = self._read(np.dtype(np.int64), [])
+        outputs = []
+        for type_ in (*self._program.results, *(self._program.arguments[index] for index in self._program.buffers)):
+            shape = self._read(np.dtype(np.int64), [len(type_.shape or ())])
+            outputs.append(self._read(type_.dtype, shape.tolist()))
+        return Call(outputs, float(clocks) / _CLOCKS_PER_SECOND)
+
+    def _read(self, dtype: np.dtype[np.generic], shape: list[int]) -> Array:
+        values = np.fromfile(self._outputs, dtype, math.prod(shape))
+        if values.size != math.prod(shape):
+            raise BackendError("the program ended before it gave its results")
+        return values.reshape(shape)

@@ -1,0 +1,71 @@
+"""XLA's CPU back end, through jax."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Sequence
+
+import jax
+import jax.extend.backend
+import jax.extend.mlir
+import numpy as np
+
+from castopt.comparison.backends import Call
+from castopt.comparison.program import Array, Program, encoded
+
+
+def compile_program(program: Program, inputs: Sequence[Array], strict: bool) -> XlaExecutable:
+    _use_one_core()
+    jax.config.update("jax_platforms", "cpu")
+    jax.config.update("jax_enable_x64", True)
+    is_static = all(type_.shape == array.shape for type_, array in zip(program.arguments, inputs))
+    code = encoded(program.text if is_static and program.entry == "main" else _with_static_main(program, inputs))
+    if not is_static:
+        code = jax.extend.mlir.refine_polymorphic_shapes(code)
+    return XlaExecutable(code, strict)
+
+
+def _use_one_core() -> None:
+    """XLA starts a thread for each core, and threads that spin while they wait would count as CPU time."""
+    if hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, [cores[os.getpid() % len(cores)]])
+
+
+def _with_static_main(program: Program, inputs: Sequence[Array]) -> str:
+    """XLA runs only `main`, and only on static shapes. So a new `main` calls the entry."""
+    parameters, lines = [], []
+    for index, (type_, array) in enumerate(zip(program.arguments, inputs)):
+        static = f"tensor<{''.join(f'{size}x' for size in array.shape)}{type_.element}>"
+        parameters.append(f"%given{index}: {static}")
+        lines.append(f"%argument{index} = stablehlo.convert %given{index} : ({static}) -> {type_.text}")
+    arguments = ", ".join(f"%argument{index}" for index in range(len(inputs)))
+    results = ", ".join(f"%result{index}" for index in range(len(program.results)))
+    takes, gives = (", ".join(type_.text for type_ in types) for types in (program.arguments, program.results))
+    lines.append(f'{results} = func.call @"{program.entry}"({arguments}) : ({takes}) -> ({gives})')
+    main = f"func.func @castopt_main({', '.join(parameters)}) -> ({gives}) {{ {' '.join(lines)}"
+    text = program.with_function(f"{main} func.return {results} : {gives} }}")
+    text = re.sub(r'(?:(?<=@)|(?<=sym_name = ))(?:main(?![\w$.-])|"main")', '"castopt_old_main"', text)
+    text = re.sub(r'func\.func (?:public )?(?=@"castopt_old_main")', "func.func private ", text)
+    return text.replace("@castopt_main", "@main")
+
+
+class XlaExecutable:
+    def __init__(self, code: bytes, strict: bool) -> None:
+        client = jax.extend.backend.get_backend("cpu")
+        overrides = {"xla_allow_excess_precision": False} if strict else None
+        options = jax.extend.backend.get_compile_options(1, 1, env_options_overrides=overrides)
+        self._executable = client.compile_and_load(code, client.local_devices()[:1], options)
+        needs = self._executable.get_compiled_memory_stats()
+        self.size: int | None = None
+        self.memory: int | None = needs.argument_size_in_bytes + needs.output_size_in_bytes + needs.temp_size_in_bytes
+
+    def call(self, inputs: Sequence[Array]) -> Call:
+        # Each call gets copies, since a program may take over the memory of an argument.
+        placed = jax.block_until_ready([jax.numpy.array(array) for array in inputs])
+        started = time.process_time()
+        results = jax.block_until_ready(self._executable.execute(placed))
+        seconds = time.process_time() - started
+        return Call([np.array(result) for result in results], seconds)

@@ -1,0 +1,94 @@
+"""A back end in a child process, so that its crash or hang is only a message."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from castopt.comparison.backends import BackendError, ending, gist
+from castopt.comparison.program import Array, Program
+
+TIME_LIMIT = 600.0
+
+
+class Execution(NamedTuple):
+    """What a program computed, and what it takes. A back end may not tell the bytes."""
+
+    outputs: list[list[Array]]  # for each set of inputs: the results, then the buffers among the arguments
+    size: int | None
+    memory: int | None
+
+
+class Runner:
+    """Use it in a `with` block. Every method raises `BackendError`, and can be called again afterwards."""
+
+    def __init__(self, backend: str, time_limit: float = TIME_LIMIT) -> None:
+        self._backend, self._time_limit = backend, time_limit
+        self._folder = tempfile.TemporaryDirectory(prefix="castopt-", ignore_cleanup_errors=True)
+        self._log = Path(self._folder.name, "log")
+        self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
+
+    def run(self, program: Program, input_sets: Sequence[Sequence[Array]], *, strict: bool = False) -> Execution:
+        """Compile, and run on each set of inputs, which are alike in shape. `strict` makes XLA do every rounding."""
+        return Execution(*self._ask("run", program, input_sets, strict))
+
+    def time(self, programs: Sequence[Program], inputs: Sequence[Array], *, strict: bool = False) -> list[float]:
+        """The least CPU seconds of a call of each program, on one core. A recent `run` saves compiling it again."""
+        return list(self._ask("time", programs, inputs, strict))
+
+    def _ask(self, *request: object) -> Any:
+        process, connection = self._child = self._child or self._start()
+        try:
+            connection.send(request)
+            if not connection.poll(self._time_limit):
+                self._stop()
+                raise BackendError(f"no answer within the time limit of {self._time_limit:g} s")
+            answer = connection.recv()
+        except (EOFError, ConnectionError):
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(timeout=5)
+            self._stop()
+            last_words = gist(self._log.read_text(errors="replace"))
+            raise BackendError(f"{self._backend} {ending(process.returncode)}\n{last_words}".strip()) from None
+        if isinstance(answer, BackendError):
+            raise answer
+        return answer
+
+    def _start(self) -> tuple[subprocess.Popen[bytes], Connection]:
+        ours, theirs = Pipe()
+        command = [sys.executable, "-P", "-m", "castopt.comparison.worker", self._backend, str(theirs.fileno())]
+        paths = os.pathsep.join(map(os.path.abspath, sys.path))
+        with theirs, self._log.open("wb") as log:
+            process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                pass_fds=[theirs.fileno()],
+                env={**os.environ, "PYTHONPATH": paths, "TMPDIR": self._folder.name},
+                start_new_session=True,  # so that the compilers that it starts can be ended with it
+            )
+        return process, ours
+
+    def _stop(self) -> None:
+        if self._child:
+            (process, connection), self._child = self._child, None
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.communicate()
+            connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+        self._folder.cleanup()

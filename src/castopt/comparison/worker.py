@@ -1,0 +1,72 @@
+"""The child process of a `Runner`: the only place where a back end is imported."""
+
+from __future__ import annotations
+
+import math
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from importlib import import_module
+from multiprocessing.connection import Connection
+
+from castopt.comparison.backends import BackendError, Executable, gist
+from castopt.comparison.program import Array, Program
+
+_KEPT_EXECUTABLES = 4
+_TIMING_SECONDS = 1.0
+_FEWEST_TURNS, _MOST_TURNS = 3, 200
+
+
+class Worker:
+    def __init__(self, backend: str) -> None:
+        self._module = f"castopt.comparison.backends.{backend.replace('-', '_')}"
+        self._executables: dict[object, Executable] = {}
+
+    def run(self, program: Program, input_sets: Sequence[Sequence[Array]], strict: bool) -> tuple[object, ...]:
+        executable = self._compiled(program, input_sets[0], strict)
+        outputs = [executable.call(inputs).outputs for inputs in input_sets]
+        return outputs, executable.size, executable.memory
+
+    def time(self, programs: Sequence[Program], inputs: Sequence[Array], strict: bool) -> list[float]:
+        """The programs take turns, so that a busy machine slows them alike."""
+        executables = [self._compiled(program, inputs, strict) for program in programs]
+        best, started = [math.inf] * len(programs), time.monotonic()
+        for turn in range(1, _MOST_TURNS + 1):
+            best = [min(least, executable.call(inputs).seconds) for least, executable in zip(best, executables)]
+            # A quick program gets many turns, a slow one a few, and a very slow one a single turn.
+            if time.monotonic() - started > _TIMING_SECONDS * (1 if turn >= _FEWEST_TURNS else 10):
+                break
+        return best
+
+    def _compiled(self, program: Program, inputs: Sequence[Array], strict: bool) -> Executable:
+        key = program.text, program.entry, tuple(array.shape for array in inputs), strict
+        if key not in self._executables:
+            if len(self._executables) == _KEPT_EXECUTABLES:
+                del self._executables[next(iter(self._executables))]
+            self._executables[key] = import_module(self._module).compile_program(program, inputs, strict)
+        return self._executables[key]
+
+
+def _end_with_the_parent() -> None:
+    """The parent holds our standard input open for as long as it lives."""
+    os.read(sys.stdin.fileno(), 1)
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def serve(backend: str, connection: Connection) -> None:
+    threading.Thread(target=_end_with_the_parent, daemon=True).start()
+    worker = Worker(backend)
+    while True:
+        method, *arguments = connection.recv()
+        try:
+            answer = getattr(worker, method)(*arguments)
+        except Exception as error:  # each back end has exceptions of its own
+            answer = BackendError(gist(str(error)) or repr(error))
+        connection.send(answer)
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1], Connection(int(sys.argv[2])))
