@@ -6,7 +6,7 @@ from castopt.analysis.structured import as_generic
 from castopt.dialects.casts import CastSpelling, conversion_of
 from castopt.ir.core import Operation, Value, producer
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import Type
+from castopt.ir.types import Type, is_tensor
 from castopt.semantics.conversion import Conversion
 
 _HISTORY = 8  # casts looked at to learn what a value can hold
@@ -70,13 +70,13 @@ def contraction_fed_by(value: Value) -> Operation | None:
 
 def is_contraction_multiply(op: Operation) -> bool:
     """Whether an op multiplies two different values, and the product joins a running sum."""
-    if len(op.operands) < 2 or op.operands[0] is op.operands[1] or not op.results:
+    if len(op.operands) < 2 or op.operands[0] is op.operands[1] or not op.results or is_tensor(op.result.type):
         return False
-    if op.has(Trait.MULTIPLY_ADD):
+    if op.computes == "multiply-add":
         return op.role is Role.OTHER or _is_running_sum(op.operands[-1], op)
-    if not op.has(Trait.MULTIPLY):
+    if op.computes != "multiply":
         return False
-    adds = [add for value in _with_casts(op.result) for add in value.users() if add.has(Trait.ADD)]
+    adds = [add for value in _with_casts(op.result) for add in value.users() if add.computes == "add"]
     return any(_is_running_sum(term, add) for add in adds for term in add.operands)
 
 

@@ -60,7 +60,7 @@ class Flow:
 
     def compare_of(self, op: Operation) -> list[Operation]:
         """The comparison that makes a select a maximum or a minimum, if rounding may move across those."""
-        compare = op.operands[0].op if op.has(Trait.SELECT) and Role.MONOTONE in self.roles else None
+        compare = op.operands[0].op if op.computes == "select" and Role.MONOTONE in self.roles else None
         if compare is None or compare.role is not Role.COMPARE or len(compare.result.uses) != 1:
             return []
         same_values = {_identity(value) for value in compare.operands} == {_identity(v) for v in op.operands[1:]}

@@ -1,15 +1,28 @@
 """The affine dialect."""
 
-from castopt.dialects.rows import TERMINATOR, control, pure, rows, views
+from castopt.dialects.legality import BUILTIN
+from castopt.dialects.rows import ANYTHING, ARMS, AROUND_LOOP, FOR, FROM_ARMS, TERMINATOR, control, pure, rows, views
 from castopt.ir.spec import Role, Trait
 
+TAKES = BUILTIN
+
+_ELEMENT = (Trait.ACCESSES, Trait.ANY_SHAPE)
+
 ROWS = [
-    *control("affine: for parallel", Trait.ASSIGNS, Trait.LOOP),
-    *control("affine: if"),
+    *control("affine: for", (FOR, ANYTHING), Trait.ASSIGNS, Trait.LOOP, carries=AROUND_LOOP),
+    *control("affine: parallel", ANYTHING, Trait.ASSIGNS, Trait.LOOP, Trait.THREADS),
+    *control("affine: if", (ARMS, ANYTHING), carries=FROM_ARMS),
     *rows("affine: yield", Role.YIELD, TERMINATOR),
     *pure("affine: apply min max", "..."),
-    *views("affine: load", "... : type(0,r0.element)", Trait.ACCESSES, Trait.ANY_SHAPE),
-    *views("affine: store", "... : type(1,0.element)", Trait.ACCESSES, Trait.ANY_SHAPE, destination=1),
-    *views("affine: vector_load", "... : type(0) , type(r0)", Trait.ACCESSES),
-    *views("affine: vector_store", "... : type(1) , type(0)", Trait.ACCESSES, destination=1),
+    *views("affine: load", "... : type(0,r0.element)", *_ELEMENT, attributes="map"),
+    *views("affine: store", "... : type(1,0.element)", *_ELEMENT, destination=1, attributes="map"),
+    *views("affine: vector_load", "... : type(0) , type(r0)", Trait.ACCESSES, takes="addressable", attributes="map"),
+    *views(
+        "affine: vector_store",
+        "... : type(1) , type(0)",
+        Trait.ACCESSES,
+        destination=1,
+        takes="addressable",
+        attributes="map",
+    ),
 ]

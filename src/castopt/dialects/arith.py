@@ -1,7 +1,19 @@
 """The arith dialect."""
 
+from castopt.dialects.legality import BUILTIN
 from castopt.dialects.rows import BRANCHES, CAST_TO, SAME, SELECT, arithmetic, casts, monotone, pure, rows, views
 from castopt.ir.spec import Role, Trait
+
+TAKES = BUILTIN
+
+_INTEGERS = "signless index"
+_COMPARE = "... : type(0,1,r0.bool)"
+_ON_INTEGERS = """
+    subi=subtract andi=and ori=or xori=xor shli=shift-left shrsi=shift-right-signed shrui=shift-right-unsigned
+    maxsi=maximum-signed maxui=maximum-unsigned minsi=minimum-signed minui=minimum-unsigned
+    divsi=divide-signed divui=divide-unsigned remsi=remainder-signed remui=remainder-unsigned
+    ceildivsi=ceil-divide-signed ceildivui=ceil-divide-unsigned floordivsi=floor-divide-signed
+"""
 
 ROWS = [
     *casts(
@@ -21,14 +33,16 @@ ROWS = [
             "index_castui": "index-unsigned",
             "bitcast": "bitcast",
         },
+        attributes="fastmath overflowFlags nonNeg roundingmode",
     ),
     *rows("arith: constant", Role.CONSTANT, ("attrs literal : type(r0)", "attrs boolean"), Trait.PURE),
-    *views("arith: select", SELECT, Trait.SELECT, data=BRANCHES),
-    *monotone("arith: negf maximumf minimumf maxnumf minnumf maxf minf", SAME),
-    *arithmetic("arith: mulf muli", SAME, Trait.MULTIPLY),
-    *arithmetic("arith: addf addi", SAME, Trait.ADD),
-    *arithmetic("arith: subf divf remf", SAME),
-    *rows("arith: cmpf cmpi", Role.COMPARE, "... : type(0,1,r0.bool)", Trait.PURE),
-    *pure("arith: subi andi ori xori shli shrsi shrui maxsi maxui minsi minui", SAME),
-    *pure("arith: divsi divui remsi remui ceildivsi ceildivui floordivsi", SAME),
+    *views("arith: select=select", SELECT, data=BRANCHES),
+    *monotone("arith: negf=negate maximumf=maximum minimumf=minimum", SAME, takes="float", attributes="fastmath"),
+    *monotone("arith: maxnumf=maximum minnumf=minimum", SAME, takes="float", attributes="fastmath"),
+    *monotone("arith: maxf=maximum minf=minimum", SAME, takes="float", attributes="fastmath"),
+    *arithmetic("arith: addf=add subf=subtract mulf=multiply divf=divide remf=remainder", SAME, takes="float"),
+    *arithmetic("arith: addi=add muli=multiply", SAME, takes=_INTEGERS),
+    *rows("arith: cmpf=compare", Role.COMPARE, _COMPARE, Trait.PURE, takes="float"),
+    *rows("arith: cmpi=compare", Role.COMPARE, _COMPARE, Trait.PURE, takes=_INTEGERS),
+    *pure(f"arith: {_ON_INTEGERS}", SAME, takes=_INTEGERS),
 ]

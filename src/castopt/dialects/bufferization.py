@@ -3,6 +3,8 @@
 from castopt.dialects.rows import rows
 from castopt.ir.spec import Role, Trait
 
+TAKES = "number"
+
 ROWS = [
-    *rows("bufferization: alloc_tensor", Role.EMPTY, "( values ) attrs : type(r0)", Trait.PURE),
+    *rows("bufferization: alloc_tensor", Role.EMPTY, "( values ) attrs : type(r0)", Trait.PURE, segments="_ none none"),
 ]

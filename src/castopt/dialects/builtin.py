@@ -4,7 +4,7 @@ from castopt.dialects.rows import ANYTHING, rows
 from castopt.ir.spec import Role, Trait
 
 ROWS = [
-    *rows("builtin: module", Role.OTHER, ANYTHING),
+    *rows("builtin: module", Role.OTHER, ANYTHING, Trait.SYMBOL_TABLE),
     *rows(
         "builtin: unrealized_conversion_cast",
         Role.UNREALIZED_CAST,

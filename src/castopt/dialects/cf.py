@@ -1,8 +1,12 @@
 """The cf dialect."""
 
-from castopt.dialects.rows import rows
+from castopt.dialects.rows import SWITCH, rows
 from castopt.ir.spec import Role
 
+TAKES = "number"
+
 ROWS = [
-    *rows("cf: br cond_br assert", Role.OTHER, "..."),
+    *rows("cf: br cond_br", Role.BRANCH, "..."),
+    *rows("cf: switch", Role.BRANCH, SWITCH),
+    *rows("cf: assert", Role.OTHER, "..."),
 ]

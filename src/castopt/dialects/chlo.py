@@ -1,8 +1,7 @@
 """StableHLO's client dialect."""
 
-from castopt.dialects.rows import ARROW, FUNCTIONAL, rows
-from castopt.ir.spec import Role
+from castopt.dialects.rows import ARROW, FUNCTIONAL, others
 
 ROWS = [
-    *rows("chlo: *", Role.OTHER, (FUNCTIONAL, ARROW)),
+    *others("chlo: *", (FUNCTIONAL, ARROW)),
 ]

@@ -1,10 +1,7 @@
 """The complex dialect."""
 
 from castopt.dialects.rows import SAME, pure
-from castopt.ir.spec import Trait
 
 ROWS = [
-    *pure("complex: mul", SAME, Trait.MULTIPLY),
-    *pure("complex: add", SAME, Trait.ADD),
-    *pure("complex: sub div neg", SAME),
+    *pure("complex: add=add sub=subtract mul=multiply div=divide neg=negate", SAME),
 ]

@@ -37,7 +37,7 @@ def read_dialect_files(paths: Iterable[str]) -> Dialects:
                 place = f"{path}: [[{kind}]] number {number}"
                 _check_keys(entry, _KEYS[kind])
                 name = _name(entry, "!" if kind == "type" else "")
-                if name in rows or name in Dialects().table(name.partition(".")[0]):
+                if name in rows or (kind != "cast" and _is_built_in_cast(name)):
                     raise UsageError(f"'{name}' has a row already")
                 if kind == "type":
                     types.append(name)
@@ -46,6 +46,10 @@ def read_dialect_files(paths: Iterable[str]) -> Dialects:
         except UsageError as error:
             raise UsageError(f"{place}: {error}") from None
     return Dialects(rows.values(), types)
+
+
+def _is_built_in_cast(name: str) -> bool:
+    return any(row.role is Role.CAST for row in Dialects().rows_of(name))
 
 
 def _entries(path: str) -> list[tuple[str, int, dict[str, Any]]]:
@@ -87,7 +91,7 @@ def _row(name: str, kind: str, entry: dict[str, Any]) -> OpSpec:
     if not isinstance(aliases, bool):
         raise UsageError("'aliases' is true or false")
     traits = frozenset([Trait.PURE, *([Trait.ALIASES] if aliases else [])])
-    row = OpSpec(name, _ROLES[kind], syntax, traits)
+    row = OpSpec(name, _ROLES[kind], syntax, traits, takes="number", attributes="*")
     if kind == "cast":
         return row._replace(conversion=_choice(entry, "conversion", CONVERSIONS))
     data = entry.get("data", 1)

@@ -3,7 +3,9 @@
 from castopt.dialects.rows import FUNCTIONAL, function, rows
 from castopt.ir.spec import Role
 
+TAKES = "number"
+
 ROWS = [
     *function("func"),
-    *rows("func: call", Role.OTHER, FUNCTIONAL),
+    *rows("func: call", Role.CALL, FUNCTIONAL),
 ]

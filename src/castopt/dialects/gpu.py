@@ -5,6 +5,7 @@ from castopt.ir.spec import Role, Trait
 
 ROWS = [
     *function("gpu"),
-    *control("gpu: launch", Trait.ASSIGNS, Trait.DECLARES),
-    *rows("gpu: module terminator barrier", Role.OTHER, ANYTHING),
+    *control("gpu: launch", ANYTHING, Trait.ASSIGNS, Trait.DECLARES, Trait.THREADS),
+    *rows("gpu: module", Role.OTHER, ANYTHING, Trait.SYMBOL_TABLE),
+    *rows("gpu: terminator barrier", Role.OTHER, ANYTHING),
 ]

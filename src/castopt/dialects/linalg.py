@@ -1,12 +1,33 @@
 """The linalg dialect."""
 
-from castopt.dialects.rows import FIRST, FIRST_TWO, RESULT_ONLY, TERMINATOR, control, pure, rows, views
+from castopt.dialects.legality import BUILTIN
+from castopt.dialects.rows import (
+    ANYTHING,
+    FIRST,
+    FIRST_TWO,
+    RESULT_ONLY,
+    TERMINATOR,
+    THROUGH_REDUCER,
+    carries,
+    control,
+    monotone,
+    others,
+    pure,
+    rows,
+    views,
+)
 from castopt.ir.spec import Role, Trait
+
+TAKES = BUILTIN
 
 _STRUCTURED = (Trait.STRUCTURED, Trait.ACCESSES)
 _NAMED = "settings ins operands outs operands settings (? -> results ?)"
 _WITH_BODY = "settings (? ins operands ?) (? outs operands ?) settings region attrs (? -> results ?)"
-_ELEMENTWISE = "add sub mul div div_unsigned powf exp log sqrt rsqrt square tanh erf ceil floor round"
+_REDUCE = "ins operands outs operands settings ( any ) region"
+_EXTREMES = "arith.maximumf arith.minimumf arith.maxnumf arith.minnumf"
+_THROUGH_BODY = carries("inputs -> input_arguments", "outputs yields -> arguments results")
+_ELEMENTWISE = "add=add sub=subtract mul=multiply div=divide div_unsigned=divide-unsigned"
+_FUNCTIONS = "powf exp log sqrt rsqrt square tanh erf ceil floor round"
 
 _CONTRACTIONS = {
     "matmul": "mk,kn,mn",
@@ -45,15 +66,22 @@ _CONTRACTIONS = {
 }
 
 ROWS = [
-    *rows("linalg: generic", Role.GENERIC, _WITH_BODY, Trait.PURE, Trait.OPEN_REGIONS, *_STRUCTURED),
+    *rows(
+        "linalg: generic", Role.GENERIC, _WITH_BODY, Trait.PURE, Trait.OPEN_REGIONS, *_STRUCTURED, carries=_THROUGH_BODY
+    ),
     *rows("linalg: yield", Role.YIELD, TERMINATOR),
     *pure("linalg: index", RESULT_ONLY),
-    *control("linalg: reduce map", Trait.DECLARES),
-    *rows("linalg: fill", Role.VIEW, _NAMED, Trait.PURE, Trait.FILL, *_STRUCTURED, data=FIRST, subscripts="*"),
-    *rows("linalg: copy", Role.VIEW, _NAMED, Trait.PURE, *_STRUCTURED, data=FIRST, subscripts="*"),
-    *rows("linalg: abs negf", Role.MONOTONE, _NAMED, Trait.PURE, *_STRUCTURED, data=FIRST, subscripts="*"),
-    *rows("linalg: max min", Role.MONOTONE, _NAMED, Trait.PURE, *_STRUCTURED, data=FIRST_TWO, subscripts="*"),
-    *views("linalg: transpose broadcast", _NAMED, *_STRUCTURED),
+    *monotone("linalg: reduce", _NAMED, *_STRUCTURED, when=_EXTREMES, takes="float", attributes="dimensions"),
+    *pure("linalg: reduce", _NAMED, Trait.SUMS, *_STRUCTURED, when="arith.addf"),
+    *control(
+        "linalg: reduce", _REDUCE, Trait.PURE, Trait.DECLARES, Trait.REDUCES, *_STRUCTURED, carries=THROUGH_REDUCER
+    ),
+    *control("linalg: reduce map", ANYTHING, Trait.DECLARES, Trait.CATCH_ALL),
+    *views("linalg: fill", _NAMED, Trait.FILL, *_STRUCTURED, subscripts="*"),
+    *views("linalg: copy", _NAMED, *_STRUCTURED, subscripts="*", attributes="cast"),
+    *monotone("linalg: abs=abs negf=negate", _NAMED, *_STRUCTURED, data=FIRST, subscripts="*", takes="float"),
+    *monotone("linalg: max=maximum min=minimum", _NAMED, *_STRUCTURED, data=FIRST_TWO, subscripts="*", takes="float"),
+    *views("linalg: transpose broadcast", _NAMED, *_STRUCTURED, attributes="permutation dimensions"),
     *(
         row
         for op, subscripts in _CONTRACTIONS.items()
@@ -63,8 +91,11 @@ ROWS = [
             _NAMED,
             *(Trait.PURE, Trait.ACCUMULATES, *_STRUCTURED),
             subscripts=subscripts,
+            takes="float signless",
+            products="float,integer:float integer:signless",
+            attributes="cast indexing_maps strides dilations",
         )
     ),
-    *rows(f"linalg: {_ELEMENTWISE}", Role.OTHER, _NAMED, Trait.PURE, *_STRUCTURED, subscripts="*"),
-    *rows("linalg: *", Role.OTHER, _NAMED, *_STRUCTURED),
+    *pure(f"linalg: {_ELEMENTWISE} {_FUNCTIONS}", _NAMED, *_STRUCTURED, subscripts="*"),
+    *others("linalg: *", _NAMED, *_STRUCTURED),
 ]

@@ -9,26 +9,39 @@ from castopt.dialects.rows import (
     RESULT_ONLY,
     SAME,
     SELECT,
+    SWITCH,
     TO,
     arithmetic,
     casts,
     function,
     monotone,
+    others,
     pure,
     rows,
     views,
 )
 from castopt.ir.spec import Role, Trait
 
+_FLOATS = "f16 bf16 f32 f64 f80 f128"
+TAKES = f"signless {_FLOATS}"
+
+_CAST = "flags % flags attrs : type(0) to type(r0)"
+_FLAGS = "fastmathFlags overflowFlags nonNeg"
+_HINTS = "alignment nontemporal invariant invariantGroup ordering access_groups alias_scopes noalias_scopes tbaa"
+_COMPARE = "... : type(0,1,r0.bool)"
+_ORDERING = "intr.fabs=abs intr.maxnum=maximum intr.minnum=minimum intr.maximum=maximum intr.minimum=minimum"
+_ON_INTEGERS = """
+    sub=subtract and=and or=or xor=xor shl=shift-left lshr=shift-right-unsigned ashr=shift-right-signed
+    udiv=divide-unsigned sdiv=divide-signed urem=remainder-unsigned srem=remainder-signed
+"""
+
 ROWS = [
     *function("llvm"),
+    *casts("llvm", _CAST, {"sext": "sign-extend", "zext": "zero-extend", "trunc": "truncate"}, attributes=_FLAGS),
     *casts(
         "llvm",
-        "flags % flags attrs : type(0) to type(r0)",
+        _CAST,
         {
-            "sext": "sign-extend",
-            "zext": "zero-extend",
-            "trunc": "truncate",
             "fpext": "extend-float",
             "fptrunc": "truncate-float",
             "sitofp": "signed-to-float",
@@ -37,30 +50,39 @@ ROWS = [
             "fptoui": "float-to-unsigned",
             "bitcast": "bitcast",
         },
+        Trait.LOOSE,
+        attributes=_FLAGS,
     ),
     *rows("llvm: mlir.constant", Role.CONSTANT, "( literal (? : type(element) ?) ) attrs : type(r0)", Trait.PURE),
     *rows("llvm: mlir.undef mlir.poison", Role.EMPTY, "attrs : type(r0)", Trait.PURE),
     *rows("llvm: alloca", Role.ALLOC, "% x type(element) attrs : ( type(0) ) -> type(r0)"),
     *rows("llvm: intr.lifetime.start intr.lifetime.end", Role.QUERY, "% attrs : type(0)", Trait.FREES),
-    *views("llvm: getelementptr", "... : ( types(operands) ) -> type(r0) , type(element)", Trait.ALIASES),
-    *views("llvm: load", "% attrs : type(0) -> type(r0)", Trait.ACCESSES),
-    *views("llvm: store", "% , % attrs : type(0) , type(1)", Trait.ACCESSES, destination=1),
-    *views("llvm: select", SELECT[1], Trait.SELECT, data=BRANCHES),
+    *views(
+        "llvm: getelementptr",
+        "... : ( types(operands) ) -> type(r0) , type(element)",
+        *(Trait.ALIASES, Trait.REINTERPRETS),
+        attributes="elem_type rawConstantIndices noWrapFlags inbounds",
+    ),
+    *views("llvm: load", "% attrs : type(0) -> type(r0)", Trait.ACCESSES, attributes=_HINTS),
+    *views("llvm: store", "% , % attrs : type(0) , type(1)", Trait.ACCESSES, destination=1, attributes=_HINTS),
+    *views("llvm: select=select", SELECT[1], data=BRANCHES, attributes="fastmathFlags"),
     *views("llvm: extractelement", "% list attrs : type(0,r0.element)"),
     *views("llvm: insertelement", "% , % list attrs : type(1,r0,0.element)", data=FIRST_TWO),
-    *monotone("llvm: fneg", SAME),
-    *monotone("llvm: intr.fabs intr.maxnum intr.minnum intr.maximum intr.minimum", FUNCTIONAL),
-    *arithmetic("llvm: fmul mul", SAME, Trait.MULTIPLY),
-    *arithmetic("llvm: fadd add", SAME, Trait.ADD),
-    *arithmetic("llvm: fsub fdiv frem", SAME),
-    *arithmetic("llvm: intr.fma intr.fmuladd", FUNCTIONAL, Trait.MULTIPLY_ADD),
-    *rows("llvm: fcmp icmp", Role.COMPARE, "... : type(0,1,r0.bool)", Trait.PURE),
-    *pure("llvm: sub and or xor shl lshr ashr udiv sdiv urem srem", SAME),
+    *monotone("llvm: fneg=negate", SAME, takes=_FLOATS, attributes="fastmathFlags"),
+    *monotone(f"llvm: {_ORDERING}", FUNCTIONAL, takes=_FLOATS, attributes="fastmathFlags"),
+    *arithmetic("llvm: fadd=add fsub=subtract fmul=multiply fdiv=divide frem=remainder", SAME, takes=_FLOATS),
+    *arithmetic("llvm: add=add mul=multiply", SAME, takes="signless"),
+    *arithmetic("llvm: intr.fma=multiply-add intr.fmuladd=multiply-add", FUNCTIONAL, takes=_FLOATS),
+    *rows("llvm: fcmp=compare", Role.COMPARE, _COMPARE, Trait.PURE, takes=_FLOATS),
+    *rows("llvm: icmp=compare", Role.COMPARE, _COMPARE, Trait.PURE, takes="signless"),
+    *pure(f"llvm: {_ON_INTEGERS}", SAME, takes="signless"),
     *pure("llvm: ptrtoint inttoptr", TO),
     *pure("llvm: mlir.zero mlir.addressof", RESULT_ONLY),
     *pure("llvm: extractvalue", FIRST_ONLY),
     *pure("llvm: insertvalue", RESULT_ONLY),
-    *rows("llvm: br cond_br unreachable", Role.OTHER, "..."),
-    *rows("llvm: call", Role.OTHER, ANYTHING),
-    *rows("llvm: intr.*", Role.OTHER, FUNCTIONAL),
+    *rows("llvm: br cond_br", Role.BRANCH, "..."),
+    *rows("llvm: switch", Role.BRANCH, SWITCH),
+    *rows("llvm: unreachable", Role.OTHER, "..."),
+    *rows("llvm: call", Role.CALL, (FUNCTIONAL, ANYTHING)),
+    *others("llvm: intr.*", FUNCTIONAL),
 ]

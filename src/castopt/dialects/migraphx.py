@@ -1,15 +1,32 @@
 """rocMLIR's MIGraphX dialect."""
 
-from castopt.dialects.rows import ARROW, BRANCHES, arithmetic, casts, monotone, rows, views
+from castopt.dialects.legality import PORTABLE
+from castopt.dialects.rows import ARROW, BRANCHES, arithmetic, casts, monotone, others, rows, sums, views
 from castopt.ir.spec import Role, Trait
 
+TAKES = PORTABLE
+
 ROWS = [
-    *casts("migraphx", "% attrs : type(0) to type(r0)", {"convert": "convert"}),
+    *casts("migraphx", "% attrs : type(0) to type(r0)", {"convert": "convert"}, takes="float integer"),
     *rows("migraphx: literal", Role.CONSTANT, "( literal : type(element) ) attrs : type(r0)", Trait.PURE),
-    *views("migraphx: reshape transpose slice broadcast multibroadcast flatten", ARROW),
-    *views("migraphx: where", ARROW, data=BRANCHES),
-    *monotone("migraphx: neg abs relu clip", ARROW),
-    *arithmetic("migraphx: add sub mul div pow exp log sqrt rsqrt recip erf sigmoid tanh", ARROW),
-    *rows("migraphx: dot convolution", Role.CONTRACTION, ARROW, Trait.PURE, result_types=("float:float",)),
-    *rows("migraphx: *", Role.OTHER, ARROW),
+    *views(
+        "migraphx: reshape transpose slice broadcast multibroadcast flatten",
+        ARROW,
+        attributes="dims permutation axes starts ends axis out_lens",
+    ),
+    *views("migraphx: where=select", ARROW, data=BRANCHES),
+    *monotone("migraphx: neg=negate abs=abs relu clip", ARROW),
+    *monotone("migraphx: reduce_max", ARROW, attributes="axes"),
+    *arithmetic("migraphx: add=add sub=subtract mul=multiply div=divide", ARROW),
+    *arithmetic("migraphx: pow exp log sqrt=sqrt rsqrt recip erf sigmoid tanh", ARROW),
+    *rows(
+        "migraphx: dot convolution",
+        Role.CONTRACTION,
+        ARROW,
+        Trait.PURE,
+        products="float:float",
+        attributes="padding stride dilation group padding_mode perf_config",
+    ),
+    *sums("migraphx: quant_dot quant_convolution reduce_sum reduce_mean", ARROW),
+    *others("migraphx: *", ARROW),
 ]

@@ -1,16 +1,48 @@
 """onnx-mlir's dialect, which is printed in generic form but for its constants."""
 
-from castopt.dialects.rows import ALL, BRANCHES, TERMINATOR, arithmetic, casts, monotone, rows, views
+from castopt.dialects.rows import (
+    ALL,
+    BRANCHES,
+    FIRST,
+    TERMINATOR,
+    arithmetic,
+    casts,
+    monotone,
+    others,
+    rows,
+    sums,
+    views,
+)
 from castopt.ir.spec import Role, Trait
 
+_FLOATS = "f16 bf16 f32 f64"
+_SMALL_FLOATS = "f8E4M3FN f8E4M3FNUZ f8E5M2 f8E5M2FNUZ"
+TAKES = f"i1 i8 i16 i32 i64 ui8 ui16 ui32 ui64 {_FLOATS}"
+
+_NAMED = "onnx_node_name"
+
 ROWS = [
-    *casts("onnx", (), {"Cast": "convert-onnx"}),
+    *casts("onnx", (), {"Cast": "convert-onnx"}, takes=f"{TAKES} {_SMALL_FLOATS}", attributes=f"to saturate {_NAMED}"),
     *rows("onnx: Constant", Role.CONSTANT, "attrs literal : type(r0)", Trait.PURE),
-    *views("onnx: Reshape Transpose Slice Squeeze Unsqueeze Flatten Expand Tile Gather Identity", ()),
-    *views("onnx: Concat", (), data=ALL),
-    *views("onnx: Where", (), data=BRANCHES),
-    *monotone("onnx: Neg Abs Relu Max Min Clip", ()),
-    *arithmetic("onnx: Add Sub Mul Div Exp Log Sqrt Erf Sigmoid Tanh", ()),
-    *rows("onnx: *", Role.OTHER, ()),
+    *views(
+        "onnx: Reshape Transpose Slice Squeeze Unsqueeze Flatten Expand Tile Gather Identity",
+        (),
+        attributes=f"allowzero perm axis {_NAMED}",
+    ),
+    *views("onnx: Concat", (), data=ALL, attributes=f"axis {_NAMED}"),
+    *views("onnx: Where=select", (), data=BRANCHES, attributes=_NAMED),
+    *monotone("onnx: Neg=negate Abs=abs Relu Max=maximum Min=minimum Clip", (), takes=_FLOATS, attributes=_NAMED),
+    *monotone(
+        "onnx: ReduceMax ReduceMin ReduceMaxV13 ReduceMinV13",
+        (),
+        data=FIRST,
+        takes=_FLOATS,
+        attributes=f"axes keepdims noop_with_empty_axes {_NAMED}",
+    ),
+    *arithmetic(
+        "onnx: Add=add Sub=subtract Mul=multiply Div=divide Exp Log Sqrt=sqrt Erf Sigmoid Tanh", (), takes=_FLOATS
+    ),
+    *sums("onnx: MatMul Gemm Conv ReduceSum ReduceMean ReduceMeanV13", ()),
     *rows("onnx: Return", Role.OTHER, TERMINATOR),
+    *others("onnx: *", ()),
 ]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from castopt.ir.spec import OpSpec, Role, Trait
+from typing import TypedDict, Unpack
+
+from castopt.ir.spec import Carry, OpSpec, Role, Trait
 
 ANYTHING = "any"
 CAST_TO = "% flags attrs : type(0) to type(r0)"
@@ -17,60 +19,85 @@ FIRST_ONLY = "... : type(0)"
 FIRST_TO_RESULT = "... : type(0) -> type(r0)"
 TERMINATOR = ("... : types(operands)", "attrs")
 SELECT = ("... : type(1,2,r0)", "... : type(0) , type(1,2,r0)")
+FOR = "... (? -> carried ?) (? : type() ?) region attrs"
+ARMS = "... -> results ... region arms"
+SWITCH = "% : type(0) , ..."
 
 FIRST = slice(0, 1)
 FIRST_TWO = slice(0, 2)
 ALL = slice(None)
 BRANCHES = slice(1, 3)
 
+Syntax = str | tuple[str, ...]
 
-def rows(
-    names: str,
-    role: Role,
-    syntax: str | tuple[str, ...],
-    *traits: Trait,
-    data: slice | None = None,
-    destination: int | None = None,
-    subscripts: str = "",
-    result_types: tuple[str, ...] = (),
-) -> list[OpSpec]:
-    """One row for each op in `dialect: op op op`."""
+
+class Fields(TypedDict, total=False):
+    """The optional fields of `OpSpec`."""
+
+    when: str
+    data: slice
+    destination: int
+    segments: str
+    carries: tuple[Carry, ...]
+    conversion: str
+    subscripts: str
+    takes: str
+    products: str
+    attributes: str
+    bounds: tuple[int | str, ...]
+
+
+def rows(names: str, role: Role, syntax: Syntax, *traits: Trait, **fields: Unpack[Fields]) -> list[OpSpec]:
+    """One row for each op in `dialect: op op=computes op`."""
     dialect, _, ops = names.partition(":")
-    patterns = (syntax,) if isinstance(syntax, str) else syntax
-    shared = (frozenset(traits), data, destination, "", subscripts, result_types)
-    return [OpSpec(f"{dialect}.{op}", role, patterns, *shared) for op in ops.split()]
+    patterns, shared = (syntax,) if isinstance(syntax, str) else syntax, frozenset(traits)
+    named = (op.partition("=") for op in ops.split())
+    return [OpSpec(f"{dialect}.{op}", role, patterns, shared, computes=does, **fields) for op, _, does in named]
 
 
-def casts(dialect: str, syntax: str | tuple[str, ...], conversions: dict[str, str]) -> list[OpSpec]:
+def casts(
+    dialect: str, syntax: Syntax, conversions: dict[str, str], *traits: Trait, **fields: Unpack[Fields]
+) -> list[OpSpec]:
     """One row for each op, with its name in `dialects.conversions`."""
     return [
         row._replace(conversion=conversion)
         for op, conversion in conversions.items()
-        for row in rows(f"{dialect}: {op}", Role.CAST, syntax, Trait.PURE)
+        for row in rows(f"{dialect}: {op}", Role.CAST, syntax, Trait.PURE, *traits, **fields)
     ]
 
 
-def views(
-    names: str, syntax: str | tuple[str, ...], *traits: Trait, data: slice = FIRST, destination: int | None = None
-) -> list[OpSpec]:
-    return rows(names, Role.VIEW, syntax, Trait.PURE, *traits, data=data, destination=destination)
+def views(names: str, syntax: Syntax, *traits: Trait, **fields: Unpack[Fields]) -> list[OpSpec]:
+    fields.setdefault("data", FIRST)
+    return rows(names, Role.VIEW, syntax, Trait.PURE, *traits, **fields)
 
 
-def monotone(names: str, syntax: str | tuple[str, ...], data: slice = ALL) -> list[OpSpec]:
-    return rows(names, Role.MONOTONE, syntax, Trait.PURE, data=data)
+def monotone(names: str, syntax: Syntax, *traits: Trait, **fields: Unpack[Fields]) -> list[OpSpec]:
+    fields.setdefault("data", ALL)
+    return rows(names, Role.MONOTONE, syntax, Trait.PURE, *traits, **fields)
 
 
-def arithmetic(names: str, syntax: str | tuple[str, ...], *traits: Trait, data: slice = ALL) -> list[OpSpec]:
-    return rows(names, Role.ARITHMETIC, syntax, Trait.PURE, *traits, data=data)
+def arithmetic(names: str, syntax: Syntax, **fields: Unpack[Fields]) -> list[OpSpec]:
+    fields.setdefault("data", ALL)
+    return rows(names, Role.ARITHMETIC, syntax, Trait.PURE, **fields)
 
 
-def pure(names: str, syntax: str | tuple[str, ...], *traits: Trait) -> list[OpSpec]:
-    return rows(names, Role.OTHER, syntax, Trait.PURE, *traits)
+def pure(names: str, syntax: Syntax, *traits: Trait, **fields: Unpack[Fields]) -> list[OpSpec]:
+    return rows(names, Role.OTHER, syntax, Trait.PURE, *traits, **fields)
 
 
-def control(names: str, *traits: Trait) -> list[OpSpec]:
+def sums(names: str, syntax: Syntax) -> list[OpSpec]:
+    """Contractions and sums that no rule changes."""
+    return rows(names, Role.OTHER, syntax, Trait.SUMS)
+
+
+def others(names: str, syntax: Syntax, *traits: Trait) -> list[OpSpec]:
+    """Ops of which only the types are read."""
+    return rows(names, Role.OTHER, syntax, Trait.CATCH_ALL, *traits)
+
+
+def control(names: str, syntax: Syntax, *traits: Trait, **fields: Unpack[Fields]) -> list[OpSpec]:
     """Ops whose regions run in place."""
-    return rows(names, Role.OTHER, ANYTHING, Trait.OPEN_REGIONS, *traits)
+    return rows(names, Role.CONTROL, syntax, Trait.OPEN_REGIONS, *traits, **fields)
 
 
 def function(dialect: str) -> list[OpSpec]:
@@ -78,3 +105,24 @@ def function(dialect: str) -> list[OpSpec]:
         *rows(f"{dialect}: func", Role.FUNCTION, ANYTHING, Trait.DECLARES),
         *rows(f"{dialect}: return", Role.RETURN, TERMINATOR),
     ]
+
+
+def carries(*texts: str) -> tuple[Carry, ...]:
+    """Read `sources -> targets`. Each word is a list, and the lists are matched up from their ends.
+
+    operands  results       the op's own
+    inputs  outputs         the `ins` and `outs` of a structured op
+    yields  arguments       those of every region; `yields:1` and `arguments:1` are those of the second
+    input_arguments         the arguments for the `ins`
+    inserts                 the operands of the ops that write a part of a result
+    *operands               several such lists in a row; likewise *arguments
+
+    The values at one place in the lists have the same element type. The shortest target says how many places there are.
+    """
+    sides = (text.split("->") for text in texts)
+    return tuple(Carry(tuple(sources.split()), tuple(targets.split())) for sources, targets in sides)
+
+
+FROM_ARMS = carries("yields -> results")
+AROUND_LOOP = carries("operands yields -> arguments results")
+THROUGH_REDUCER = carries("*operands yields -> *arguments results")

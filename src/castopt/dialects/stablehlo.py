@@ -5,36 +5,81 @@ from castopt.dialects.rows import (
     BRANCHES,
     CAST_FUNCTIONAL,
     FIRST_TWO,
+    FROM_ARMS,
     FUNCTIONAL,
     SAME,
     SELECT,
     TERMINATOR,
+    THROUGH_REDUCER,
     arithmetic,
+    carries,
     casts,
+    control,
     monotone,
+    others,
     pure,
     rows,
+    sums,
     views,
 )
 from castopt.ir.spec import Role, Trait
 
+_FLOATS = """
+    f4E2M1FN f6E2M3FN f6E3M2FN f8E3M4 f8E4M3 f8E4M3FN f8E4M3FNUZ f8E4M3B11FNUZ f8E5M2 f8E5M2FNUZ f8E8M0FNU
+    f16 bf16 f32 f64
+"""
+_NUMBERS = f"i2 i4 i8 i16 i32 i64 ui2 ui4 ui8 ui16 ui32 ui64 {_FLOATS}"
+TAKES = f"i1 {_NUMBERS}"
+
 _EITHER = (FUNCTIONAL, SAME)
+_WHILE = "( ... ) (? : carried ?) (? attributes attrs ?) cond region do region"
+_AROUND_WHILE = carries("operands yields:1 -> arguments:0 arguments:1 results")
+_REDUCER = f"{FUNCTIONAL} reducer ( % : type() ... , % : type() ... ) region"
+_PLACES = """
+    dims dimensions permutation start_indices limit_indices strides broadcast_dimensions broadcast_sizes sizes
+    slice_sizes known_expanding_dimensions known_nonexpanding_dimensions dimension_numbers indices_are_sorted
+"""
+_PADDING = "low high interior edge_padding_low edge_padding_high interior_padding"
+# A dot with an `algorithm` asks for its roundings, so that attribute is not here.
+_OF_CONTRACTIONS = """
+    batching_dims contracting_dims dot_dimension_numbers precision precision_config dim_numbers dimension_numbers
+    window window_strides padding lhs_dilation rhs_dilation window_reversal feature_group_count batch_group_count
+    stride pad lhs_dilate rhs_dilate reverse
+"""
 
 ROWS = [
     *casts("stablehlo", (CAST_FUNCTIONAL, "% attrs : type(all)"), {"convert": "convert"}),
     *rows("stablehlo: constant", Role.CONSTANT, "attrs literal : type(r0)", Trait.PURE),
-    *views("stablehlo: reshape transpose slice broadcast_in_dim broadcast reverse", _EITHER),
-    *views("stablehlo: dynamic_slice dynamic_reshape dynamic_broadcast_in_dim real_dynamic_slice gather", FUNCTIONAL),
-    *views("stablehlo: concatenate", FUNCTIONAL, data=ALL),
-    *views("stablehlo: pad dynamic_update_slice", FUNCTIONAL, data=FIRST_TWO),
-    *views("stablehlo: select", (FUNCTIONAL, SELECT[1]), Trait.SELECT, data=BRANCHES),
-    *monotone("stablehlo: negate abs maximum minimum clamp", _EITHER),
-    *arithmetic("stablehlo: add subtract multiply divide power remainder", _EITHER),
-    *arithmetic("stablehlo: exponential log sqrt rsqrt tanh logistic sine cosine", _EITHER),
-    *rows("stablehlo: compare", Role.COMPARE, FUNCTIONAL, Trait.PURE),
-    *rows("stablehlo: dot_general dot convolution", Role.CONTRACTION, FUNCTIONAL, Trait.PURE),
-    *rows("stablehlo: reduce", Role.SUM, FUNCTIONAL, Trait.PURE),
-    *pure("stablehlo: and or xor not floor ceil sign round_nearest_even round_nearest_afz iota", _EITHER),
-    *rows("stablehlo: return", Role.OTHER, TERMINATOR),
-    *rows("stablehlo: *", Role.OTHER, FUNCTIONAL),
+    *views("stablehlo: reshape transpose slice broadcast_in_dim broadcast reverse", _EITHER, attributes=_PLACES),
+    *views("stablehlo: dynamic_slice real_dynamic_slice gather", FUNCTIONAL, attributes=_PLACES),
+    *views("stablehlo: dynamic_reshape dynamic_broadcast_in_dim", FUNCTIONAL, attributes=_PLACES),
+    *views("stablehlo: concatenate", FUNCTIONAL, data=ALL, attributes="dim dimension"),
+    *views("stablehlo: pad dynamic_update_slice", FUNCTIONAL, data=FIRST_TWO, attributes=_PADDING),
+    *views("stablehlo: select=select", (FUNCTIONAL, SELECT[1]), data=BRANCHES),
+    *monotone("stablehlo: negate=negate abs=abs maximum=maximum minimum=minimum clamp=clamp", _EITHER, takes=_NUMBERS),
+    *arithmetic("stablehlo: add=add subtract=subtract multiply=multiply", _EITHER, takes=_NUMBERS),
+    *arithmetic("stablehlo: divide=divide remainder=remainder power", _EITHER, takes=_NUMBERS),
+    *arithmetic("stablehlo: exponential log sqrt=sqrt rsqrt tanh logistic sine cosine", _EITHER, takes=_FLOATS),
+    *rows("stablehlo: compare=compare", Role.COMPARE, FUNCTIONAL, Trait.PURE),
+    *rows(
+        "stablehlo: dot_general dot convolution",
+        Role.CONTRACTION,
+        FUNCTIONAL,
+        Trait.PURE,
+        products="float:float integer:integer",
+        attributes=_OF_CONTRACTIONS,
+    ),
+    *sums("stablehlo: dot_general", FUNCTIONAL),
+    *monotone("stablehlo: reduce", FUNCTIONAL, when="stablehlo.maximum stablehlo.minimum", attributes="dimensions"),
+    *rows(
+        "stablehlo: reduce", Role.SUM, FUNCTIONAL, Trait.PURE, when="stablehlo.add", data=ALL, attributes="dimensions"
+    ),
+    *pure("stablehlo: reduce", FUNCTIONAL, when="applies"),
+    *control("stablehlo: reduce", _REDUCER, Trait.PURE, Trait.DECLARES, Trait.REDUCES, carries=THROUGH_REDUCER),
+    *control("stablehlo: reduce_window", (), Trait.PURE, Trait.REDUCES, carries=THROUGH_REDUCER),
+    *control("stablehlo: while", _WHILE, Trait.ASSIGNS, Trait.BINDS_EVERY_REGION, Trait.WHILE, carries=_AROUND_WHILE),
+    *control("stablehlo: if case", (), carries=FROM_ARMS),
+    *pure("stablehlo: and=and or=or xor=xor not floor ceil sign round_nearest_even round_nearest_afz iota", _EITHER),
+    *rows("stablehlo: return", Role.YIELD, TERMINATOR),
+    *others("stablehlo: *", FUNCTIONAL),
 ]

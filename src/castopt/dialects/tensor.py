@@ -2,6 +2,7 @@
 
 from castopt.dialects.rows import (
     ALL,
+    ANYTHING,
     FIRST,
     FIRST_TWO,
     FUNCTIONAL,
@@ -9,6 +10,7 @@ from castopt.dialects.rows import (
     RESULT_ONLY,
     TERMINATOR,
     TO,
+    carries,
     control,
     pure,
     rows,
@@ -16,20 +18,38 @@ from castopt.dialects.rows import (
 )
 from castopt.ir.spec import Role, Trait
 
+TAKES = "number"
+
+_BOUNDS = "static_offsets static_sizes static_strides"
+
 ROWS = [
     *rows("tensor: cast", Role.SHAPE_CAST, "% attrs : type(0) to type(r0)", Trait.PURE, data=FIRST),
     *rows("tensor: empty", Role.EMPTY, "( values ) attrs : type(r0)", Trait.PURE),
     *rows("tensor: dim", Role.QUERY, "... : type(0,r0.index)", Trait.PURE, Trait.ANY_SHAPE),
-    *views("tensor: expand_shape collapse_shape", INTO),
+    *views("tensor: expand_shape collapse_shape", INTO, attributes="reassociation static_output_shape"),
     *views("tensor: reshape", FUNCTIONAL),
-    *views("tensor: concat", FUNCTIONAL, data=ALL),
+    *views("tensor: concat", FUNCTIONAL, data=ALL, attributes="dim"),
     *views("tensor: extract", "... : type(0,r0.element)", Trait.ANY_SHAPE),
     *views("tensor: insert", "... : type(1,r0,0.element)", Trait.ANY_SHAPE, data=FIRST_TWO, destination=1),
-    *views("tensor: extract_slice", TO, Trait.SLICE),
-    *views("tensor: insert_slice", "... : type(0) into type(1,r0)", Trait.SLICE, data=FIRST_TWO, destination=1),
-    *views("tensor: splat", "... : type(r0,0.element)"),
-    *views("tensor: pad", "... region attrs : type(0) to type(r0)", Trait.OPEN_REGIONS),
+    *views("tensor: extract_slice", TO, Trait.SLICE, attributes=_BOUNDS),
+    *views(
+        "tensor: insert_slice",
+        "... : type(0) into type(1,r0)",
+        Trait.SLICE,
+        data=FIRST_TWO,
+        destination=1,
+        attributes=_BOUNDS,
+    ),
+    *rows("tensor: parallel_insert_slice", Role.OTHER, "... : type(0) into type(1)", Trait.INSERTS),
+    *views("tensor: splat", "... : type(r0,0.element)", takes="float signless index"),
+    *views(
+        "tensor: pad",
+        "... region attrs : type(0) to type(r0)",
+        Trait.OPEN_REGIONS,
+        carries=carries("yields -> results"),
+        attributes="nofold static_low static_high",
+    ),
     *pure("tensor: from_elements", RESULT_ONLY),
-    *control("tensor: generate"),
+    *control("tensor: generate", ANYTHING),
     *rows("tensor: yield", Role.YIELD, TERMINATOR),
 ]

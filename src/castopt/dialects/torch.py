@@ -1,23 +1,47 @@
 """torch-mlir's dialect. Only value tensors have a shape and element type here; the others alias."""
 
-from castopt.dialects.rows import ARROW, FIRST, FIRST_TWO, FUNCTIONAL, arithmetic, casts, monotone, pure, rows, views
+from castopt.dialects.rows import (
+    ARROW,
+    FIRST,
+    FIRST_TWO,
+    FUNCTIONAL,
+    arithmetic,
+    casts,
+    monotone,
+    others,
+    pure,
+    rows,
+    sums,
+    views,
+)
 from castopt.ir.spec import Role, Trait
+
+_FLOATS = "f16 bf16 f32 f64"
+TAKES = f"i1 ui8 si8 si16 si32 si64 {_FLOATS} f8E4M3FN f8E4M3FNUZ f8E5M2 f8E5M2FNUZ"
+
+_ON_TENSORS = "aten.add.Tensor=add aten.sub.Tensor=subtract aten.mul.Tensor=multiply aten.div.Tensor=divide"
+_ON_SCALARS = "aten.add.Scalar=add aten.sub.Scalar=subtract aten.mul.Scalar=multiply aten.div.Scalar=divide"
+_FUNCTIONS = "aten.exp aten.tanh aten.sigmoid aten.sqrt=sqrt aten.rsqrt aten.gelu aten.silu"
 
 ROWS = [
     *casts("torch", "% , % , % , % , % attrs : types(operands) -> type(r0)", {"aten.to.dtype": "convert"}),
     *casts("torch", "% , % attrs : types(operands) -> type(r0)", {"prims.convert_element_type": "convert"}),
     *rows("torch: vtensor.literal", Role.CONSTANT, "( literal : type(element) ) attrs : type(r0)", Trait.PURE),
-    *pure("torch: constant.int constant.float constant.bool constant.none constant.str constant.device", "..."),
+    *pure("torch: constant.int constant.float", ("literal attrs", "...")),
+    *pure("torch: constant.bool constant.none constant.str constant.device", "..."),
     *pure("torch: prim.ListConstruct", FUNCTIONAL),
     *views("torch: aten.view aten.reshape aten._unsafe_view aten.flatten.using_ints aten.unflatten.int", ARROW),
     *views("torch: aten.permute aten.transpose.int aten.t aten.flip aten.contiguous aten.clone", ARROW),
     *views("torch: aten.slice.Tensor aten.select.int aten.expand aten.broadcast_to", ARROW),
     *views("torch: aten.squeeze aten.squeeze.dim aten.unsqueeze prims.collapse prims.split_dim", ARROW),
-    *monotone("torch: aten.neg aten.abs aten.relu", ARROW, data=FIRST),
-    *monotone("torch: aten.relu6 aten.clamp aten.clamp_min aten.clamp_max aten.hardtanh", ARROW, data=FIRST),
-    *monotone("torch: aten.maximum aten.minimum", ARROW),
-    *arithmetic("torch: aten.add.Tensor aten.sub.Tensor aten.mul.Tensor aten.div.Tensor", ARROW, data=FIRST_TWO),
-    *arithmetic("torch: aten.add.Scalar aten.sub.Scalar aten.mul.Scalar aten.div.Scalar", ARROW, data=FIRST),
-    *arithmetic("torch: aten.exp aten.tanh aten.sigmoid aten.sqrt aten.rsqrt aten.gelu aten.silu", ARROW, data=FIRST),
-    *rows("torch: aten.*", Role.OTHER, ARROW),
+    *monotone("torch: aten.neg=negate aten.abs=abs aten.relu aten.relu6", ARROW, data=FIRST, takes=_FLOATS),
+    *monotone("torch: aten.amax aten.amin aten.max aten.min", ARROW, data=FIRST, takes=_FLOATS),
+    *monotone("torch: aten.clamp aten.hardtanh", ARROW, data=FIRST, takes=_FLOATS, bounds=(1, 2)),
+    *monotone("torch: aten.clamp_min aten.clamp_max", ARROW, data=FIRST, takes=_FLOATS, bounds=(1,)),
+    *monotone("torch: aten.maximum=maximum aten.minimum=minimum", ARROW, takes=_FLOATS),
+    *arithmetic(f"torch: {_ON_TENSORS}", ARROW, data=FIRST_TWO, takes=_FLOATS),
+    *arithmetic(f"torch: {_ON_SCALARS} {_FUNCTIONS}", ARROW, data=FIRST, takes=_FLOATS),
+    *sums("torch: aten.mm aten.bmm aten.matmul aten.linear aten.convolution aten.conv2d", ARROW),
+    *sums("torch: aten.sum aten.sum.dim_IntList aten.mean aten.mean.dim aten.var.correction", ARROW),
+    *others("torch: aten.*", ARROW),
 ]

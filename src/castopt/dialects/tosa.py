@@ -1,4 +1,4 @@
-"""TOSA."""
+"""TOSA. The types are those that `--tosa-validate` accepts for version 1.0."""
 
 from castopt.dialects.rows import (
     ALL,
@@ -9,23 +9,47 @@ from castopt.dialects.rows import (
     arithmetic,
     casts,
     monotone,
+    others,
     pure,
     rows,
+    sums,
     views,
 )
 from castopt.ir.spec import Role, Trait
 
+_FLOATS = "f16 bf16 f32"
+_NUMBERS = f"i8 i16 i32 {_FLOATS} f8E4M3FN f8E5M2"
+_WORDS = f"i32 {_FLOATS}"
+TAKES = f"i1 {_NUMBERS}"
+
 ROWS = [
-    *casts("tosa", CAST_FUNCTIONAL, {"cast": "convert-tosa"}),
+    *casts("tosa", CAST_FUNCTIONAL, {"cast": "convert-tosa"}, takes="float signless"),
     *rows("tosa: const", Role.CONSTANT, FUNCTIONAL, Trait.PURE),
     *pure("tosa: const_shape", FUNCTIONAL),
-    *views("tosa: reshape transpose slice reverse tile identity gather", FUNCTIONAL),
-    *views("tosa: concat", FUNCTIONAL, data=ALL),
+    *views(
+        "tosa: reshape transpose slice reverse tile identity",
+        FUNCTIONAL,
+        attributes="perms axis new_shape start size multiples",
+    ),
+    *views("tosa: gather", FUNCTIONAL, takes=_NUMBERS),
+    *views("tosa: concat", FUNCTIONAL, data=ALL, attributes="axis"),
     *views("tosa: pad", FUNCTIONAL, data=slice(0, 3, 2)),
-    *views("tosa: select", FUNCTIONAL, data=BRANCHES),
-    *monotone("tosa: abs negate maximum minimum clamp", FUNCTIONAL),
-    *arithmetic("tosa: add sub pow exp log rsqrt reciprocal erf sigmoid tanh", FUNCTIONAL),
-    *arithmetic("tosa: mul", FUNCTIONAL, data=FIRST_TWO),
-    *rows("tosa: matmul", Role.CONTRACTION, FUNCTIONAL, Trait.PURE, result_types=("f16:f32",)),
-    *rows("tosa: *", Role.OTHER, FUNCTIONAL),
+    *views("tosa: select=select", FUNCTIONAL, data=BRANCHES, takes=f"i1 i8 i16 {_WORDS}"),
+    *monotone(
+        "tosa: abs=abs negate=negate maximum=maximum minimum=minimum", FUNCTIONAL, takes=_WORDS, attributes="nan_mode"
+    ),
+    *monotone("tosa: reduce_max reduce_min", FUNCTIONAL, takes=f"i8 i16 {_WORDS}", attributes="axis nan_mode"),
+    *monotone(
+        "tosa: clamp",
+        FUNCTIONAL,
+        takes=f"i8 {_FLOATS}",
+        attributes="min_val max_val nan_mode",
+        bounds=("min_val", "max_val"),
+    ),
+    *arithmetic("tosa: add=add sub=subtract", FUNCTIONAL, takes=_WORDS),
+    *arithmetic("tosa: mul=multiply", FUNCTIONAL, data=FIRST_TWO, takes=_WORDS),
+    *arithmetic("tosa: pow exp log rsqrt reciprocal=reciprocal erf sigmoid tanh", FUNCTIONAL, takes=_FLOATS),
+    *rows("tosa: matmul", Role.CONTRACTION, FUNCTIONAL, Trait.PURE, products="f16:f16,f32"),
+    *sums("tosa: conv2d conv3d depthwise_conv2d transpose_conv2d reduce_sum avg_pool2d", FUNCTIONAL),
+    *others("tosa: *", FUNCTIONAL),
 ]

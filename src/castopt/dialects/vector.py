@@ -1,20 +1,55 @@
 """The vector dialect."""
 
-from castopt.dialects.rows import FIRST_TWO, SAME, TO, arithmetic, pure, views
+from castopt.dialects.legality import BUILTIN
+from castopt.dialects.rows import FIRST_TWO, SAME, TO, arithmetic, monotone, pure, views
 from castopt.ir.spec import Trait
 
-_TRANSFER_READ = "% list , %data ... : type(0,data.element) , type(r0)"
+TAKES = BUILTIN
+
+_PLACES = "permutation offsets sizes strides static_position"
+_EXTREMES = "maximumf minimumf maxnumf minnumf"
+_REDUCTION = "... : type(0) into type(r0,1?)"
+_MULTI_REDUCTION = "... : type(0) to type(r0,1)"
+_KINDS = "kind fastmath reduction_dims"
+_HINTS = "nontemporal alignment in_bounds permutation_map"
+_TRANSFER = (Trait.ACCESSES, Trait.PADS)
 
 ROWS = [
-    *views("vector: shape_cast broadcast transpose extract_strided_slice", TO),
-    *views("vector: extract", "... : type(r0) from type(0)"),
-    *views("vector: insert insert_strided_slice", "... : type(0) into type(1,r0)", data=FIRST_TWO),
+    *views("vector: shape_cast broadcast transpose extract_strided_slice", TO, attributes=_PLACES),
+    *views("vector: extract", "... : type(r0) from type(0)", attributes=_PLACES),
+    *views("vector: insert insert_strided_slice", "... : type(0) into type(1,r0)", data=FIRST_TWO, attributes=_PLACES),
     *views("vector: splat", "... : type(r0,0.element)"),
-    *views("vector: load", "... : type(0) , type(r0)", Trait.ACCESSES),
-    *views("vector: store", "... : type(1) , type(0)", Trait.ACCESSES, destination=1),
-    *views("vector: transfer_read", _TRANSFER_READ, Trait.ACCESSES),
-    *views("vector: transfer_write", "... : type(0) , type(1)", Trait.ACCESSES, data=FIRST_TWO, destination=1),
-    *arithmetic("vector: fma", SAME, Trait.MULTIPLY_ADD),
-    *pure("vector: contract", "... : type(0) , type(1) into type(2,r0)", Trait.MULTIPLY_ADD),
-    *pure("vector: outerproduct", "... : type(0) , type(1)", Trait.MULTIPLY_ADD),
+    *views("vector: load", "... : type(0) , type(r0)", Trait.ACCESSES, takes="addressable", attributes=_HINTS),
+    *views(
+        "vector: store",
+        "... : type(1) , type(0)",
+        Trait.ACCESSES,
+        destination=1,
+        takes="addressable",
+        attributes=_HINTS,
+    ),
+    *views(
+        "vector: transfer_read",
+        "% list , %data ... : type(0,data.element) , type(r0)",
+        *_TRANSFER,
+        segments="data _ data _",
+        takes="addressable",
+        attributes=_HINTS,
+    ),
+    *views(
+        "vector: transfer_write",
+        "... : type(0) , type(1)",
+        *_TRANSFER,
+        data=FIRST_TWO,
+        destination=1,
+        takes="addressable",
+        attributes=_HINTS,
+    ),
+    *monotone("vector: reduction", _REDUCTION, when=_EXTREMES, takes="float", attributes=_KINDS),
+    *monotone("vector: multi_reduction", _MULTI_REDUCTION, when=_EXTREMES, takes="float", attributes=_KINDS),
+    *pure("vector: reduction", _REDUCTION, Trait.SUMS, when="add"),
+    *pure("vector: multi_reduction", _MULTI_REDUCTION, Trait.SUMS, when="add"),
+    *arithmetic("vector: fma=multiply-add", SAME, takes="float"),
+    *pure("vector: contract=multiply-add", "... : type(0) , type(1) into type(2,r0)", Trait.SUMS),
+    *pure("vector: outerproduct=multiply-add", "... : type(0) , type(1)", Trait.SUMS),
 ]

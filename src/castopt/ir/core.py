@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from castopt.ir.choice import Choice
 from castopt.ir.form import Form
-from castopt.ir.spec import Role, Trait
+from castopt.ir.spec import OpSpec, Role, Trait
 from castopt.ir.types import Type
 
 Use = tuple["Operation", int]
@@ -44,6 +44,11 @@ class Value:
     @property
     def home(self) -> Block | None:
         return self.op.block if self.op else self.block
+
+    @property
+    def owner(self) -> Operation | None:
+        """The op that has it as a result, or as an argument of a region."""
+        return self.op or (self.block.region.op if self.block else None)
 
     def users(self) -> list[Operation]:
         return list(dict.fromkeys(op for op, _ in self.uses))
@@ -96,6 +101,27 @@ class Operation:
     @property
     def role(self) -> Role:
         return self.form.role
+
+    @property
+    def spec(self) -> OpSpec:
+        return self.form.spec
+
+    @property
+    def computes(self) -> str:
+        return self.form.spec.computes
+
+    @property
+    def data(self) -> Sequence[int]:
+        """The operands whose elements reach the result or the destination."""
+        return self.form.data
+
+    @property
+    def destination(self) -> int | None:
+        return self.form.destination
+
+    @property
+    def input_count(self) -> int:
+        return self.form.input_count
 
     @property
     def result(self) -> Value:

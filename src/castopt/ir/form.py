@@ -22,6 +22,7 @@ class TypeSlot(NamedTuple):
     operands: Sequence[int] = ()
     results: Sequence[int] = ()
     arguments: Sequence[int] = ()
+    returns: Sequence[int] = ()  # of a function
 
 
 class Form:

@@ -17,7 +17,7 @@ class Role(Choice):
     CONSTANT = auto()
     GLOBAL = auto()
     GET_GLOBAL = auto()
-    EMPTY = auto()  # a tensor with no contents yet
+    EMPTY = auto()  # a value with no contents: an empty tensor, or poison
     ALLOC = auto()
     QUERY = auto()  # needs its operand, but none of its elements
     VIEW = auto()  # moves elements and computes nothing
@@ -27,6 +27,9 @@ class Role(Choice):
     CONTRACTION = auto()
     SUM = auto()  # adds up a tensor along some dimensions
     GENERIC = auto()
+    CONTROL = auto()  # hands values into and out of its regions
+    BRANCH = auto()  # hands its last operands to the blocks that it names, in order
+    CALL = auto()
     YIELD = auto()
     FUNCTION = auto()
     RETURN = auto()
@@ -39,23 +42,36 @@ class Trait(Choice):
     PURE = auto()  # may be erased when unused, unless it has a buffer as its destination
     OPEN_REGIONS = auto()  # its regions see the values around it, and run while it runs
     LOOP = auto()  # always ends, so it does nothing if its body does nothing
+    WHILE = auto()  # goes on while its first region yields true first
+    REDUCES = auto()  # its body combines the elements of its inputs
+    THREADS = auto()  # its body runs on many threads at once
+    SYMBOL_TABLE = auto()
     ASSIGNS = auto()  # binds region arguments as `%a = %b`
     DECLARES = auto()  # binds region arguments as `%a: type`
+    BINDS_EVERY_REGION = auto()  # and not only the first
     ALIASES = auto()  # on buffers, its result is the same memory
+    REINTERPRETS = auto()  # and may reach memory outside its operand
     ACCESSES = auto()  # on buffers, it reads its data operands and writes its destination
-    HEAP = auto()
+    PADS = auto()  # an access that may mask, pad and permute
+    INSERTS = auto()  # has no result, and writes a part of a result of the loop around it
     FREES = auto()
     ANY_LAYOUT = auto()  # still verifies when the layout of its buffer is spelt another way
     ANY_SHAPE = auto()  # still verifies when an operand's type becomes more static
-    SLICE = auto()
+    SLICE = auto()  # has offsets, sizes and strides
     FILL = auto()
-    SELECT = auto()
-    MULTIPLY = auto()
-    ADD = auto()
-    MULTIPLY_ADD = auto()
     STRUCTURED = auto()  # has `ins` and `outs`, and ties each result to an `outs` operand
     ACCUMULATES = auto()  # adds to what its destination holds
     FUSED = auto()  # has operands, beside its destination, that it may write
+    SUMS = auto()  # its result is a sum over its operands, though no rule changes it
+    CATCH_ALL = auto()  # only its types are known, and not what it computes
+    LOOSE = auto()  # a cast whose verifier checks little
+
+
+class Carry(NamedTuple):
+    """Which operands become which values, in the notation of `dialects.rows.carries`."""
+
+    sources: tuple[str, ...]
+    targets: tuple[str, ...]
 
 
 class OpSpec(NamedTuple):
@@ -63,11 +79,18 @@ class OpSpec(NamedTuple):
     role: Role
     syntax: tuple[str, ...] = ()  # patterns of the custom form, in the notation of `syntax.patterns`
     traits: frozenset[Trait] = frozenset()
+    when: str = ""  # words, of which the op's text must have one; otherwise the next row of this name is tried
     data: slice | None = None  # the operands whose elements reach the result or destination
     destination: int | None = None
+    segments: str = ""  # each group of operandSegmentSizes: data, dest, none (it must be empty) or _
+    carries: tuple[Carry, ...] = ()
     conversion: str = ""  # of a number cast: a name in `dialects.conversions`
+    computes: str = ""  # such as add or shift-left
     subscripts: str = ""  # of a structured op, as in einsum: `*` is elementwise, `X` a window over `x` and `p`
-    result_types: tuple[str, ...] = ()  # of a contraction: `narrow:wide` pairs, where not all are legal
+    takes: str = ""  # the element types of its data, in the notation of `dialects.legality`
+    products: str = ""  # of a contraction: the legal `inputs:results`, in the same notation
+    attributes: str = ""  # the inherent ones that do not change what its role says; `*` is any
+    bounds: tuple[int | str, ...] = ()  # operands and attributes that hold a number to clamp to
 
     @property
     def dialect(self) -> str:

@@ -6,7 +6,7 @@ from castopt.analysis.casts import Cast, as_cast
 from castopt.analysis.structured import Generic, as_generic, map_text
 from castopt.ir.core import Operation, Value
 from castopt.ir.items import VALUE_MARK, text_of
-from castopt.ir.spec import Role, Trait
+from castopt.ir.spec import Role
 from castopt.ir.types import BOOL, Scalar, Shaped, is_tensor
 from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import Kept, Outcome, protected, rule
@@ -53,10 +53,10 @@ def _read_body(generic: Generic, rewriter: Rewriter) -> list[_Factor] | Kept:
         return protected(guarded)
     add = generic.terminator.operands[0].op
     is_boolean = accumulator.type == BOOL
-    if add is None or add.block is not body or accumulator not in add.operands or not _does(add, Trait.ADD, is_boolean):
+    if add is None or add.block is not body or accumulator not in add.operands or not _does(add, "add", is_boolean):
         return Kept("its body does not end by adding to the accumulator as a matmul does", add)
     multiply = add.operands[add.operands[0] is accumulator].op
-    if multiply is None or multiply.block is not body or not _does(multiply, Trait.MULTIPLY, is_boolean):
+    if multiply is None or multiply.block is not body or not _does(multiply, "multiply", is_boolean):
         return Kept("what it adds is not a product in the accumulator's type", multiply or add)
     used, factors = {add, multiply, generic.terminator}, []
     for value in multiply.operands:
@@ -79,13 +79,13 @@ def _read_body(generic: Generic, rewriter: Rewriter) -> list[_Factor] | Kept:
     return sorted(factors, key=lambda factor: factor.operand)
 
 
-def _does(op: Operation, step: Trait, is_boolean: bool) -> bool:
+def _does(op: Operation, step: str, is_boolean: bool) -> bool:
     """A matmul on i1 multiplies with `and` and adds with `or`."""
     if len(op.operands) != 2:
         return False
     if is_boolean:
-        return op.name == ("arith.ori" if step is Trait.ADD else "arith.andi") and op.role is not Role.OPAQUE
-    return op.has(step) and (isinstance(op.result.type, Scalar) or op.form.spec.dialect == "complex")
+        return op.computes == ("or" if step == "add" else "and")
+    return op.computes == step and (isinstance(op.result.type, Scalar) or op.form.spec.dialect == "complex")
 
 
 def _signs(casts: list[Cast], rewriter: Rewriter) -> set[bool] | Kept:

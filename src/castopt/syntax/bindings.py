@@ -14,12 +14,13 @@ def bound_values(items: Sequence[Item], traits: frozenset[Trait]) -> dict[Item, 
     bound: dict[Item, Item | None] = {}
     if Trait.ASSIGNS not in traits and Trait.DECLARES not in traits:
         return bound
+    items = _without_locations(items)
     for index, item in enumerate(items):
         following = items[index + 1].head if index + 1 < len(items) else ""
         if Trait.ASSIGNS in traits and following in ("=", "in"):
             bound.update((part, None) for part in item.walk() if part.type == "VALUE")
         elif item.type == "PAREN" and not (index and items[index - 1].head in ("ins", "outs")):
-            for entry in split(item.children):
+            for entry in split(_without_locations(item.children)):
                 if len(entry) < 3 or entry[0].type != "VALUE":
                     continue
                 if entry[1].head == "=" and Trait.ASSIGNS in traits:
@@ -27,3 +28,20 @@ def bound_values(items: Sequence[Item], traits: frozenset[Trait]) -> dict[Item, 
                 elif entry[1].head == ":" and Trait.DECLARES in traits:
                     bound[entry[0]] = entry[2] if is_type(entry[2]) else None
     return bound
+
+
+def initial_values(items: Sequence[Item]) -> dict[Item, Item]:
+    """The mark of `%b` for that of each `%a` in `(%a = %b, ...)`."""
+    entries = (entry for item in items if item.type == "PAREN" for entry in split(_without_locations(item.children)))
+    return {entry[0]: entry[2] for entry in entries if len(entry) == 3 and entry[1].head == "="}
+
+
+def _without_locations(items: Sequence[Item]) -> list[Item]:
+    """A name may be followed by its `loc(...)`."""
+    kept: list[Item] = []
+    for item in items:
+        if item.type == "PAREN" and kept and kept[-1].head == "loc":
+            kept.pop()
+        else:
+            kept.append(item)
+    return kept

@@ -8,7 +8,7 @@ from castopt.diagnostics import MalformedError, Source
 from castopt.dialects import Dialects
 from castopt.dialects.casts import flags_of
 from castopt.ir.form import KEEP, Form
-from castopt.ir.items import VALUE_MARK, VERBATIM_MARK, Item, integer
+from castopt.ir.items import REGION_MARK, VALUE_MARK, VERBATIM_MARK, Item, integer, words
 from castopt.ir.spec import CAST_ROLES, OpSpec, Role, Trait
 from castopt.ir.types import Type
 from castopt.syntax.meaning import understand
@@ -22,6 +22,8 @@ INERT = rf'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*"|{VERBATIM_MARK}[^\n]*'
 # Signs that an unknown op names values of its own: `@f(%a: T)`, `%a as`, `(%a) =`, a label, an empty body.
 _BINDERS = rf"@[^ (]* ?\([^)]*?{VALUE_MARK} ?:|{VALUE_MARK} as |\) ?=|\^|\{{ ?\}}"
 _OP_NAME = r'"[^"]*"|\^?[\w$.-]+'
+# An attribute that its row does not list may change what such an op means.
+_WITH_LISTED_ATTRIBUTES = (Role.CAST, Role.SHAPE_CAST, Role.VIEW, Role.MONOTONE, Role.CONTRACTION, Role.SUM)
 
 
 class FormReader:
@@ -100,22 +102,24 @@ class FormReader:
     def _new_form(self, template: str) -> Form:
         written = re.split(f"({_OP_NAME})", template, maxsplit=1)[1]
         name, is_generic = written.strip('"'), written[0] == '"'
-        spec = OpSpec(name, Role.OTHER, ("any",), frozenset({Trait.DECLARES})) if name[:1] == "^" else None
-        spec = spec or self.dialects.find(name)
-        candidates = [spec] if spec and _reads_like_its_row(spec, template, is_generic) else []
+        label = OpSpec(name, Role.OTHER, ("any",), frozenset({Trait.DECLARES}))
+        rows = [label] if name[:1] == "^" else self.dialects.rows_of(name)
+        candidates = [row for row in rows if _reads_like_its_row(row, template, is_generic)]
         if is_generic:
             candidates.append(OpSpec(name, Role.OPAQUE))  # its types can be read all the same
         items = parse_phrase(template, self.aliases, len(written)) if candidates else None
         form = self._understood(template, candidates, items, is_generic) or _opaque(template, name)
-        if spec and form.role is Role.OPAQUE:
-            form.misread = spec.role
-            self.has_misread_casts |= spec.role in CAST_ROLES
+        if rows and form.role is Role.OPAQUE and not rows[-1].when:
+            form.misread = rows[0].role
+            self.has_misread_casts |= form.misread in CAST_ROLES
         return form
 
     def _understood(
         self, template: str, candidates: list[OpSpec], items: list[Item] | None, is_generic: bool
     ) -> Form | None:
         for spec in candidates if items is not None else ():
+            if spec.when and set(spec.when.split()).isdisjoint(words(items or ())):
+                continue
             form = Form(template, spec)
             form.is_generic = is_generic
             if understand(form, items or (), self.types) and _has_only_known_flags(form):
@@ -149,18 +153,20 @@ def _reads_like_its_row(spec: OpSpec, template: str, is_generic: bool) -> bool:
     """False where the generic form hides what the row relies on: the order of operands, or an implicit body."""
     if not is_generic:
         return True
-    if Trait.FUSED in spec.traits or (any("%d" in pattern for pattern in spec.syntax) and spec.destination is None):
+    if Trait.FUSED in spec.traits or (any("%dest" in pattern for pattern in spec.syntax) and spec.destination is None):
         return False
-    expects_regions = Trait.OPEN_REGIONS in spec.traits or spec.role in (Role.FUNCTION, Role.OTHER)
-    return expects_regions or Form(template, spec).region_count == 0
+    has_implied_body = bool(spec.when) or spec.role not in (Role.FUNCTION, Role.OTHER)
+    return Trait.OPEN_REGIONS in spec.traits or not has_implied_body or REGION_MARK not in template
 
 
 def _has_only_known_flags(form: Form) -> bool:
+    if form.role in _WITH_LISTED_ATTRIBUTES and form.spec.attributes != "*":
+        listed = (*form.spec.attributes.split(), "operandSegmentSizes", "operand_segment_sizes")
+        if any("." not in key and key not in listed for key in form.attributes):
+            return False
     if form.role is Role.CAST:
         return flags_of(form) is not None
-    if form.role is Role.EMPTY and (segments := form.attributes.get("operandSegmentSizes")):
-        return not any(integer([size]) for size in segments[0].children[3:])  # it starts as a copy
-    is_ordered = "volatile_" in form.attributes or bool(integer(form.attributes.get("ordering", ())))
+    is_ordered = bool(integer(form.attributes.get("ordering", ())))
     return not (Trait.ACCESSES in form.traits and is_ordered)
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from castopt.diagnostics import MalformedError
 from castopt.ir.form import Form, TypeSlot
-from castopt.ir.items import Item, integer
+from castopt.ir.items import VALUE_MARK, Item, integer
 from castopt.ir.spec import CAST_ROLES, Role, Trait
 from castopt.ir.types import BOOL, INDEX, Shaped, Type, is_buffer, is_tensor
-from castopt.syntax.bindings import bound_values
+from castopt.syntax.bindings import bound_values, initial_values
 from castopt.syntax.patterns import Capture, compile_pattern, dictionary_of, flatten, match, typed_operands
 from castopt.syntax.type_reader import TypeReader, is_type
 
@@ -61,7 +61,8 @@ class _Reading:
         self._operand_slots = [slot for slot, mark in enumerate(marks) if mark not in self._bound]
         self._operand_index = {marks[slot]: index for index, slot in enumerate(self._operand_slots)}
         self._operands: list[Type | None] = [None] * len(self._operand_slots)
-        self._argument_items = [self._bound[marks[slot]] for slot in self._bindings]
+        self._argument_marks = [marks[slot] for slot in self._bindings]
+        self._argument_items = [self._bound[mark] for mark in self._argument_marks]
 
     def fill(self, captures: list[Capture], states_results: bool) -> None:
         form, spec = self._form, self._form.spec
@@ -78,8 +79,8 @@ class _Reading:
         if spec.role in (Role.CONSTANT, Role.GLOBAL) and literal is None:
             literal = self._literal_attribute(attributes)
         self._read_element_attributes(attributes)
-        data, destination = self._data_and_destination(input_count)
-        form.argument_types = [self._types.read(item) if item else None for item in self._argument_items]
+        data, destination = self._data_and_destination(input_count, attributes)
+        form.argument_types = self._argument_types()
         self._slots += [
             TypeSlot(item, self._types.read(item), arguments=(index,))
             for index, item in enumerate(self._argument_items)
@@ -98,12 +99,15 @@ class _Reading:
     def _read_typed_lists(self) -> int:
         """Read each `(%a, %b : T, U)`. Returns how many operands are `ins`."""
         input_count = 0
-        for index, bracket in enumerate(self._items):
+        items = self._items
+        if self._form.spec.role is Role.BRANCH:
+            items = [part for item in items for part in (item.children if item.type == "SQUARE" else [item])]
+        for index, bracket in enumerate(items):
             pairs = typed_operands(bracket) if bracket.type == "PAREN" else []
             for value, type_ in pairs:
                 if value not in self._bound:
                     self._state(type_, [str(self._operand_index[value])])
-            if index and self._items[index - 1].head == "ins":
+            if index and items[index - 1].head == "ins":
                 input_count = len(pairs)
         return input_count
 
@@ -119,11 +123,29 @@ class _Reading:
                     raise _NoMatchError
                 for index, item in enumerate(listed):
                     self._state(item, [str(index) if word == "types(operands)" else f"r{index}"])
+            elif word in ("types(last)", "carried"):
+                self._state_last([item for item in items if is_type(item)], are_results=word == "carried")
             elif word in ("literal", "boolean"):
                 literal = items[0]
                 if word == "boolean":
                     self._results[0] = BOOL
         return literal
+
+    def _state_last(self, listed: list[Item], are_results: bool) -> None:
+        first = len(self._operands) - len(listed)
+        if first < 0:
+            raise _NoMatchError
+        for index, item in enumerate(listed):
+            self._state(item, [str(first + index), f"r{index}" if are_results else ""])
+
+    def _argument_types(self) -> list[Type | None]:
+        """As written, or else that of the operand that the argument starts as."""
+        initial = initial_values(self._items) if self._bindings else {}
+        types: list[Type | None] = []
+        for mark, item in zip(self._argument_marks, self._argument_items, strict=True):
+            start = self._operand_index.get(initial[mark]) if mark in initial else None
+            types.append(self._types.read(item) if item else None if start is None else self._operands[start])
+        return types
 
     def _state(self, item: Item, owners: list[str]) -> None:
         """Record that the values named in the notation of `type(...)` have this type."""
@@ -140,11 +162,13 @@ class _Reading:
         for owner in filter(None, owners):
             name, _, derivation = owner.partition(".")
             is_result = name[0] == "r"
-            index = self._named[name] if name in self._named else int(name.lstrip("r"))
+            index = self._named[name] if name in self._named else int(name.strip("r?"))
             if is_result:
                 self._results[index] = _derive(type_, derivation)
             elif index < len(self._operands):
                 self._operands[index] = _derive(type_, derivation)
+            elif name.endswith("?"):
+                continue
             else:
                 raise _NoMatchError
             if not derivation:
@@ -153,11 +177,8 @@ class _Reading:
 
     def _tie_results(self, input_count: int, attributes: dict[str, Sequence[Item]]) -> int:
         if self._form.is_generic:
-            segments = attributes.get("operandSegmentSizes") or attributes.get("operand_segment_sizes")
-            counted = integer(segments[0].children[2:3]) if segments else None
-            if counted is None:
-                raise _NoMatchError
-            input_count = counted
+            segments = _segment_sizes(attributes)
+            input_count = segments[0] if segments else len(self._operands) - max(len(self._results), 1)
         if not self._results:
             self._results = dict(
                 enumerate(type_ for type_ in self._operands[input_count:] if type_ and is_tensor(type_))
@@ -175,15 +196,21 @@ class _Reading:
             if len(value := attributes.get(key, ())) == 1 and is_type(value[0]):
                 self._state(value[0], ["element"])
 
-    def _data_and_destination(self, input_count: int) -> tuple[list[int], int | None]:
+    def _data_and_destination(
+        self, input_count: int, attributes: dict[str, Sequence[Item]]
+    ) -> tuple[list[int], int | None]:
         spec, count = self._form.spec, len(self._operands)
         data = list(range(count)[spec.data]) if spec.data else []
         data += [self._named["data"]] if "data" in self._named else []
-        data = [index for index in data if not (type_ := self._operands[index]) or type_.text != "none"]
         destination = self._named.get("dest", spec.destination)
-        if Trait.STRUCTURED in spec.traits and count == input_count + 1:
-            destination = input_count
-        if destination is not None and destination >= count:
+        if Trait.STRUCTURED in spec.traits:
+            destination = input_count if count == input_count + 1 else None
+        elif segments := _segment_sizes(attributes):
+            data, destination = self._by_segments(segments, data, destination)
+        elif "data" in spec.segments and self._form.is_generic:
+            raise _NoMatchError
+        data = [index for index in data if not (type_ := self._operands[index]) or type_.text != "none"]
+        if destination is not None and (destination >= count or not self._may_be_destination(destination)):
             destination = None
         written = None if destination is None else self._operands[destination]
         if is_buffer(written):
@@ -195,13 +222,34 @@ class _Reading:
                 raise _NoMatchError
         if spec.role in _ON_ELEMENTS and spec.traits.isdisjoint(_ON_BUFFERS) and self._has_buffers(destination):
             raise _NoMatchError  # what an op does to a buffer is known only if its row says so
-        fewest = max((_FEWEST_OPERANDS.get(trait, 0) for trait in spec.traits), default=0)
-        if (spec.data and not data) or count < max(fewest, spec.role in _WITH_OPERAND, 2 * (spec.role is Role.COMPARE)):
+        fewest = _FEWEST_OPERANDS.get(spec.computes, 1 if spec.role in _WITH_OPERAND else 0)
+        if (spec.data and not data) or count < fewest:
             raise _NoMatchError
         return data, destination
 
+    def _by_segments(self, sizes: list[int], data: list[int], destination: int | None) -> tuple[list[int], int | None]:
+        """The places of the data and the destination, where groups of operands may be longer or shorter than one."""
+        groups = self._form.spec.segments.split()
+        if sum(sizes) != len(self._operands):
+            raise _NoMatchError
+        if not groups:
+            if any(size != 1 for size in sizes[: max([*data, -1 if destination is None else destination]) + 1]):
+                raise _NoMatchError
+            return data, destination
+        if len(groups) != len(sizes) or any(size for group, size in zip(groups, sizes) if group == "none"):
+            raise _NoMatchError
+        owners = [group for group, size in zip(groups, sizes) for _ in range(size)]
+        data = [index for index, group in enumerate(owners) if group == "data"]
+        return data, owners.index("dest") if "dest" in owners else None
+
+    def _may_be_destination(self, index: int) -> bool:
+        """A tensor that is written into has the type of the result."""
+        written, result = self._operands[index], self._results.get(0)
+        return written is None or result is None or is_buffer(written) or written == result
+
     def _has_buffers(self, destination: int | None) -> bool:
-        return destination is None and any(map(is_buffer, self._operands))
+        is_select = self._form.spec.computes == "select"
+        return destination is None and not is_select and any(map(is_buffer, self._operands))
 
     def _return_types(self, attributes: dict[str, Sequence[Item]]) -> list[Type | None] | None:
         items = attributes.get("function_type", ()) if self._form.is_generic else self._items
@@ -214,17 +262,35 @@ class _Reading:
         entries = after.entries() if after.type == "PAREN" else [[after]]
         if any(entry and entry[0].head == "!llvm.void" for entry in entries):
             return None
+        self._slots += [TypeSlot(item, type_, returns=(index,)) for index, item, type_ in self._own_types(entries)]
+        if self._form.is_generic and arrow:
+            arguments = self._own_types(items[0].entries())
+            self._slots += [TypeSlot(item, type_, arguments=(index,)) for index, item, type_ in arguments]
         return [self._types.read(entry[0]) if entry and is_type(entry[0]) else None for entry in entries]
+
+    def _own_types(self, entries: list[list[Item]]) -> Iterator[tuple[int, Item, Type]]:
+        """The types in a list that are written in the op itself, and not in an alias."""
+        for index, entry in enumerate(entries):
+            if entry and is_type(entry[0]) and entry[0].phrase is self._items[0].phrase:
+                yield index, entry[0], self._types.read(entry[0])
 
 
 _ON_ELEMENTS = (Role.VIEW, Role.MONOTONE, Role.CONTRACTION)
-_ON_BUFFERS = (Trait.ALIASES, Trait.ACCESSES, Trait.SELECT, Trait.FUSED)
-_FEWEST_OPERANDS = {Trait.ADD: 2, Trait.MULTIPLY: 2, Trait.MULTIPLY_ADD: 2, Trait.SELECT: 3}
-_WITH_OPERAND = (Role.CAST, Role.SHAPE_CAST, Role.QUERY, Role.COMPARE, Role.SUM)
+_ON_BUFFERS = (Trait.ALIASES, Trait.ACCESSES, Trait.FUSED)
+_FEWEST_OPERANDS = {**dict.fromkeys(("add", "subtract", "multiply", "multiply-add", "compare"), 2), "select": 3}
+_WITH_OPERAND = (Role.CAST, Role.SHAPE_CAST, Role.QUERY, Role.SUM)
 _WITH_ONE_RESULT = (
     *(Role.CAST, Role.SHAPE_CAST, Role.CONSTANT, Role.GET_GLOBAL, Role.EMPTY, Role.ALLOC),
     *(Role.VIEW, Role.MONOTONE, Role.ARITHMETIC, Role.COMPARE, Role.SUM),
 )
+
+
+def _segment_sizes(attributes: dict[str, Sequence[Item]]) -> list[int]:
+    value = attributes.get("operandSegmentSizes") or attributes.get("operand_segment_sizes")
+    sizes = [integer([item]) for item in value[0].resolved().children if item.type == "NUMBER"] if value else []
+    if value and (not sizes or any(size is None or size < 0 for size in sizes)):
+        raise _NoMatchError
+    return [size or 0 for size in sizes]
 
 
 def _derive(type_: Type, derivation: str) -> Type:
@@ -244,6 +310,6 @@ def _attributes(items: Sequence[Item]) -> dict[str, Sequence[Item]]:
     for index, item in enumerate(items):
         if item.head == "=" and 0 < index < len(items) - 1 and items[index - 1].type == "WORD":
             attributes[items[index - 1].head] = items[index + 1 : index + 2]
-        elif dictionary := dictionary_of(item):
+        elif (dictionary := dictionary_of(item)) and VALUE_MARK not in dictionary.text:
             attributes.update((entry[0].head.strip('"'), entry[2:]) for entry in dictionary.entries() if entry)
     return attributes

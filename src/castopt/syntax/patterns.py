@@ -5,16 +5,19 @@ A pattern lists, with spaces between them, what follows the op's name:
     %  %dest  %data     an operand; the destination; one more operand whose elements reach the result
     values              operands, with commas between them
     operands            `(%a, %b : T, U)`
-    type(0,r0,dest)     a type, and whose it is: operands by position, results as `r0`, or `all`
+    type(0,r0,dest,1?)  a type, and whose it is: operands by position (`?` if optional), results as `r0`, or `all`
     type(0,r0.element)  the result has this type's element type; likewise .bool and .index
     type(element)       the type of what a constant or a pointer holds
     types(operands)     a type for each operand; likewise types(results). type() and types() belong to nobody
+    types(last)         a type for each of the last operands
     results             the types after an arrow, with or without parentheses
+    carried             the same, which are also those of the last operands
     literal  boolean    the value of a constant
     attrs  list  region an optional `{...}`; a `[...]`; a region
     flags               words such as `nneg` and `fastmath<fast>`
     settings            attributes and `key = value` pairs
     ...                 anything but types and regions
+    arms                anything but types
     any                 anything
     (? ... ?)           an optional part
 
@@ -42,6 +45,7 @@ _FRAGMENTS = {
     "region": "R",
     "settings": f"(?:D|[W{_KEYWORDS}]=[^%PDR](?:\\|[^%PDR])*|[W{_KEYWORDS}]=D)*",
     "...": "[^TR]*?",
+    "arms": "[^T]*",
     "any": ".*?",
     "(?": "(?:",
     "?)": ")?",
@@ -51,6 +55,7 @@ _CAPTURES = {
     "%dest": "%",
     "%data": "%",
     "results": rf"\({_TYPE_LIST}\)|{_TYPE_LIST}",
+    "carried": rf"\({_TYPE_LIST}\)|{_TYPE_LIST}",
     "literal": f"[AWF{_KEYWORDS}]",
     "boolean": f"[W{_KEYWORDS}]",
     "flags": f"[WF{_KEYWORDS}]*",

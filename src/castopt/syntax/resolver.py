@@ -9,7 +9,7 @@ from castopt.diagnostics import InputError, Source
 from castopt.ir.core import Block, Operation, Pin, Region, Value
 from castopt.ir.dominance import DominatorTree
 from castopt.ir.form import Form
-from castopt.ir.spec import OpSpec, Role
+from castopt.ir.spec import OpSpec, Role, Trait
 
 MAX_RESULTS = 100_000
 
@@ -80,7 +80,7 @@ class Resolver:
                 self._define(_unknown(op.names[slot]), op, scope)
         for region in op.regions:
             region.attach(op)
-            if form.bindings and region is op.regions[0]:
+            if form.bindings and (region is op.regions[0] or Trait.BINDS_EVERY_REGION in form.traits):
                 entry = region.blocks[0] if region.blocks else Block(region)
                 _add_arguments(entry, op)
                 yield region, list(entry.arguments)
@@ -152,6 +152,8 @@ class Resolver:
         self._scopes.pop()
         if scope.pending:
             self._resolve_forward_uses(scope)
+        if len(scope.region.blocks) > 1:
+            self._freeze_reused_names(scope)
         for name, earlier in scope.hidden.items():
             if earlier is None:
                 del self._visible[name]
@@ -181,14 +183,14 @@ class Resolver:
             is_ordinary = home is not None and home is not user.block and tree.dominates(home, user.block)
             if op.form.may_bind or op.fence is not region.fence or not is_ordinary:
                 value.pin = Pin.FROZEN  # every cycle of uses has such a value, so no walk goes round one
-        if tree and len(region.blocks) > 1:
-            self._freeze_reused_names(scope)
 
     def _freeze_reused_names(self, scope: _Scope) -> None:
         """A new forward use of a name could be caught by an inner region that defines the same name."""
         for names in self._retired[scope.retired_before :]:
             for name in names.keys() & scope.hidden.keys():
-                self._visible[name].pin = Pin.FROZEN
+                value = self._visible[name]
+                if value.home is not scope.region.blocks[0]:
+                    value.pin = Pin.FROZEN
 
     def _error_at(self, name: str, op: Operation | None, message: str) -> InputError:
         return self._source.error(place_of(name, op, self._source) if op else 0, message)

@@ -230,7 +230,7 @@ class Scanner:
         if statement.name[0] == '"':
             return [self._text[opened] for opened in statement.brackets] == ["("]
         spec = self._forms.dialects.find(statement.name)
-        return spec is None or spec.role in (Role.OTHER, Role.FUNCTION)
+        return spec is None or spec.role in (Role.OTHER, Role.CONTROL, Role.FUNCTION)
 
     def _skip_gap(self, statement: _Statement, position: int) -> int:
         """Skip white space, and comments but for those inside a dialect's own angle brackets."""

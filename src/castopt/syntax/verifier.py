@@ -9,7 +9,7 @@ from castopt.diagnostics import Source
 from castopt.dialects.conversions import CONVERSIONS, Fixed
 from castopt.ir.core import Operation, Region
 from castopt.ir.form import Form
-from castopt.ir.spec import Role
+from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Scalar, Shaped, Type, is_memref, surely_differ
 from castopt.semantics.formats import format_of
 from castopt.semantics.shapes import compatible, have_comparable_layouts, join
@@ -74,9 +74,7 @@ def _cast_fault(form: Form) -> str | None:
     if form.role is Role.SHAPE_CAST:
         return _shape_cast_fault(form.spec.dialect, source, target)
     meaning, formats = CONVERSIONS[form.spec.conversion], (format_of(source), format_of(target))
-    # The LLVM dialect checks only its integer casts, and its bitcast may regroup the lanes of a vector.
-    is_loose = form.spec.dialect == "llvm" and form.spec.conversion not in ("sign-extend", "zero-extend", "truncate")
-    if is_loose or formats[0] is None or formats[1] is None:
+    if Trait.LOOSE in form.traits or formats[0] is None or formats[1] is None:
         return None
     if not _same_shape(source, target):
         return f"cannot change the shape: {source} to {target}"

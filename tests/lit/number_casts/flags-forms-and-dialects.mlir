@@ -2,11 +2,11 @@
 // RUN: FileCheck --check-prefix=WHY %s < %t
 
 // CHECK-LABEL: @flag_on_both
-// CHECK-NEXT: arith.trunci %{{[a-z]+}} overflow<nsw> {tag = 1} : i64 to i8 loc("a":1:2)
+// CHECK-NEXT: arith.trunci %{{[a-z]+}} overflow<nsw> {my.tag = 1} : i64 to i8 loc("a":1:2)
 // WHY: rewritten arith.trunci i32 to i8 by fold-cast-pair (exact)
 func.func @flag_on_both(%x: i64) -> i8 {
   %a = arith.trunci %x overflow<nsw> : i64 to i32
-  %b = arith.trunci %a overflow<nsw, nuw> {tag = 1} : i32 to i8 loc("a":1:2)
+  %b = arith.trunci %a overflow<nsw, nuw> {my.tag = 1} : i32 to i8 loc("a":1:2)
   return %b : i8
 }
 

@@ -60,12 +60,12 @@ func.func @fill(%n: index, %x: f32) -> tensor<3x?xf32> {
 // -----
 
 // CHECK-LABEL: @stack
-// CHECK-NEXT: memref.alloca() : memref<2x3xf32, strided<[3, 1]>>
+// CHECK-NEXT: memref.alloca() : memref<2x3xf32>
 // CHECK-NEXT: "test.use"
 // WHY: by allocate-in-cast-type-if-it-lowers
 func.func @stack() {
-  %m = memref.alloca() : memref<2x3xf32>
-  %c = memref.cast %m : memref<2x3xf32> to memref<2x3xf32, strided<[3, 1]>>
-  "test.use"(%c) : (memref<2x3xf32, strided<[3, 1]>>) -> ()
+  %m = memref.alloca() : memref<2x3xf32, strided<[3, 1]>>
+  %c = memref.cast %m : memref<2x3xf32, strided<[3, 1]>> to memref<2x3xf32>
+  "test.use"(%c) : (memref<2x3xf32>) -> ()
   return
 }

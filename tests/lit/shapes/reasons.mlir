@@ -190,7 +190,7 @@ func.func @f() {
 
 // -----
 
-// CHECK: cannot lower a heap allocation with an explicit layout{{.*}}--pass='fold-casted-alloc' removes it
+// CHECK: cannot lower an allocation with an explicit layout{{.*}}--pass='fold-casted-alloc' removes it
 func.func @f() {
   %m = memref.alloc() : memref<2x3xf32>
   %c = memref.cast %m : memref<2x3xf32> to memref<2x3xf32, strided<[3, 1]>>

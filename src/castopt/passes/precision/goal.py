@@ -5,6 +5,7 @@ from __future__ import annotations
 from castopt.analysis.buffers import sets_its_destination
 from castopt.analysis.casts import Cast, as_cast
 from castopt.analysis.flow import Flow
+from castopt.dialects.legality import may_produce
 from castopt.ir.core import Operation, Pin, Value
 from castopt.ir.items import words
 from castopt.ir.spec import Role
@@ -55,10 +56,9 @@ class WideGoal(Goal):
     def check_contraction(self, op: Operation) -> Outcome:
         if op.role is Role.SUM:
             return why_not_sum(op, self._rewriter) if self._takes_sums else super().check_contraction(op)
-        conversion, legal = self._widening, op.form.spec.result_types
-        pairs = {f"{self.old}:{self.new}", *(["float:float"] if conversion.is_float else [])}
+        conversion, inputs = self._widening, [value.type for value in op.operands[:2]]
         is_standard = self.new.text != "tf32" and conversion.target.width <= ACCUMULATOR_BITS
-        if not is_standard or (legal and pairs.isdisjoint(legal)):
+        if not is_standard or not may_produce(op.spec, inputs, self.new):
             return Kept(f"'{op.name}' cannot accumulate in {self.new} instead of {self.old}", op)
         if not sets_its_destination(op):
             return Kept(f"'{op.name}' combines its result with what its {self.old} destination holds", op)

@@ -74,7 +74,7 @@ def allocate_in_cast_type(op: Operation, rewriter: Rewriter) -> Outcome:
 
 @rule(Role.SHAPE_CAST)
 def allocate_in_cast_type_if_it_lowers(op: Operation, rewriter: Rewriter) -> Outcome:
-    """The same, but never gives a heap allocation an explicit layout, which MLIR 22 cannot lower."""
+    """The same, but never gives an allocation an explicit layout, which MLIR 22 cannot lower."""
     return _fold_allocation(op, rewriter, must_lower=True)
 
 

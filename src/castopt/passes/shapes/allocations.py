@@ -22,8 +22,8 @@ def fold_allocation(allocation: Operation, cast: Operation, rewriter: Rewriter, 
         return Kept(f"{target} does not lay the elements out as the allocation does", allocation)
     refusals = rewriter.analysis(_refusals)
     kept = refusals.get(allocation) or _why_not_retype(allocation, target, rewriter)
-    if not kept and must_lower and allocation.has(Trait.HEAP) and target.container.detail is not None:
-        kept = Kept("MLIR 22 cannot lower a heap allocation with an explicit layout", allocation)
+    if not kept and must_lower and target.container.detail is not None:
+        kept = Kept("MLIR 22 cannot lower an allocation with an explicit layout", allocation)
     if kept:
         refusals[allocation] = kept
         return kept

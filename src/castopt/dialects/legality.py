@@ -1,0 +1,55 @@
+"""Which element types an op may be given.
+
+A row lists types by name, as in `f16 i32`, or by class. A contraction lists `inputs:results`, each side with commas.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from castopt.ir.spec import OpSpec
+from castopt.ir.types import Type
+from castopt.semantics.formats import FloatFormat, Format, IntFormat, format_of
+
+PORTABLE = "i8 i16 i32 i64 f16 bf16 f32 f64"
+BUILTIN = "float signless index"  # what arith computes with
+
+
+def _is_integer(number: Format) -> bool:
+    return isinstance(number, IntFormat) and not number.is_index
+
+
+def _is_addressable(number: Format) -> bool:
+    """A vector packs its elements and memory pads them, so the two agree only on these."""
+    is_signless = isinstance(number, FloatFormat) or number.is_signless
+    return number.name == "index" or (is_signless and number.width >= 8 and number.width.bit_count() == 1)
+
+
+_CLASSES: dict[str, Callable[[Format], bool]] = {
+    "number": lambda _: True,
+    "float": lambda number: isinstance(number, FloatFormat),
+    "integer": _is_integer,
+    "signless": lambda number: _is_integer(number) and number.name[0] == "i",
+    "addressable": _is_addressable,
+}
+
+
+@cache
+def is_listed(number: Format | None, listed: str) -> bool:
+    if number is None:
+        return False
+    words = listed.replace(",", " ").split()
+    return any(_CLASSES[word](number) if word in _CLASSES else word == number.name for word in words)
+
+
+def takes(spec: OpSpec, type_: Type | None) -> bool:
+    """Whether the op's data may have the element type of `type_`."""
+    return is_listed(format_of(type_), spec.takes)
+
+
+def may_produce(spec: OpSpec, inputs: Sequence[Type | None], result: Type | None) -> bool:
+    """Whether a contraction of these inputs may have this result."""
+    pairs = [pair.split(":") for pair in spec.products.split()]
+    return not pairs or any(
+        is_listed(format_of(result), results) and all(is_listed(format_of(type_), factors) for type_ in inputs)
+        for factors, results in pairs
+    )

@@ -1,0 +1,10 @@
+"""The ub dialect."""
+
+from castopt.dialects.rows import rows
+from castopt.ir.spec import Role, Trait
+
+TAKES = "number"
+
+ROWS = [
+    *rows("ub: poison", Role.EMPTY, "attrs : type(r0)", Trait.PURE),
+]
