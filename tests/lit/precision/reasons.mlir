@@ -145,7 +145,7 @@ func.func @f(%a: tensor<2x2xf16>) {
 
 // -----
 
-// CHECK: is computed as f16 by 'stablehlo.reduce'
+// CHECK: its operand is computed as f16 by 'stablehlo.reduce'
 func.func @f(%a: tensor<2x2x2xf16>) {
   %c = stablehlo.constant dense<0.0> : tensor<f16>
   %p = stablehlo.reduce(%a init: %c) applies stablehlo.multiply across dimensions = [0] : (tensor<2x2x2xf16>, tensor<f16>) -> tensor<2x2xf16>
