@@ -128,15 +128,15 @@ def test_sixteen_runs_share_a_cold_cache_that_only_its_user_can_write(path, tmp_
         for _ in range(16)
     ]
     assert [(run.communicate()[0], run.returncode) for run in runs] == [(FOLDED, 0)] * 16
-    (tables,) = (tmp_path / "castopt").iterdir()
-    assert [entry.stat().st_mode & 0o777 for entry in (tables.parent, tables)] == [0o700, 0o600]
+    folder = tmp_path / "castopt"
+    assert [entry.stat().st_mode & 0o777 for entry in (folder, *folder.iterdir())] == [0o700, 0o600, 0o600]
 
 
 @pytest.mark.parametrize("harm", ["damaged", "writable by others"])
 def test_a_cache_that_cannot_be_trusted_is_rebuilt(path, tmp_path, harm):
     own = environment(XDG_CACHE_HOME=str(tmp_path))
     castopt(path, env=own)
-    (tables,) = (tmp_path / "castopt").iterdir()
+    (tables,) = (tmp_path / "castopt").glob("structure-*")
     size = tables.stat().st_size
     if harm == "damaged":
         tables.write_bytes(tables.read_bytes()[:-100])

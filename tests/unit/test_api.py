@@ -30,7 +30,7 @@ def test_errors_are_typed_and_located():
 
 
 def test_a_small_run_imports_no_heavy_library():
-    castopt.parse("")  # fills the cache of parser tables
-    script = f"import castopt, sys; castopt.optimize({ROUND_TRIP!r}); print(*sys.modules)"
+    castopt.parse(FOLDED)  # fills the cache of parser tables
+    script = f"import castopt, sys; castopt.optimize({FOLDED!r}); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert {"numpy", "click", "lark"}.isdisjoint(modules)

@@ -2,65 +2,64 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from castopt.diagnostics import MalformedError
 from castopt.ir.core import Block, Operation, Region
 from castopt.ir.items import REGION_MARK
-from castopt.syntax.scanner import Token
+from castopt.syntax.forms import FormReader
 
-Piece = Token | Region
+if TYPE_CHECKING:
+    from lark import Token
+
+    Piece = Token | Region
+
+
+class Head:
+    """The value of a statement's first token."""
+
+    __slots__ = ("forms", "name", "results", "start", "text")
+
+    def __init__(self, forms: FormReader, results: str, name: str, text: str, start: int) -> None:
+        self.forms = forms
+        self.results = results
+        self.name = name
+        self.text = text  # from the name on
+        self.start = start
 
 
 class Builder:
     """Lark passes each method the children of the rule that it is named after."""
 
-    def start(self, children: list[Region]) -> Region:
-        return children[0]
+    def start(self, children: list[list[Operation]]) -> Region:
+        return region_of(children[0])
 
-    def new_region(self, _: list[object]) -> Region:
-        return Region()
+    def no_statements(self, _: list[object]) -> list[Operation]:
+        return []
 
-    def add_op(self, children: list[Any]) -> Region:
-        region: Region = children[0]
-        (region.blocks[-1] if region.blocks else Block(region)).insert(children[1])
-        return region
+    def add_statement(self, children: list[Any]) -> list[Operation]:
+        statements: list[Operation] = children[0]
+        statements.append(children[1])
+        return statements
 
-    def add_block(self, children: list[Any]) -> Region:
-        region: Region = children[0]
-        children[1].block = Block(region, children[1])
-        return region
-
-    def OP(self, head: Token) -> Operation:
-        op = _operation(head, head.text)
-        op.spans = ((head.start, head.end),)
-        return op
-
-    LABEL = OP
-
-    def add_op_with_region(self, children: list[Any]) -> Region:
-        region: Region = children[0]
-        _, head, inner, closing = children
-        op = _operation(head, head.text + REGION_MARK + closing.text)
-        op.regions, op.spans = (inner,), ((head.start, head.end), (closing.start, closing.end))
-        (region.blocks[-1] if region.blocks else Block(region)).insert(op)
-        return region
-
-    def op_from_opening(self, children: list[Any]) -> Operation:
-        return self.op([children[0], [children[1], children[2], *children[3]]])
+    def add_lines(self, children: list[Any]) -> list[Operation]:
+        statements: list[Operation] = children[0]
+        statements += children[1].value
+        return statements
 
     def op(self, children: list[Any]) -> Operation:
-        head: Token = children[0]
-        texts, regions, spans, start, end = [head.text], [], [], head.start, head.end
+        head: Head = children[0].value
+        texts, regions, spans = [head.text], [], []
+        start, end = head.start, head.start + len(head.results) + len(head.text)
         for piece in children[1]:
             if isinstance(piece, Region):
                 regions.append(piece)
                 texts.append(REGION_MARK)
                 spans.append((start, end))
             else:
-                texts.append(piece.text)
-                start, end = piece.start if piece.type == "REGION_CLOSE" else start, piece.end
-        op = _operation(head, "".join(texts).rstrip())
+                texts.append(piece.value)
+                start, end = piece.start_pos if piece.type == "REGION_CLOSE" else start, piece.end_pos
+        op = operation(head.forms, head.results, head.name, "".join(texts).rstrip(), head.start)
         op.regions, op.spans = regions, (*spans, (start, end))
         return op
 
@@ -71,10 +70,13 @@ class Builder:
 
     def add_text(self, children: list[Any]) -> list[Piece]:
         pieces: list[Piece] = children[0]
-        pieces += children[1:]
+        pieces.append(children[1])
         return pieces
 
-    add_region = add_text
+    def add_region(self, children: list[Any]) -> list[Piece]:
+        pieces: list[Piece] = children[0]
+        pieces += (children[1], region_of(children[2]), children[3])
+        return pieces
 
     def add_bracket(self, children: list[Any]) -> list[Piece]:
         pieces: list[Piece] = children[0]
@@ -82,10 +84,23 @@ class Builder:
         return pieces
 
 
-def _operation(head: Token, text: str) -> Operation:
-    op = Operation(head.results, head.start)
+def operation(forms: FormReader, results: str, name: str, text: str, start: int) -> Operation:
+    op = Operation(results, start)
     try:
-        op.form, op.names, op.location = head.forms.read(head.name, text)
+        op.form, op.names, op.location = forms.read(name, text)
     except MalformedError as fault:
-        raise head.forms.source.error(head.start, str(fault)) from None
+        raise forms.source.error(start, str(fault)) from None
     return op
+
+
+def region_of(statements: list[Operation]) -> Region:
+    """The region in which each label starts a block."""
+    region = Region()
+    block = None
+    for op in statements:
+        if op.form.template[0] == "^":
+            op.block = block = Block(region, op)
+        else:
+            block = block or Block(region)
+            block.insert(op)
+    return region

@@ -26,7 +26,7 @@ def cached(name: str, key: bytes, build: Callable[[], bytes]) -> bytes:
 
 
 def _is_private(status: os.stat_result) -> bool:
-    """The cache holds code, so it is used only if nobody else can have written it."""
+    """Loading a pickle can run code, so the cache is used only if nobody else can have written it."""
     return sys.platform == "win32" or (status.st_uid == os.getuid() and not status.st_mode & 0o022)
 
 

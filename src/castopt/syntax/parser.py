@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import re
-from functools import cache
 
 from castopt.diagnostics import Diagnostic, Source
 from castopt.dialects import Dialects
 from castopt.ir.core import Operation, Region, Span, walk
 from castopt.ir.spec import CAST_ROLES
 from castopt.syntax.blobs import Blobs
-from castopt.syntax.builder import Builder
 from castopt.syntax.forms import FormReader
-from castopt.syntax.grammars import Grammar
 from castopt.syntax.resolver import Resolver
 from castopt.syntax.resources import Resources
-from castopt.syntax.scanner import Scanner
+from castopt.syntax.structure import read_structure, structure_grammar
 from castopt.syntax.verifier import verify
 
 
@@ -71,17 +68,9 @@ class ParsedModule:
         ]
 
 
-@cache
-def _grammar() -> Grammar:
-    return Grammar("structure", Builder())
-
-
 def parse_module(source: Source, blobs: Blobs, dialects: Dialects) -> ParsedModule:
-    grammar = _grammar()
-    forms = FormReader(source, dialects, grammar.terminal("VALUE").pattern)
-    feed, finish = grammar.begin()
-    Scanner(source, forms, grammar, feed).scan()
-    module = ParsedModule(source, blobs, forms, finish())
+    forms = FormReader(source, dialects, structure_grammar().terminals["VALUE"])
+    module = ParsedModule(source, blobs, forms, read_structure(forms))
     Resolver(source).resolve(module.body)
     verify(module.ops(), source)
     return module

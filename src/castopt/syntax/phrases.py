@@ -8,12 +8,13 @@ from functools import cache
 from typing import Any
 
 from castopt.ir.items import MAX_NESTING, Aliases, Item, Phrase, too_deep
-from castopt.syntax.grammars import Grammar, UnexpectedTokenError
+from castopt.syntax.grammars import Grammar
 
 _DEPTH_CHANGE = {
     **dict.fromkeys(("PAREN", "SQUARE", "BRACE", "SHAPED", "NAMED"), 1),
     **dict.fromkeys(("CLOSE_PAREN", "CLOSE_SQUARE", "CLOSE_BRACE", "CLOSE_ANGLE"), -1),
 }
+_PLAIN_BRACKETS = {"()": "PAREN", "[]": "SQUARE", "{}": "BRACE"}
 
 
 class _ItemBuilder:
@@ -23,14 +24,19 @@ class _ItemBuilder:
     def no_items(self, _: list[object]) -> list[Item]:
         return []
 
-    def add_item(self, children: list[Any]) -> list[Item]:
+    def add_atoms(self, children: list[Any]) -> list[Item]:
+        items: list[Item] = children[0]
+        items += children[1].value
+        return items
+
+    def add_bracket(self, children: list[Any]) -> list[Item]:
         items: list[Item] = children[0]
         items.append(children[1])
         return items
 
     def bracket(self, children: list[Any]) -> Item:
-        item: Item = children[0]
-        item.children, item.end = children[1], children[2].end
+        item: Item = children[0].value
+        item.children, item.end = children[1], children[2].value.end
         return item
 
 
@@ -43,19 +49,37 @@ def _grammar() -> tuple[Grammar, re.Pattern[str]]:
 
 def parse_phrase(text: str, aliases: Aliases, start: int = 0) -> list[Item] | None:
     """The items of the text, or None if its brackets do not pair up."""
-    grammar, tokens = _grammar()
-    feed, finish = grammar.begin()
+    grammar, terminals = _grammar()
     phrase, depth = Phrase(text, aliases), 0
-    try:
-        for found in tokens.finditer(text, start):
-            terminal = found.lastgroup or ""
-            if terminal in _DEPTH_CHANGE and (depth := depth + _DEPTH_CHANGE[terminal]) > MAX_NESTING:
+    tokens: list[tuple[str, object]] = []
+    atoms: list[Item] = []
+    for found in terminals.finditer(text, start):
+        terminal = found.lastgroup or ""
+        item = Item(terminal, found[terminal], found.start(terminal), found.end(), phrase)
+        if terminal in _DEPTH_CHANGE:
+            depth += _DEPTH_CHANGE[terminal]
+            if depth > MAX_NESTING:
                 raise too_deep()
-            feed(Item(terminal, found[terminal], found.start(terminal), found.end(), phrase))
-        items: list[Item] = finish()
-    except UnexpectedTokenError:
-        return None
+            tokens += [("ATOMS", atoms), (terminal, item)] if atoms else [(terminal, item)]
+            atoms = []
+        elif terminal != "PLAIN_BRACKET" or _open_up(item, terminals):
+            atoms.append(item)
+        else:
+            return None
+    items: list[Item] | None = grammar.parse([*tokens, ("ATOMS", atoms)]) if tokens else atoms
     return items
+
+
+def _open_up(bracket: Item, terminals: re.Pattern[str]) -> bool:
+    """Give a plain bracket its children. False if the wrong kind closes it."""
+    written, phrase = bracket.head, bracket.phrase
+    bracket.type, bracket.head = _PLAIN_BRACKETS.get(written[0] + written[-1], ""), written[0]
+    children: list[Item] = []
+    for found in terminals.finditer(phrase.text, bracket.start + 1, bracket.end - 1):
+        terminal = found.lastgroup or ""
+        children.append(Item(terminal, found[terminal], found.start(terminal), found.end(), phrase))
+    bracket.children = children
+    return bool(bracket.type)
 
 
 class AliasTable:

@@ -3,111 +3,104 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 
-from castopt.diagnostics import InputError, Source
+from lark import Token
+
+from castopt.diagnostics import InputError
+from castopt.ir.core import Operation, Region
 from castopt.ir.items import MAX_NESTING, VERBATIM_MARK, too_deep
 from castopt.ir.spec import Role
+from castopt.syntax.builder import Head
 from castopt.syntax.forms import FormReader
 from castopt.syntax.grammars import Grammar
+from castopt.syntax.lines import CONTINUATIONS, MAX_REGION_DEPTH, TRIVIA, LineReader, OpenOp
 
-MAX_REGION_DEPTH = 1000
-
-_LONGEST_REMEMBERED = 1000
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_CONTINUATIONS = (",", ":", "=", "->", "<", "applies")
-_TRIVIA = re.compile(r"[\s\ufeff]*+(?://[^\r\n]*+\s*+)*")
 _SPACES = re.compile(r"\s*")
-
-
-class Token:
-    __slots__ = ("end", "forms", "name", "results", "start", "text", "type")
-
-    # Of the first token of a statement:
-    forms: FormReader
-    name: str
-    results: str
-
-    def __init__(self, terminal: str, text: str, start: int, end: int) -> None:
-        self.type = terminal
-        self.text = text  # with the white space that stands for the gap before it
-        self.start = start
-        self.end = end
 
 
 class _Statement:
     """What is known of the op or label being scanned."""
 
-    __slots__ = ("angle_depth", "angles_seen_to", "brackets", "end", "keeps_line_break", "last", "name")
+    __slots__ = ("angle_depth", "angles_seen_to", "brace", "brackets", "keeps_line_break", "last", "name")
 
-    def __init__(self, head: Token) -> None:
+    def __init__(self, head: Head) -> None:
         self.name = head.name
         self.last = head.text
         self.brackets: list[int] = []
         self.angle_depth = 0
         self.angles_seen_to = head.start
         self.keeps_line_break = False
-        self.end = head.end  # once it is suspended, of the brace that opens its region
+        self.brace = head.start  # once it is suspended, the one that opens its region
 
 
 class Scanner:
-    def __init__(self, source: Source, forms: FormReader, grammar: Grammar, feed: Callable[[Token], object]) -> None:
-        self._source = source
-        self._text = source.text
+    def __init__(self, text: str, forms: FormReader, grammar: Grammar, lines: LineReader) -> None:
+        self._source = forms.source
+        self._text = text
         self._forms = forms
         self._terminal = grammar.terminal
-        self._feed = feed
+        self._parser = grammar.begin()
+        self._feed = self._parser.feed_token
         self._match_text = grammar.terminal("TEXT").match
-        self._match_next_line = grammar.terminal("NEXT_LINE").match
-        self._suspended: list[_Statement | Token] = []  # the ops whose regions are open
+        self._lines = lines
+        self._suspended: list[_Statement] = []  # the ops whose regions are open
 
-    def scan(self) -> None:
-        text, feed, forms, match_text = self._text, self._feed, self._forms, self._match_text
-        match_head, match_next_line, suspended = self._terminal("HEAD").match, self._match_next_line, self._suspended
-        position, lengths = self._skip_trivia(0), dict[str, int]()
-        while position < len(text):
-            if text[position] == "}" and suspended:
+    def scan(self, position: int, statements: list[Operation], open_ops: list[OpenOp]) -> Region:
+        """Go on from where the line reader stopped."""
+        self._feed(_carrying("LINES", statements))
+        for op in open_ops:
+            self._take_over(op)
+        while position < len(self._text):
+            if self._text[position] == "}" and self._suspended:
                 position = self._close_region(position)
-                continue
-            head = match_head(text, position)
-            if head is None:
-                position = self._other_statement(position)
-                continue
-            name_start, end = head.span(head.lastgroup or 0)
-            name = text[name_start:end]
-            # Most lines of a model come again and again, and are matched once.
-            line = text[end : text.find("\n", end, end + _LONGEST_REMEMBERED) + 1]
-            if (length := lengths.get(line)) is None:
-                length = rest.end() - end if (rest := match_text(text, end)) else 0
-                if line and line[length:] in ("\n", "{\n", "\r\n", "{\r\n"):
-                    lengths[line] = length
-            end += length
-            next_line = match_next_line(text, end)
-            token = Token("OP" if next_line else "HEAD", text[name_start:end], position, end)
-            token.forms, token.name, token.results = forms, name, text[position:name_start]
-            if not suspended:
-                self._check_top_level(token)
-            if next_line and next_line.lastgroup:
-                if name[0] in "#!" or len(suspended) == MAX_REGION_DEPTH:
-                    token.type, next_line = "HEAD", None
-                else:
-                    token.type, token.end = "OPENING", end + 1
-                    suspended.append(token)
-            feed(token)
-            position = next_line.end() if next_line else self._rest(_Statement(token), end)
-        if suspended:
-            raise self._source.error(suspended[-1].end - 1, "this region is never closed")
+            else:
+                position = self._statement(position)
+            if self._lines.may_read(position):
+                position = self._plain_lines(position)
+        if self._suspended:
+            raise self._source.error(self._suspended[-1].brace, "this region is never closed")
+        body: Region = self._parser.feed_token(Token("$END", ""))
+        return body
+
+    def _plain_lines(self, start: int) -> int:
+        # The token is fed first, and filled after: it ends the statement before, whose alias these may use.
+        statements: list[Operation] = []
+        self._feed(_carrying("LINES", statements))
+        end, open_ops = self._lines.read(start, len(self._suspended), statements)
+        for op in open_ops:
+            self._take_over(op)
+        return end
+
+    def _take_over(self, op: OpenOp) -> None:
+        brace = op.end - 1
+        text = op.text.removesuffix("(")
+        statement = self._begin("HEAD", op.results, op.name, text, op.start)
+        if text != op.text:
+            statement.brackets.append(brace - 1)
+            self._feed(_token("OPEN", "(", brace - 1, brace))
+        self._open_region(statement, "", brace)
+        self._feed(_carrying("LINES", op.statements))
+
+    def _begin(self, terminal: str, results: str, name: str, text: str, start: int) -> _Statement:
+        head = Head(self._forms, results, name, text, start)
+        self._feed(_carrying(terminal, head))
+        return _Statement(head)
+
+    def _statement(self, start: int) -> int:
+        text = self._text
+        if not (head := self._terminal("HEAD").match(text, start)):
+            return self._label(start) if text[start] == "^" and self._suspended else self._metadata(start)
+        name_start, end = head.span(head.lastgroup or 0)
+        results, name = text[start:name_start], text[name_start:end]
+        if not self._suspended:
+            self._check_top_level(results, name, start)
+        end = rest.end() if (rest := self._match_text(text, end)) else end
+        return self._rest(self._begin("HEAD", results, name, text[name_start:end], start), end)
 
     def _close_region(self, brace: int) -> int:
-        text, owner, end = self._text, self._suspended.pop(), brace + 1
-        if isinstance(owner, Token):
-            rest = self._match_text(text, end) if text.startswith(" ", end) else None
-            next_line = self._match_next_line(text, rest.end() if rest else end)
-            if next_line and not next_line.lastgroup:
-                self._feed(Token("CLOSING", rest[0] if rest else "", brace, next_line.start()))
-                return next_line.end()
-            owner = _Statement(owner)
-        self._feed(Token("REGION_CLOSE", "", brace, end))
+        owner, end = self._suspended.pop(), brace + 1
+        self._feed(_token("REGION_CLOSE", "", brace, end))
         owner.last, owner.angles_seen_to, owner.angle_depth = "}", end, 0
         return self._rest(owner, end)
 
@@ -115,15 +108,14 @@ class Scanner:
         return self._terminal("STATEMENT").match(text, position)
 
     def _skip_trivia(self, position: int) -> int:
-        return _end_of(_TRIVIA, self._text, position)
+        return _end_of(TRIVIA, self._text, position)
 
-    def _check_top_level(self, head: Token) -> None:
-        name = head.name
+    def _check_top_level(self, results: str, name: str, start: int) -> None:
         if name[0] in "#!":
-            if not self._match_statement(self._text, head.start):
-                raise self._source.error(head.start, f"expected '=' after the alias name '{name}'")
-        elif not (name[0] == '"' or (name[0].isalpha() and "." in name) or head.results or self._forms.knows(name)):
-            raise self._unexpected(head.start)
+            if not self._match_statement(self._text, start):
+                raise self._source.error(start, f"expected '=' after the alias name '{name}'")
+        elif not (results or self._lines.is_op_name(name)):
+            raise self._unexpected(start)
 
     def _unexpected(self, position: int) -> InputError:
         if self._text[position] == '"':
@@ -131,22 +123,21 @@ class Scanner:
         found = self._text[position : position + 24].split()[0]
         return self._source.error(position, f"expected an operation, found '{found}'")
 
-    def _other_statement(self, position: int) -> int:
-        """A label, or the file's metadata."""
-        text = self._text
-        is_label = text[position] == "^" and bool(self._suspended)
-        for terminal in ("LABEL", "LABEL_NAME") if is_label else ("METADATA",):
-            if found := self._terminal(terminal).match(text, position):
-                token = Token("OP" if terminal == "METADATA" else terminal, found[0], position, found.end())
-                token.forms, token.results = self._forms, ""
-                token.name = found[0].partition("(")[0].rstrip(":") if is_label else "{-#"
-                self._feed(token)
-                if terminal == "LABEL_NAME":
-                    return self._rest(_Statement(token), token.end)
-                return self._skip_trivia(token.end)
-        if text.startswith("{-#", position):
-            raise self._source.error(position, "this metadata, or a string in it, is never closed")
-        raise self._unexpected(position)
+    def _label(self, start: int) -> int:
+        if not (name := self._terminal("LABEL_NAME").match(self._text, start)):
+            raise self._unexpected(start)
+        if whole := self._terminal("LABEL").match(self._text, start):
+            self._begin("LABEL_NAME", "", name[0], whole[0], start)
+            return self._skip_trivia(whole.end())
+        return self._rest(self._begin("LABEL_NAME", "", name[0], name[0], start), name.end())
+
+    def _metadata(self, start: int) -> int:
+        if not self._text.startswith("{-#", start):
+            raise self._unexpected(start)
+        if not (found := self._terminal("METADATA").match(self._text, start)):
+            raise self._source.error(start, "this metadata, or a string in it, is never closed")
+        self._begin("HEAD", "", "{-#", found[0], start)
+        return self._skip_trivia(found.end())
 
     def _rest(self, statement: _Statement, position: int) -> int:
         """Scan to the end of a statement, or into its next region. Returns where the next statement starts."""
@@ -164,20 +155,20 @@ class Scanner:
                 return self._open_region(statement, space, start)
             token = self._piece(statement, space, start)
             self._feed(token)
-            statement.last, position = token.text, token.end
+            statement.last, position = token.value, token.end_pos or start
 
     def _end_label(self, position: int) -> int:
         if not self._text.startswith(":", position):
             raise self._source.error(position, "expected ':' after the block's label")
-        self._feed(Token("TEXT", ":", position, position + 1))
+        self._feed(_token("TEXT", ":", position, position + 1))
         return self._skip_trivia(position + 1)
 
     def _open_region(self, statement: _Statement, space: str, start: int) -> int:
         if len(self._suspended) == MAX_REGION_DEPTH:
             raise self._source.error(start, f"regions are nested more than {MAX_REGION_DEPTH} deep")
-        statement.end = start + 1
+        statement.brace = start
         self._suspended.append(statement)
-        self._feed(Token("REGION_OPEN", space, start, start + 1))
+        self._feed(_token("REGION_OPEN", space, start, start + 1))
         return self._skip_trivia(start + 1)
 
     def _piece(self, statement: _Statement, space: str, start: int) -> Token:
@@ -186,12 +177,12 @@ class Scanner:
         if text.startswith("//", start):
             return self._slashes(statement, space, start)
         if (brackets or statement.name[0] != "^") and (found := self._match_text(text, start)):
-            return Token("TEXT", space + found[0], start, found.end())
+            return _token("TEXT", space + found[0], start, found.end())
         if char in _CLOSERS:
             if len(brackets) == MAX_NESTING:
                 raise self._source.error(start, str(too_deep()))
             brackets.append(start)
-            return Token("OPEN", space + char, start, start + 1)
+            return _token("OPEN", space + char, start, start + 1)
         if char == '"':
             raise self._unexpected(start)
         if not brackets:
@@ -199,13 +190,13 @@ class Scanner:
         opened = brackets.pop()
         if char != _CLOSERS[text[opened]]:
             raise self._source.error(opened, f"this '{text[opened]}' is never closed")
-        return Token("CLOSE", space + char, start, start + 1)
+        return _token("CLOSE", space + char, start, start + 1)
 
     def _starts_statement(self, statement: _Statement, position: int, breaks_line: bool) -> bool:
         found = self._match_statement(self._text, position)
         if found is None or (found["definition"] and self._suspended):
             return False
-        if statement.last.rstrip().endswith(_CONTINUATIONS):
+        if statement.last.rstrip().endswith(CONTINUATIONS):
             return False
         if breaks_line or found["sure"] or found["definition"]:
             return True
@@ -251,9 +242,20 @@ class Scanner:
         rest = text[start:end] if "%" in text[start:end] else text[start:end].replace(" > ", " ")
         if _angle_depth(rest, 0, len(rest), statement.angle_depth, stop_at_zero=True) == 0:
             statement.angles_seen_to = start + 2
-            return Token("TEXT", space + "//", start, start + 2)
+            return _token("TEXT", space + "//", start, start + 2)
         statement.angles_seen_to = end
-        return Token("TEXT", space + VERBATIM_MARK + text[start:end].rstrip(), start, end)
+        return _token("TEXT", space + VERBATIM_MARK + text[start:end].rstrip(), start, end)
+
+
+def _carrying(terminal: str, value: object) -> Token:
+    token = Token(terminal, "")
+    token.value = value
+    return token
+
+
+def _token(terminal: str, text: str, start: int, end: int) -> Token:
+    """Its text starts with the white space that stands for the gap before it."""
+    return Token(terminal, text, start, end_pos=end)
 
 
 def _separator(statement: _Statement, following: str, breaks_line: bool) -> str:

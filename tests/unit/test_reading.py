@@ -1,0 +1,64 @@
+"""What the reader does with text that lit tests cannot hold, and its two ways to the same statements."""
+
+import re
+import shutil
+from io import BytesIO
+from pathlib import Path
+
+import lark
+import pytest
+
+import castopt
+from castopt.dialects import Dialects
+from castopt.syntax.blobs import read_source
+from castopt.syntax.lines import LineReader
+from castopt.syntax.parser import parse_module
+from tests.support.command import FOLDED, ROUND_TRIP, environment, lit_inputs
+from tests.support.command import castopt as command
+
+MODELS = sorted((Path(__file__).parents[2] / "benchmarks" / "models").glob("*.mlir"))
+
+
+def statements(text):
+    try:
+        module = parse_module(*read_source(BytesIO(text.encode()), "f"), Dialects())
+    except castopt.InputError as error:
+        return str(error)
+    return [(op.result_text, op.form.template, op.names, op.location, op.spans) for op in module.ops()]
+
+
+def test_the_line_reader_finds_what_the_scanner_finds(monkeypatch):
+    texts = [re.sub(r"(?m)^\s*//.*\n", "", text) for text in lit_inputs()[::3]]
+    texts += [text.replace("\n", "\r\n") for text in texts[::4]] + [MODELS[0].read_text()]
+    by_lines = [statements(text) for text in texts]
+    monkeypatch.setattr(LineReader, "read", lambda self, position, *_: (position, []))
+    assert [statements(text) for text in texts] == by_lines
+
+
+def test_a_nul_is_white_space_outside_strings():
+    assert castopt.optimize("\0" + ROUND_TRIP.replace(" : ", "\0:\0").replace("\n", "\n\0")) == FOLDED
+    text = '"a.b"()\0{s = "x\0y"} : () -> () // \0\n\0'
+    module = castopt.parse(text)
+    assert module.text() == '"a.b"() {s = "x\0y"} : () -> ()\n'
+    assert module.text(keep_layout=True) == text
+
+
+def test_terminal_colour_codes_are_named():
+    with pytest.raises(castopt.InputError, match="terminal colour codes") as caught:
+        castopt.parse("a.b\n  \x1b[1;32ma.c\x1b[0m\n")
+    assert caught.value.diagnostic.location[1:] == (2, 3)
+    assert castopt.optimize('a.b "\x1b[0m" // \x1b[1m\n') == 'a.b "\x1b[0m"\n'
+
+
+def test_an_alias_is_defined_before_the_lines_that_follow_it():
+    text = ROUND_TRIP.replace("f32", "!wide")
+    assert "arith.extf" not in castopt.optimize(f"!wide = f32 // and a comment\n{text}")
+
+
+def test_another_version_of_lark_gets_a_cache_of_its_own(tmp_path):
+    copy = shutil.copytree(Path(lark.__file__).parent, tmp_path / "lark") / "__init__.py"
+    own = environment(XDG_CACHE_HOME=str(tmp_path), PYTHONPATH=str(tmp_path))
+    for version in ("1.98", "1.99"):
+        copy.write_text(re.sub(r"(__version__.*=).*", rf'\1 "{version}"', copy.read_text()))
+        assert command(text="a.b", env=own).stdout == "a.b\n"
+    assert len(list((tmp_path / "castopt").glob("structure-*"))) == 2
