@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from castopt.semantics.conversion import INDEX_WIDTHS, Conversion, Kind
-from castopt.semantics.formats import FloatFormat, IntFormat, ValueSet
+from castopt.semantics.formats import FloatFormat, IntFormat, ValueSet, integers
+from castopt.semantics.ranges import IntRange
 
 
 class Composition(NamedTuple):
@@ -26,12 +27,18 @@ def compose(
     second: Conversion,
     earlier: tuple[Conversion, ...] = (),
     index_widths: tuple[int, ...] = INDEX_WIDTHS,
+    ranges: tuple[IntRange, ...] = (),
 ) -> Composition:
-    """Compose two conversions, of a value that the `earlier` ones made, so that it holds at each index width."""
-    outcomes = [
-        _compose(first.at_index_width(width), second.at_index_width(width), _incoming(earlier, first, width))
-        for width in index_widths
-    ]
+    """Compose two conversions, of a value that the `earlier` ones made, so that it holds at each index width.
+
+    `ranges`, if given, say what that value can be at each of the widths.
+    """
+    outcomes = []
+    for width, known in zip_longest(index_widths, ranges):
+        start, values = first.at_index_width(width), _incoming(earlier, first, width)
+        if known is not None:
+            start, values = _within(known, start, values)
+        outcomes.append(_compose(start, second.at_index_width(width), values))
     if not any(outcomes):
         return outcomes[-1]
     restored = [
@@ -144,6 +151,18 @@ def _incoming(earlier: Sequence[Conversion], first: Conversion, index_width: int
         known = step.kind is not Kind.BITS and _keeps_value(step, following, values)
         values = values if known else following.source_values()
     return values
+
+
+def _within(known: IntRange, first: Conversion, values: ValueSet) -> tuple[Conversion, ValueSet]:
+    """The conversion, and those of the values that reach it which are in a range."""
+    low, high = known.read(first.signed_source)
+    if first.kind is Kind.WRAP and first.target.width <= first.source.width:
+        # A truncation reads no sign, so it may be given the one under which the range does not wrap.
+        other = known.read(not first.signed_source)
+        if other.high - other.low < min(high - low, values.high - values.low):
+            return first._replace(signed_source=not first.signed_source), integers(*other)
+    low, high = max(low, values.low), min(high, values.high)
+    return first, integers(low, high) if low <= high else values
 
 
 def _loss(first: Conversion, second: Conversion) -> str:

@@ -1,0 +1,26 @@
+"""When dequantising and then quantising with the same parameters gives every code back."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+
+from castopt.semantics.formats import FloatFormat
+from castopt.semantics.ranges import Bounds
+
+_SPARE_BITS = 3  # for the roundings of the product, the quotient and the sum with the zero point
+_LEAST_PRECISION = 11  # under that of f16, back ends do not compute in the expressed type
+
+
+def tells_codes_apart(codes: Bounds, expressed: FloatFormat, parameters: Iterable[tuple[float, int]]) -> bool:
+    """`codes` are the limits of the storage type, and `parameters` hold a scale and a zero point for each channel."""
+    if expressed.precision < _LEAST_PRECISION:
+        return False
+    unit = Fraction(2) ** expressed.lowest_bit
+    least_normal, largest = unit * 2 ** (expressed.precision - 1), unit * expressed.largest
+    for scale, zero_point in parameters:
+        numbers = (*codes, zero_point, codes.low - zero_point, codes.high - zero_point)
+        steps = max(map(abs, numbers))
+        if steps.bit_length() + _SPARE_BITS > expressed.precision:
+            return False
+        if not least_normal <= scale <= largest / (steps + 1):
+            return False
+    return True
