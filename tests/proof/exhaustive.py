@@ -6,10 +6,12 @@ from tests.proof.chains import is_float, width
 from tests.proof.meaning import has_table, integer_range, ladder, meaning, values_by_bits
 
 
-def counterexample(chain, folded, index_width):
-    """The bits of an input whose defined result differs, or None."""
+def counterexample(chain, folded, index_width, within=None):
+    """The place of an input whose defined result differs, or None."""
     source = chain[0].source
     start = values_by_bits(source) if is_float(source) else np.arange(1 << width(source), dtype=np.uint64)
+    if within:
+        start = start[(start.astype(np.int64) - within[0]) % len(start) <= within[1] - within[0]]
     (before, was_poison), (after, is_poison) = (evaluate(steps, start, index_width) for steps in (chain, folded))
     same = before == after
     if is_float(chain[-1].target):

@@ -24,19 +24,25 @@ _IEEE = {
 _SECONDS = 300
 
 
-def counterexample(chain, folded, index_width):
+def counterexample(chain, folded, index_width, within=None):
     start = _variable(chain[0].source, index_width)
-    (before, was_poison), (after, is_poison) = (_evaluate(steps, start, index_width) for steps in (chain, folded))
+    (before, was_poison), (after, is_poison) = (evaluate(steps, start, index_width) for steps in (chain, folded))
     # Equality in SMT is what "exact" means: NaN is NaN, and -0 is not +0.
-    model = _solve(z3.Not(was_poison), z3.Or(is_poison, before != after))
+    limits = [is_within(start, (start.size(), *within))] if within else []
+    model = solve(*limits, z3.Not(was_poison), z3.Or(is_poison, before != after))
     return None if model is None else model.eval(start, model_completion=True)
 
 
+def is_within(value, range_):
+    bits, low, high = range_
+    return z3.ULE(value - low, min(high - low, (1 << bits) - 1))
+
+
 def _variable(type_, index_width=64):
-    return z3.FP("x", _sort(type_)) if is_float(type_) else z3.BitVec("x", width(type_, index_width))
+    return z3.FP("x", sort_of(type_)) if is_float(type_) else z3.BitVec("x", width(type_, index_width))
 
 
-def _solve(*facts):
+def solve(*facts):
     solver = z3.SolverFor("QF_FPBV")
     solver.set("timeout", 1000 * _SECONDS)
     solver.add(*facts)
@@ -53,16 +59,16 @@ def _keeps_the_number(step):
     start, signed = _variable(step.source), meaning(step).signed_source
     rounded = _round(step, start, signed, [])
     return (
-        _solve(_convert(z3.RNE(), rounded, True, z3.Float128()) != _convert(z3.RNE(), start, signed, z3.Float128()))
+        solve(_convert(z3.RNE(), rounded, True, z3.Float128()) != _convert(z3.RNE(), start, signed, z3.Float128()))
         is None
     )
 
 
-def _sort(type_):
+def sort_of(type_):
     return z3.FPSort(*_IEEE.get(type_, _IEEE["f32"]))
 
 
-def _evaluate(chain, value, index_width):
+def evaluate(chain, value, index_width):
     poison, earlier = [z3.BoolVal(False)], None
     for step in chain:
         operand, rules = value, meaning(step)
@@ -118,7 +124,7 @@ def _at_least_f32(value):
 
 def _round(step, value, signed, poison):
     if step.target in _IEEE:
-        return _convert(z3.RTP() if step.flag else z3.RNE(), value, signed, _sort(step.target))
+        return _convert(z3.RTP() if step.flag else z3.RNE(), value, signed, sort_of(step.target))
     if step.target == "f8E8M0FNU":
         exact = _convert(z3.RNE(), value, signed, z3.Float128())
     else:
@@ -166,7 +172,7 @@ def _bitcast(step, value, poison):
     if not is_float(step.target):
         return value
     if step.target in _IEEE:
-        return z3.fpBVToFP(value, _sort(step.target))
+        return z3.fpBVToFP(value, sort_of(step.target))
     result = z3.fpNaN(z3.Float32())
     for pattern, held in enumerate(values_by_bits(step.target)):
         result = z3.If(value == pattern, _constant(held), result)

@@ -1,28 +1,22 @@
 """Every fold that castopt makes keeps the bits of every defined result. `--thorough` checks all; else a share."""
 
 import random
+from functools import cache
 
 import pytest
 
-from tests.proof import exhaustive, symbolic
 from tests.proof.chains import Step, folds, pairs, random_chain, sources, width
+from tests.proof.checker import TF32_BITS, counterexample
 
-TF32_BITS = 19  # the widest source that is tried on every value
 CASES = [(dialect, source) for dialect in ("arith", "tosa", "stablehlo") for source in sources(dialect)]
 
 
-def counterexample(chain, folded):
-    # A first step that stayed need not be modelled, if the rest is right for any input.
-    if folded and chain[0] == folded[0] and counterexample(chain[1:], folded[1:]) is None:
-        return None
-    checker = exhaustive if width(chain[0].source) <= TF32_BITS else symbolic
-    has_index = any("index" in (step.source, step.target) for step in chain)
-    found = (checker.counterexample(chain, folded, bits) for bits in ((32, 64) if has_index else (64,)))
-    return next((example for example in found if example is not None), None)
+# The fewest folds that must be checked from narrow and from wide sources: in the quick proof, and in the whole one.
+LEAST = {"arith": ((500, 25), (8000, 1600)), "tosa": ((150, 10), (270, 30)), "stablehlo": ((300, 15), (900, 60))}
 
 
-@pytest.mark.parametrize(("dialect", "source"), CASES)
-def test_folds_are_exact(dialect, source, thorough, record_property):
+@cache
+def folds_to_check(dialect, source, thorough):
     generator = random.Random(f"{dialect} {source}")
     is_small = width(source) <= TF32_BITS
     longer = [
@@ -30,10 +24,24 @@ def test_folds_are_exact(dialect, source, thorough, record_property):
     ]
     chains = pairs(dialect, source) + longer
     found = list(folds(chains if thorough else generator.sample(chains, min(len(chains), 150))))
-    checked = found if thorough else found[: 30 if is_small else 1]
-    record_property("folds", len(checked))
+    return found if thorough else found[: 30 if is_small else 5]
+
+
+@pytest.mark.parametrize(("dialect", "source"), CASES)
+def test_folds_are_exact(dialect, source, thorough):
+    checked = folds_to_check(dialect, source, thorough)
     assert all(len(folded) < len(chain) for chain, folded in checked)
     assert [(chain, folded) for chain, folded in checked if counterexample(chain, folded) is not None] == []
+
+
+@pytest.mark.parametrize("dialect", LEAST)
+def test_there_are_folds_to_check(dialect, thorough):
+    counts = {source: len(folds_to_check(dialect, source, thorough)) for source in sources(dialect)}
+    narrow = [count for source, count in counts.items() if width(source) <= TF32_BITS]
+    least_narrow, least_wide = LEAST[dialect][thorough]
+    assert min(narrow) >= 10
+    assert sum(narrow) >= least_narrow
+    assert sum(counts.values()) - sum(narrow) >= least_wide
 
 
 def chain_of(text):
