@@ -7,6 +7,11 @@ of those that it will not. Later it folds neighbouring transposes into the dot. 
 contracting dimension first, the library declines after all, and the fallback has no such kernel: the program compiles,
 and fails when it runs. Both decisions read only types and shapes, so the host CPU does not move the line. Dots of f16,
 i8 and 8-bit floats, and all convolutions, run.
+
+IREE reshapes the filter of a depthwise convolution to the element type of the result, which its own verifier refuses.
+
+Speed does depend on the CPU. Without bf16 instructions a large bf16 dot takes up to 1.4 times as long wide on IREE, and
+up to twice as long on XLA. That is left to the user to measure; only slowdowns with a cause in the compiler are listed.
 """
 
 from collections.abc import Sequence
@@ -39,11 +44,18 @@ class Factor(NamedTuple):
 
 
 class Dot(NamedTuple):
+    """A dot, and whether XLA may find a transpose beside it.
+
+    Such a transpose is one that `turns`, or an op for which XLA may write one: a broadcast that reorders dimensions, a
+    gather whose innermost dimension is not its source's, a convolution, a scatter, a windowed reduction, a contraction
+    that takes the result, or an op that is not understood.
+    """
+
     element: str  # of the inputs
     left: Factor
     right: Factor
-    left_is_turned: bool  # the left operand may come from a transpose that `turns`
-    result_is_turned: bool  # the result may reach one
+    left_is_turned: bool  # through views, casts, elementwise ops, reductions, control flow and calls
+    result_is_turned: bool  # through views, casts, elementwise ops with a constant, control flow and calls
 
 
 class Convolution(NamedTuple):
@@ -72,6 +84,8 @@ def iree_objection(contraction: Dot | Convolution) -> str | None:
     """Why IREE should not be given this contraction with a wide result."""
     if isinstance(contraction, Convolution) and _is_depthwise(contraction):
         return "IREE cannot compile a depthwise convolution whose result is wider than its inputs"
+    if isinstance(contraction, Dot) and contraction.element == "i8":
+        return "IREE runs an i8 dot two to three times slower with a wide result"
     return None
 
 
