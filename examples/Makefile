@@ -1,5 +1,6 @@
 # `make` optimises each model and checks the result against the model's own CHECK lines.
-# `make jax` and `make torch` do the same for a fresh export; they need those packages.
+# `make jax` and `make torch` optimise a fresh export, compare it with the original, and run an optimised model.
+# They need castopt[xla], or torch, torch-mlir and castopt[iree].
 CASTOPT ?= castopt
 FILECHECK ?= filecheck
 PYTHON ?= python3
@@ -23,7 +24,8 @@ build/%.checked: build/%.opt.mlir %.mlir
 	touch $@
 
 jax torch: | build
-	$(PYTHON) export_$@.py | $(CASTOPT) --pass='$(PASSES)' --summary -o build/$@.opt.mlir
+	$(PYTHON) export_$@.py | $(CASTOPT) --pass='$(PASSES)' --summary --compare -o build/$@.opt.mlir
+	$(PYTHON) run_$@.py
 
 build:
 	mkdir -p $@

@@ -14,4 +14,5 @@ class Layer(torch.nn.Module):
         return torch.softmax(scores.float(), dim=-1)
 
 
-print(fx.export_and_import(Layer(), torch.zeros(8, 16), output_type="linalg-on-tensors"))
+if __name__ == "__main__":
+    print(fx.export_and_import(Layer(), torch.zeros(8, 16), output_type="linalg-on-tensors"))

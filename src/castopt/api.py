@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from io import BytesIO
+from typing import TYPE_CHECKING
 
-from castopt.dialects import load_dialects
-from castopt.pipeline import Run, check_rule_names, parse_pipeline
+from castopt.artifact import as_text
+from castopt.dialects import Dialects, load_dialects
+from castopt.pipeline import Run, Step, check_rule_names, parse_pipeline
 from castopt.report.remark import Remark
 from castopt.syntax.blobs import read_source
 from castopt.syntax.parser import ParsedModule, parse_module
 from castopt.syntax.printer import print_module
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from castopt.comparison.facts import Comparison
 
 Path = str | os.PathLike[str]
 
@@ -22,11 +29,12 @@ class Module:
     def __init__(self, parsed: ParsedModule) -> None:
         self._run = Run(parsed)
 
-    def run(self, passes: str, *, disable: Iterable[str] = ()) -> bool:
-        """Run passes, written as for `--pass`, without the rules in `disable`. True if anything changed."""
-        steps, disabled = parse_pipeline(passes), frozenset([disable] if isinstance(disable, str) else disable)
-        check_rule_names(disabled)
-        results = [self._run.apply(step._replace(disabled=disabled)) for step in steps]
+    def run(self, passes: str, *, disable: Iterable[str] = (), target: str | None = None) -> bool:
+        """Run passes, written as for `--pass`, without the rules in `disable`. True if anything changed.
+
+        `target` is the default for the passes' option of that name.
+        """
+        results = [self._run.apply(step) for step in steps_of([passes], _names(disable), target)]
         return any(result.changed for result in results)
 
     def text(self, *, keep_layout: bool = False) -> str:
@@ -46,9 +54,7 @@ class Module:
 
 def parse(text: str | bytes, *, name: str = "<string>", dialect_files: Iterable[Path] = ()) -> Module:
     """Parse and verify MLIR text. Raises `InputError`, or `UsageError` for a bad dialect file."""
-    data = text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text
-    dialects = load_dialects([os.fspath(path) for path in dialect_files])
-    return Module(parse_module(*read_source(BytesIO(data), name), dialects))
+    return Module(_parsed(text, name, _dialects(dialect_files)))
 
 
 def parse_file(path: Path, *, dialect_files: Iterable[Path] = ()) -> Module:
@@ -62,3 +68,63 @@ def optimize(text: str | bytes, passes: str = "canonicalize") -> str:
     module = parse(text)
     module.run(passes)
     return module.text()
+
+
+def compare(
+    program: str | bytes | os.PathLike[str],
+    passes: str = "canonicalize",
+    *,
+    backend: str | None = None,
+    entry: str | None = None,
+    inputs: Sequence[ArrayLike | Path] | None = None,
+    seed: int = 0,
+    tolerance: float = 0.1,
+    time_limit: float = 600.0,
+    disable: Iterable[str] = (),
+    dialect_files: Iterable[Path] = (),
+) -> Comparison:
+    """Run a program, given as text or as a `pathlib.Path`, before and after the passes, as `--compare` does.
+
+    Harm is no exception: see `ok`, `faults` and `blame`. Raises `CompareError` if there is nothing to compare with.
+    """
+    from castopt.comparison.baseline import open_baseline
+    from castopt.comparison.facts import Request
+    from castopt.comparison.verdict import compare_run
+
+    request, disabled, dialects = (
+        Request(backend, entry, inputs, seed, tolerance, time_limit),
+        _names(disable),
+        _dialects(dialect_files),
+    )
+    request.check()
+    steps_of([passes], disabled)  # a mistake shows before anything is compiled
+    if isinstance(program, os.PathLike):
+        with open(program, "rb") as file:
+            run = Run(_parsed(file.read(), os.fspath(program), dialects))
+    else:
+        run = Run(_parsed(program, "<string>", dialects))
+    with open_baseline(run.module, dialects, request) as baseline:
+        for step in steps_of([passes], disabled, baseline.backend.target):
+            run.apply(step)
+        comparison = compare_run(baseline, run, tolerance)
+    return comparison._replace(text=run.module.blobs.expand(print_module(run.module)))
+
+
+def steps_of(passes: Iterable[str], disabled: frozenset[str], target: str | None = None) -> list[Step]:
+    """The steps of some values of `--pass`. Raises `UsageError`."""
+    check_rule_names(disabled)
+    defaults = {"target": target} if target else {}
+    return [step._replace(disabled=disabled) for text in passes for step in parse_pipeline(text, defaults)]
+
+
+def _names(names: Iterable[str]) -> frozenset[str]:
+    return frozenset([names] if isinstance(names, str) else names)
+
+
+def _dialects(files: Iterable[Path]) -> Dialects:
+    return load_dialects([os.fspath(path) for path in files])
+
+
+def _parsed(text: str | bytes, name: str, dialects: Dialects) -> ParsedModule:
+    data = text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text
+    return parse_module(*read_source(as_text(BytesIO(data), name), name), dialects)

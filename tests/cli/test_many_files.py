@@ -1,10 +1,9 @@
-import os
-import pty
 import subprocess
 
 import pytest
 
-from tests.support.command import CASTOPT, FOLDED, ROUND_TRIP, castopt, environment, lit_inputs
+from tests.support.command import FOLDED, ROUND_TRIP, castopt, lit_inputs
+from tests.support.terminal import on_a_terminal
 
 
 @pytest.fixture
@@ -46,16 +45,6 @@ def test_patch_applies_the_diff_and_gives_what_in_place_gives(tmp_path, line_end
     for name, text in texts.items():
         edited = (tmp_path / "edited" / name).read_bytes()
         assert (tmp_path / "patched" / name).read_bytes() == edited != text.replace("\n", line_end).encode()
-
-
-def on_a_terminal(*arguments, **variables):
-    ours, theirs = pty.openpty()
-    settings = environment(**{"TERM": "xterm", "NO_COLOR": "", **variables})
-    subprocess.run([CASTOPT, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=theirs, env=settings, check=False)
-    shown = os.read(ours, 1 << 16).decode()
-    os.close(ours)
-    os.close(theirs)
-    return shown
 
 
 def test_a_terminal_gets_colour_and_a_progress_bar(folder):

@@ -21,6 +21,12 @@ from tests.support.command import CASTOPT, ROOT, ROUND_TRIP, castopt, environmen
         ("-i", "needs files"),
         ("-i --check a.mlir", "cannot be combined"),
         ("--report=out.txt", "must end in .json"),
+        ("--compare=tvm", "not one of"),
+        ("--seed=1", "need --compare"),
+        ("--compare --tolerance=nan", "must be a finite number"),
+        ("--compare --time-limit=0", "must be over 0"),
+        ("--compare --seed=-1", "must not be negative"),
+        ("--compare --split-input-file", "cannot be combined"),
     ],
 )
 def test_a_mistake_is_explained(arguments, message):

@@ -33,4 +33,4 @@ def test_a_small_run_imports_no_heavy_library():
     castopt.parse(FOLDED)  # fills the cache of parser tables
     script = f"import castopt, sys; castopt.optimize({FOLDED!r}); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert {"numpy", "click", "lark"}.isdisjoint(modules)
+    assert {"numpy", "click", "lark", "jax", "castopt.comparison", "subprocess"}.isdisjoint(modules)

@@ -7,6 +7,8 @@ import click
 from castopt.diagnostics import unknown_name
 from castopt.pipeline import ALIASES, PASSES
 
+BACK_ENDS = ("auto", "iree", "xla", "mlir-runner")
+
 
 class OptCommand(click.Command):
     """click loses the order of different options, and reads `-only-typo` as `-o nly-typo`; so argv is respelt."""
@@ -14,7 +16,7 @@ class OptCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
         takes_value = {name: not option.is_flag for option in options for name in option.opts}
-        respelt, remaining = [], iter(args)
+        respelt, remaining = [], iter(args if ctx.resilient_parsing else _with_back_end(args))
         for argument in remaining:
             if argument == "--":
                 respelt += [argument, *remaining]
@@ -23,6 +25,15 @@ class OptCommand(click.Command):
             if takes_value.get(new) and (value := next(remaining, None)) is not None:
                 respelt.append(value)
         return super().parse_args(ctx, respelt)
+
+
+def _with_back_end(arguments: list[str]) -> list[str]:
+    """`--compare` may stand alone, so the next word is its value only if it names a back end."""
+    followers = [*arguments[1:], ""]
+    return [
+        "--compare=auto" if argument in ("--compare", "-compare") and follower not in BACK_ENDS else argument
+        for argument, follower in zip(arguments, followers)
+    ]
 
 
 def _respell(argument: str, flags: dict[str, bool], ctx: click.Context) -> str:

@@ -9,15 +9,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from castopt import __version__
-from castopt.cli.job import Job, Message, Settings
+from castopt.cli.job import Job, Settings
+from castopt.cli.terminal import CLEAR_LINE, show
 from castopt.diagnostics import printable
 from castopt.files import replacing
 from castopt.report.remark import merge
 
 BAD_INPUT = 1
 WORK_FOUND = 3
-
-_COLOURS = {"error": "red", "removed": "green", "rewritten": "green", "kept": "yellow"}
+HARM_FOUND = 4
 
 
 def run_files(paths: Sequence[str], settings: Settings, processes: int | None) -> int:
@@ -28,7 +28,7 @@ def run_files(paths: Sequence[str], settings: Settings, processes: int | None) -
             jobs.append(job)
             _write([job.diff])
             changes = [f"castopt: would change {printable(job.name)}\n"] if settings.check and job.changed else []
-            _show([*job.messages, *changes])
+            show([*job.messages, *changes])
             job.diff, job.messages = b"", []
     except BrokenPipeError:
         return 0
@@ -36,6 +36,8 @@ def run_files(paths: Sequence[str], settings: Settings, processes: int | None) -
         return _complain(error.filename or "<stdout>", error)
     if _summarize(jobs, settings) or any(job.failed for job in jobs):
         return BAD_INPUT
+    if any(job.is_harmed for job in jobs):
+        return HARM_FOUND
     return WORK_FOUND if settings.check and any(job.changed for job in jobs) else 0
 
 
@@ -48,7 +50,7 @@ def _files_in(paths: Sequence[str]) -> list[str]:
             folders[:] = sorted(name for name in folders if not name.startswith("."))
             found += [os.path.join(folder, name) for name in sorted(names) if name.endswith(".mlir")]
         if not found:
-            _show([f"castopt: warning: {printable(path)} has no .mlir files\n"])
+            show([f"castopt: warning: {printable(path)} has no .mlir files\n"])
         for file in found:
             files.setdefault(os.path.realpath(file), file)
     return list(files.values())
@@ -57,7 +59,7 @@ def _files_in(paths: Sequence[str]) -> list[str]:
 def _run_jobs(files: list[str], settings: Settings, processes: int | None) -> Iterator[Job]:
     processes = min(processes or os.cpu_count() or 1, len(files))
     if len(files) == 1:
-        yield Job(files[0], settings).run(_write)
+        yield Job(files[0], settings, is_alone=True).run(_write)
     elif processes <= 1:
         yield from (_run_one_of_many(settings, path) for path in files)
     else:
@@ -87,35 +89,13 @@ def _with_progress(files: list[str], jobs: Iterator[Job]) -> Iterator[Job]:
     with click.progressbar(jobs, length=len(files), file=sys.stderr, show_pos=True) as bar:
         for job in bar:
             if job.messages or job.changed:
-                click.echo("\r\x1b[K", nl=False, err=True)
+                click.echo(CLEAR_LINE, nl=False, err=True)
             yield job
 
 
 def _write(chunks: Iterable[bytes]) -> None:
     with open(sys.stdout.fileno(), "wb", closefd=False) as out:
         out.writelines(chunks)
-
-
-def _show(messages: Sequence[Message]) -> None:
-    if messages:
-        is_coloured = sys.stderr.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        sys.stderr.write("".join(_rendered(message, is_coloured) for message in messages))
-
-
-def _rendered(message: Message, is_coloured: bool) -> str:
-    if isinstance(message, str):
-        return message
-    if not is_coloured:
-        return f"{message}\n"
-    import click
-
-    colour = _COLOURS.get(message.severity) or _COLOURS.get(message.message.partition(" ")[0], "cyan")
-    place, severity = (
-        click.style(f"{message.location}:", bold=True),
-        click.style(f"{message.severity}:", colour, bold=True),
-    )
-    line, caret = message.excerpt().rsplit("\n", 1)
-    return f"{place} {severity} {printable(message.message)}\n{line}\n{click.style(caret, colour)}\n"
 
 
 def _summarize(jobs: list[Job], settings: Settings) -> int:
@@ -126,17 +106,24 @@ def _summarize(jobs: list[Job], settings: Settings) -> int:
 
     reports, status = [job.report for job in jobs], 0
     if settings.summary:
-        _show([text.summary(merge(jobs[0].name if len(jobs) == 1 else f"{len(jobs)} files", reports))])
+        show([text.summary(merge(jobs[0].name if len(jobs) == 1 else f"{len(jobs)} files", reports))])
+    comparisons = _comparisons(jobs) if settings.compare else {}
     for path in settings.reports:
         suffix = path[path.rindex(".") :].lower()
         try:
             with replacing(path) as file:
-                file.write(documents.render(suffix, reports, settings.passes, __version__).encode())
+                file.write(documents.render(suffix, reports, settings.passes, __version__, comparisons).encode())
         except OSError as error:
             status = _complain(path, error)
     return status
 
 
+def _comparisons(jobs: list[Job]) -> dict[str, dict[str, object]]:
+    from castopt.comparison.describe import as_json
+
+    return {job.name: as_json(job.comparison) for job in jobs if job.comparison}
+
+
 def _complain(place: str, error: OSError) -> int:
-    _show([f"castopt: error: {place}: {error.strerror}\n"])
+    show([f"castopt: error: {place}: {error.strerror}\n"])
     return BAD_INPUT

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from castopt import __version__
-from castopt.cli.arguments import OptCommand
+from castopt.api import steps_of
+from castopt.cli.arguments import BACK_ENDS, OptCommand
 from castopt.cli.batch import run_files
 from castopt.cli.job import Settings
 from castopt.diagnostics import UsageError
 from castopt.dialects import load_dialects
-from castopt.pipeline import ALIASES, PASSES, all_rules, check_rule_names, parse_pipeline
+from castopt.pipeline import ALIASES, PASSES, all_rules
+
+if TYPE_CHECKING:
+    from castopt.comparison.facts import Request
 
 REPORT_SUFFIXES = (".json", ".sarif", ".dot")
 
@@ -23,10 +27,12 @@ Examples:
   castopt --pass=canonicalize model.mlir -o out.mlir
   castopt --pass=remove-redundant-casts model.mlir | FileCheck model.mlir
   castopt --pass='remove-redundant-casts{min-bits=8}' --explain model.mlir
+  castopt --pass=remove-redundant-casts --compare model.mlir -o out.mlir
   castopt --canonicalize --check kernels/
 
 \b
-Exit status: 0 done, 1 bad input, 2 bad usage, 3 --check found work.
+Exit status: 0 done, 1 bad input, 2 bad usage, 3 --check found work,
+4 --compare found harm.
 """
 
 
@@ -82,6 +88,19 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
 @click.option(
     "--disable-rule", "disabled", metavar="NAME", multiple=True, shell_complete=_complete_rule, help="Skip a rule."
 )
+@click.option(
+    "--rewrite-limit", type=click.IntRange(min=0), metavar="N", help="Stop after N rewrites, and name the last."
+)
+@click.option(
+    "--compare",
+    type=click.Choice(BACK_ENDS),
+    help="Run the program before and after, and exit 4 if it is worse. Alone, it picks a back end.",
+)
+@click.option("--entry", metavar="NAME", help="The function to compare. [default: main, or the only public one]")
+@click.option("--input", "inputs", type=click.Path(readable=False), multiple=True, help="Arguments, in .npy or .npz.")
+@click.option("--seed", type=int, help="Of the inputs that --compare makes up. [default: 0]")
+@click.option("--tolerance", type=float, help="The share by which the error may grow. [default: 0.1]")
+@click.option("--time-limit", type=float, metavar="SECONDS", help="For each run of a back end. [default: 600]")
 @click.option("--dialect-file", "dialect_files", type=click.Path(), multiple=True, help="Rows for a private dialect.")
 @click.option("--split-input-file", is_flag=True, help="Treat the chunks between '// -----' lines apart.")
 @click.option("--verify-diagnostics", is_flag=True, help="Check the diagnostics against expected-* comments.")
@@ -109,16 +128,36 @@ def main(paths: tuple[str, ...], jobs: int | None, disabled: tuple[str, ...], **
     """Remove casts from MLIR text, in any dialect. With no pass, parse, verify and print."""
     rule_names = frozenset(name for listed in disabled for name in listed.split(","))
     try:
-        check_rule_names(rule_names)
-        steps = [step._replace(disabled=rule_names) for text in options["passes"] for step in parse_pipeline(text)]
-        settings = Settings(steps=steps, dialects=load_dialects(options.pop("dialect_files")), **options)
+        steps = steps_of(options["passes"], rule_names)
+        dialects, request = load_dialects(options.pop("dialect_files")), _take_request(options)
+        settings = Settings(steps=steps, dialects=dialects, disabled=rule_names, compare=request, **options)
     except UsageError as error:
         raise click.UsageError(str(error)) from None
     _check_combination(paths, settings)
     sys.exit(run_files(paths or ("-",), settings, jobs))
 
 
+def _take_request(options: dict[str, Any]) -> Request | None:
+    """Takes the options of `--compare` out of the others."""
+    backend = options.pop("compare")
+    taken = {name: options.pop(name) for name in ("entry", "inputs", "seed", "tolerance", "time_limit")}
+    given = {name: value for name, value in taken.items() if value not in (None, ())}
+    if backend is None:
+        if given:
+            raise UsageError("--entry, --input, --seed, --tolerance and --time-limit need --compare")
+        return None
+    from castopt.comparison.facts import Request
+
+    if "inputs" in given and "seed" in given:
+        raise UsageError("--seed cannot be combined with --input")
+    request = Request(None if backend == "auto" else backend, **given)
+    request.check()
+    return request
+
+
 def _check_combination(paths: tuple[str, ...], settings: Settings) -> None:
+    if settings.compare and (settings.split_input_file or settings.verify_diagnostics):
+        raise click.UsageError("--compare cannot be combined with --split-input-file or --verify-diagnostics")
     if settings.in_place and (settings.check or settings.diff or settings.output):
         raise click.UsageError("-i cannot be combined with --check, --diff or -o")
     if settings.in_place and (not paths or "-" in paths):

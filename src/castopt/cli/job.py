@@ -7,9 +7,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
-from typing import BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from castopt.diagnostics import Diagnostic, InputError, Location, Source
+from castopt.api import steps_of
+from castopt.artifact import as_text, is_artifact
+from castopt.cli.terminal import Message, status_line
+from castopt.diagnostics import CompareError, Diagnostic, InputError, Location, Source, printable
 from castopt.dialects import Dialects
 from castopt.files import replacing
 from castopt.ir.form import Edit, edited
@@ -18,6 +21,9 @@ from castopt.report.remark import FileReport, merge
 from castopt.syntax.blobs import Blobs, read_source
 from castopt.syntax.parser import parse_module, split_chunks
 from castopt.syntax.printer import print_module
+
+if TYPE_CHECKING:
+    from castopt.comparison.facts import Comparison, Request
 
 _LARGEST_HELD = 1 << 24  # bytes of a pipe; more goes to a temporary file
 
@@ -42,24 +48,30 @@ class Settings(NamedTuple):
     print_changes: bool = False
     timing: bool = False
     statistics: bool = False
+    disabled: frozenset[str] = frozenset()
+    rewrite_limit: int | None = None
+    compare: Request | None = None
+
+    @property
+    def edits_text(self) -> bool:
+        return self.in_place or self.diff
 
     @property
     def edits_files(self) -> bool:
         return self.in_place or self.diff or self.check
 
 
-Message = Diagnostic | str
-
-
 class Job:
-    def __init__(self, path: str, settings: Settings) -> None:
+    def __init__(self, path: str, settings: Settings, is_alone: bool = False) -> None:
         self.name = "<stdin>" if path == "-" else path
         self.messages: list[Message] = []  # for stderr
         self.failed = False
         self.changed = False
         self.diff = b""
         self.reports: list[FileReport] = []
+        self.comparison: Comparison | None = None
         self._path, self._settings = path, settings
+        self._is_alone = is_alone  # and so may use the terminal
         self._times: dict[str, float] = {}
         self._results: list[StepResult] = []
 
@@ -68,12 +80,17 @@ class Job:
         place = self.name
         try:
             with _opened(self._path) as file:
-                source, blobs = read_source(file, self.name)
+                if self._settings.edits_text and is_artifact(file):
+                    raise Source(self.name, "").error(0, "a portable artifact has no text to edit; write text with -o")
+                source, blobs = read_source(as_text(file, self.name), self.name)
                 text = self._process(source, blobs)
                 place = self._path if self._settings.in_place else self._settings.output or "<stdout>"
-                self._deliver(text, blobs, write)
+                if not self.is_harmed:
+                    self._deliver(text, blobs, write)
         except InputError as error:
             self._fail([error.diagnostic])
+        except CompareError as error:
+            self._fail_whole(f"{printable(self.name)}: {error}")
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -97,6 +114,10 @@ class Job:
         self.reports.append(
             FileReport(self.name, [], [], [], [Diagnostic("error", message, Location(self.name, 1, 1))])
         )
+
+    @property
+    def is_harmed(self) -> bool:
+        return self.comparison is not None and not self.comparison.ok
 
     @property
     def report(self) -> FileReport:
@@ -158,7 +179,7 @@ class Job:
     def _run_steps(self, chunk: Source, blobs: Blobs, diagnostics: list[Diagnostic]) -> Run | None:
         settings = self._settings
         with self._timed("Parser"):
-            run = Run(parse_module(chunk, blobs, settings.dialects))
+            run = Run(parse_module(chunk, blobs, settings.dialects), rewrite_limit=settings.rewrite_limit)
         if settings.strict:
             from castopt.report.collect import unknown_neighbours
 
@@ -166,8 +187,11 @@ class Job:
                 diagnostics += errors
                 return None
         diagnostics += run.module.misread_remarks()
-        for step in settings.steps:
-            self._apply(run, step)
+        if settings.compare:
+            self._apply_and_compare(run, settings.compare)
+        else:
+            self._apply(run, settings.steps)
+        diagnostics += _last_rewrite(run, settings.rewrite_limit)
         if settings.explain or settings.summary or settings.reports:
             from castopt.report.collect import collect
 
@@ -175,14 +199,31 @@ class Job:
             diagnostics += [remark.diagnostic() for remark in self.reports[-1].remarks if settings.explain]
         return run
 
-    def _apply(self, run: Run, step: Step) -> None:
-        settings, name = self._settings, step.pass_.name
-        if settings.print_before:
-            self._dump(f"Before {name}", run)
-        with self._timed(name):
-            self._results.append(result := run.apply(step))
-        if result.changed if settings.print_changes else settings.print_after:
-            self._dump(f"After {name}", run)
+    def _apply(self, run: Run, steps: list[Step]) -> None:
+        settings = self._settings
+        for step in steps:
+            name = step.pass_.name
+            if settings.print_before:
+                self._dump(f"Before {name}", run)
+            with self._timed(name):
+                self._results.append(result := run.apply(step))
+            if result.changed if settings.print_changes else settings.print_after:
+                self._dump(f"After {name}", run)
+
+    def _apply_and_compare(self, run: Run, request: Request) -> None:
+        from castopt.comparison import describe
+        from castopt.comparison.baseline import open_baseline
+        from castopt.comparison.verdict import compare_run
+
+        settings = self._settings
+        with (
+            status_line(self._is_alone) as show,
+            open_baseline(run.module, settings.dialects, request, show) as baseline,
+        ):
+            show("optimising")
+            self._apply(run, steps_of(settings.passes, settings.disabled, baseline.backend.target))
+            self.comparison = compare_run(baseline, run, request.tolerance, show)
+        self.messages += describe.messages(self.comparison, f"{self.name}: ")
 
     def _dump(self, when: str, run: Run) -> None:
         self.messages.append(
@@ -201,6 +242,15 @@ class Job:
 
             self.messages += [text.statistics(self._results)] if self._settings.statistics else []
             self.messages += [text.timing(list(self._times.items()))] if self._settings.timing else []
+
+
+def _last_rewrite(run: Run, limit: int | None) -> list[Diagnostic]:
+    """What someone who bisects by hand needs to know."""
+    if limit is None or not run.ledger.rewrites:
+        return []
+    count, last = len(run.ledger.rewrites), run.ledger.rewrites[-1]
+    which = "the last that --rewrite-limit allows" if count == limit else "the last that there is"
+    return [run.module.source.diagnostic("remark", last.start, f"rewrite {count}, by {last.rule}, is {which}")]
 
 
 @contextmanager

@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-import ml_dtypes
 import numpy as np
 
+from castopt.comparison.indices import SMALL_INTEGERS
 from castopt.comparison.program import Array, ArrayType, Program, is_integer
+from castopt.semantics.formats import IntFormat, ValueSet, format_named
 
 DYNAMIC_SIZE = 8
-SMALL_INTEGERS = 100  # below this, an integer can stand for a token, an index or a number of turns
 _FEWEST_TERMS = 64
 
 
-def seeded_inputs(program: Program, seed: int = 0, limits: Mapping[int, int] = {}) -> list[Array]:
-    """`limits` bounds the values of integer arguments, by their position."""
+def seeded_inputs(
+    program: Program, seed: int | Sequence[int] = 0, limits: Mapping[int, int] = {}, positive: bool = False
+) -> list[Array]:
+    """`limits` bounds the values of integer arguments, by their position. `positive` is about the floats."""
     generator = np.random.default_rng(seed)
     return [
-        _integers(generator, type_, limits.get(index, SMALL_INTEGERS))
+        _integers(generator, type_, limits.get(index))
         if is_integer(type_.dtype)
-        else _floats(generator, type_)
+        else _floats(generator, type_, positive)
         for index, type_ in enumerate(program.arguments)
     ]
 
@@ -31,21 +33,30 @@ def _shape(type_: ArrayType) -> tuple[int, ...]:
     return tuple(DYNAMIC_SIZE if size is None else size for size in sizes)
 
 
-def _integers(generator: np.random.Generator, type_: ArrayType, limit: int) -> Array:
+def _integers(generator: np.random.Generator, type_: ArrayType, limit: int | None) -> Array:
     if type_.dtype.kind == "b":
         return np.asarray(generator.random(_shape(type_)) < 0.5)
-    held = ml_dtypes.iinfo(type_.dtype)  # type: ignore[no-untyped-call]
-    if held.bits <= 8 and limit >= SMALL_INTEGERS:
-        low, high = int(held.min), int(held.max) + 1  # quantised data fills its type
+    held = _values_of(type_.element)
+    if type_.dtype.itemsize == 1 and limit is None:
+        low, high = held.low, held.high + 1  # quantised data fills its type
     else:
-        low, high = int(limit >= SMALL_INTEGERS), min(limit, int(held.max) + 1)  # without zero, it can be a divisor
+        high = min(limit or SMALL_INTEGERS, held.high + 1)
+        low = 1 if high >= SMALL_INTEGERS else 0  # without zero, it can be a divisor
     return np.asarray(generator.integers(low, high, _shape(type_))).astype(type_.dtype)
 
 
-def _floats(generator: np.random.Generator, type_: ArrayType) -> Array:
+def _values_of(element: str) -> ValueSet:
+    number = format_named("i64" if element == "index" else element)
+    assert isinstance(number, IntFormat)
+    return number.values(signed=not element.startswith("u"))
+
+
+def _floats(generator: np.random.Generator, type_: ArrayType, positive: bool) -> Array:
     """Normal values, scaled as a layer's first weights are, so that a deep model neither overflows nor saturates."""
     shape = _shape(type_)
     values: Array = np.asarray(generator.standard_normal(shape))
+    if positive:
+        values = np.abs(values)
     if type_.dtype.kind == "c":
         values = np.asarray(values + 1j * generator.standard_normal(shape))
     return np.asarray(values / math.sqrt(_terms(shape))).astype(type_.dtype)

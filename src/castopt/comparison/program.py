@@ -6,7 +6,6 @@ import re
 from io import BytesIO
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -46,7 +45,7 @@ class ArrayType(NamedTuple):
 class Program(NamedTuple):
     text: str
     entry: str
-    entry_start: int  # where in the text another function can be put beside the entry
+    entry_end: int  # in the text
     arguments: list[ArrayType]
     results: list[ArrayType]
     dialects: frozenset[str]
@@ -57,14 +56,22 @@ class Program(NamedTuple):
         return [index for index, argument in enumerate(self.arguments) if argument.kind == "memref"]
 
     @property
+    def outputs(self) -> list[ArrayType]:
+        return [*self.results, *(self.arguments[index] for index in self.buffers)]
+
+    @property
     def output_names(self) -> list[str]:
         results = [f"result {index}" for index in range(len(self.results))]
         return results + [f"argument {index}" for index in self.buffers]
 
+    def element_count(self, element: str) -> int:
+        """How often the text names an element type."""
+        return len(re.findall(rf"{element}\b", self.text))
+
     def with_function(self, function: str) -> str:
-        """The text with one more function, on the entry's line so that a back end's line numbers stay true."""
+        """The text with one more function, on the entry's last line so that a back end's line numbers stay true."""
         one_line = " ".join(function.splitlines())
-        return f"{self.text[: self.entry_start]}{one_line} {self.text[self.entry_start :]}"
+        return f"{self.text[: self.entry_end]} {one_line} {self.text[self.entry_end :]}"
 
 
 def read_program(text: str, entry: str | None = None, dialects: Dialects | None = None) -> Program:
@@ -77,7 +84,7 @@ def read_program(text: str, entry: str | None = None, dialects: Dialects | None 
     return Program(
         module.blobs.expand(module.source.text),
         name,
-        len(module.blobs.expand(module.source.text[: function.start])),
+        len(module.blobs.expand(module.source.text[: function.spans[-1][1]])),
         [_array_type(type_, f"argument {index} of @{name}") for index, type_ in enumerate(arguments)],
         [_array_type(type_, f"result {index} of @{name}") for index, type_ in enumerate(function.form.return_types)],
         frozenset(op.name.partition(".")[0] for op in module.ops()),
@@ -134,8 +141,11 @@ def dtype_of(element: str) -> np.dtype[Any] | None:
         name = name or f"{found[1] or ''}int{found[2]}"
     elif found := re.fullmatch(r"f(\d+)(E\w+)?", element):
         name = f"float{found[1]}_{found[2].lower()}" if found[2] else f"float{found[1]}"
-    scalar = getattr(ml_dtypes, name, None) or np.sctypeDict.get(name)
-    return np.dtype(scalar) if scalar else None
+    if name in np.sctypeDict:
+        return np.dtype(name)
+    import ml_dtypes  # only when needed, as it is slow to import
+
+    return np.dtype(getattr(ml_dtypes, name)) if hasattr(ml_dtypes, name) else None
 
 
 def is_integer(dtype: np.dtype[Any]) -> bool:

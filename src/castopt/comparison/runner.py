@@ -13,10 +13,11 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from castopt.comparison.backends import BackendError, ending, gist
-from castopt.comparison.program import Array, Program
+import numpy as np
 
-TIME_LIMIT = 600.0
+from castopt.comparison.backends import BackendError, ending, gist
+from castopt.comparison.facts import TIME_LIMIT
+from castopt.comparison.program import Array, Program
 
 
 class Execution(NamedTuple):
@@ -25,6 +26,12 @@ class Execution(NamedTuple):
     outputs: list[list[Array]]  # for each set of inputs: the results, then the buffers among the arguments
     size: int | None
     memory: int | None
+
+    def joined(self) -> list[Array]:
+        """Each output, with its elements for all sets of inputs in a row."""
+        if len(self.outputs) == 1:
+            return self.outputs[0]
+        return [np.concatenate([array.ravel() for array in arrays]) for arrays in zip(*self.outputs)]
 
 
 class Runner:

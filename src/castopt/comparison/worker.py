@@ -16,7 +16,7 @@ from castopt.comparison.backends import BackendError, Executable, gist
 from castopt.comparison.program import Array, Program
 
 _KEPT_EXECUTABLES = 4
-_TIMING_SECONDS = 1.0
+_TIMING_SECONDS = 0.25
 _FEWEST_TURNS, _MOST_TURNS = 3, 200
 
 
@@ -27,7 +27,7 @@ class Worker:
 
     def run(self, program: Program, input_sets: Sequence[Sequence[Array]], strict: bool) -> tuple[object, ...]:
         executable = self._compiled(program, input_sets[0], strict)
-        outputs = [executable.call(inputs).outputs for inputs in input_sets]
+        outputs = [call.outputs for call in executable.call_each(input_sets)]
         return outputs, executable.size, executable.memory
 
     def time(self, programs: Sequence[Program], inputs: Sequence[Array], strict: bool) -> list[float]:
@@ -35,9 +35,10 @@ class Worker:
         executables = [self._compiled(program, inputs, strict) for program in programs]
         best, started = [math.inf] * len(programs), time.monotonic()
         for turn in range(1, _MOST_TURNS + 1):
-            best = [min(least, executable.call(inputs).seconds) for least, executable in zip(best, executables)]
+            for index, executable in enumerate(executables):
+                best[index] = min(best[index], executable.call_each([inputs])[0].seconds)
             # A quick program gets many turns, a slow one a few, and a very slow one a single turn.
-            if time.monotonic() - started > _TIMING_SECONDS * (1 if turn >= _FEWEST_TURNS else 10):
+            if time.monotonic() - started > _TIMING_SECONDS * (1 if turn >= _FEWEST_TURNS else 40):
                 break
         return best
 

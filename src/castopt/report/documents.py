@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from urllib.parse import quote
 
@@ -25,15 +25,22 @@ _OUTCOMES = {
 }
 
 
-def render(suffix: str, reports: Sequence[FileReport], passes: Sequence[str], version: str) -> str:
+def render(
+    suffix: str,
+    reports: Sequence[FileReport],
+    passes: Sequence[str],
+    version: str,
+    comparisons: Mapping[str, Json] = {},
+) -> str:
+    """`comparisons` has what `--compare` found, by path."""
     if suffix == ".dot":
         return _dot(reports)
-    document = _sarif(reports, version) if suffix == ".sarif" else _json(reports, passes, version)
+    document = _sarif(reports, version) if suffix == ".sarif" else _json(reports, passes, version, comparisons)
     # A byte that is not UTF-8 has no place in JSON, so it becomes a question mark.
     return json.dumps(document, indent=2, ensure_ascii=False).encode("utf-8", "replace").decode() + "\n"
 
 
-def _json(reports: Sequence[FileReport], passes: Sequence[str], version: str) -> Json:
+def _json(reports: Sequence[FileReport], passes: Sequence[str], version: str, comparisons: Mapping[str, Json]) -> Json:
     files = [
         {
             "path": report.path,
@@ -42,6 +49,7 @@ def _json(reports: Sequence[FileReport], passes: Sequence[str], version: str) ->
             "kinds": [tally._asdict() for tally in report.tallies],
             "unknown_ops": [{"op": op, "count": count, **_place(first)} for op, count, first in report.unknown_ops],
             "casts": [_json_cast(remark) for remark in report.remarks],
+            "comparison": comparisons.get(report.path),
         }
         for report in reports
     ]

@@ -27,7 +27,8 @@ class Executable(Protocol):
     size: int | None  # bytes of compiled code and constants
     memory: int | None  # bytes that a call needs, with its arguments and results
 
-    def call(self, inputs: Sequence[Array]) -> Call: ...
+    def call_each(self, input_sets: Sequence[Sequence[Array]]) -> list[Call]:
+        """Calls in a row. The first finds the program's globals as they were at the start."""
 
 
 def gist(message: str) -> str:

@@ -21,6 +21,7 @@ class Backend(NamedTuple):
     install: str  # a command
     is_installed: Callable[[], bool]
     takes: Callable[[Program], bool]
+    skips_roundings: bool = False  # of its own accord, unless it is told to be strict
 
 
 def mlir_tools() -> tuple[str, str] | None:
@@ -56,7 +57,7 @@ def _runner_takes(program: Program) -> bool:
 BACKENDS = {
     row.name: row
     for row in (
-        Backend("xla", "xla-cpu", "pip install jax", lambda: bool(find_spec("jax")), _xla_takes),
+        Backend("xla", "xla-cpu", "pip install jax", lambda: bool(find_spec("jax")), _xla_takes, True),
         Backend("iree", "iree", "pip install iree-base-compiler iree-base-runtime", _has_iree, _iree_takes),
         Backend("mlir-runner", "portable", "apt install mlir-22-tools", lambda: bool(mlir_tools()), _runner_takes),
     )
@@ -71,13 +72,12 @@ def backend_named(name: str) -> Backend:
     return BACKENDS[name]
 
 
-def backend_for(program: Program) -> Backend:
-    """The first that takes the program and is installed."""
+def backends_for(program: Program) -> list[Backend]:
+    """Those that take the program and are installed; at least one."""
     suited = [backend for backend in BACKENDS.values() if backend.takes(program)]
     if not suited:
         raise CompareError("no back end takes this mix of dialects and types; name one to try it, as in --compare=iree")
-    for backend in suited:
-        if backend.is_installed():
-            return backend
+    if installed := [backend for backend in suited if backend.is_installed()]:
+        return installed
     ways = "; or ".join(f"for {backend.name}, {backend.install}" for backend in suited)
     raise CompareError(f"no back end that takes this program is installed: {ways}")

@@ -42,23 +42,29 @@ def compile_program(program: Program, inputs: Sequence[Array], strict: bool) -> 
 
 class IreeExecutable:
     def __init__(self, program: Program, binary: bytes) -> None:
-        self._program, self._binary = program, binary
+        self._program = program
         self.size: int | None = len(binary)
         self.memory: int | None = None
         self._device = runtime.get_driver("local-sync").create_default_device()
-        instance = runtime.VmInstance()
-        module = runtime.VmModule.copy_buffer(instance, binary)
-        self._context = runtime.VmContext(instance, [runtime.create_hal_module(instance, self._device), module])
-        self._function = module.lookup_function(program.entry)
+        instance = self._instance = runtime.VmInstance()
+        self._modules = (
+            runtime.create_hal_module(instance, self._device),
+            runtime.VmModule.copy_buffer(instance, binary),
+        )
+        self._function = self._modules[1].lookup_function(program.entry)
         if self._function is None:
             raise BackendError(f"IREE runs only public functions, and @{program.entry} is not one")
 
-    def call(self, inputs: Sequence[Array]) -> Call:
+    def call_each(self, input_sets: Sequence[Sequence[Array]]) -> list[Call]:
+        context = runtime.VmContext(self._instance, list(self._modules))
+        return [self._call(context, inputs) for inputs in input_sets]
+
+    def _call(self, context: Any, inputs: Sequence[Array]) -> Call:
         arguments, results = runtime.VmVariantList(len(inputs)), runtime.VmVariantList(len(self._program.results))
         for type_, array in zip(self._program.arguments, inputs):
             self._push(arguments, type_, array)
         started = time.process_time()
-        self._context.invoke(self._function, arguments, results)
+        context.invoke(self._function, arguments, results)
         seconds = time.process_time() - started
         self.memory = self.memory or self._device.allocator.statistics.get("device_bytes_peak")
         return Call([_read(results, index, type_) for index, type_ in enumerate(self._program.results)], seconds)

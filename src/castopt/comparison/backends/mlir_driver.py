@@ -1,6 +1,7 @@
 """Writes the function that mlir-runner starts in: it reads the inputs, calls the entry, and writes what came out.
 
-The output is the call's CPU time, then the sizes and the elements of each result and of each buffer argument.
+The input is the number of calls, then the arguments of each. The output of a call is its CPU time,
+then the sizes and the elements of each result and of each buffer argument.
 """
 
 from __future__ import annotations
@@ -25,6 +26,7 @@ llvm.func @clock() -> i64
 
 def driver(program: Program, inputs: Sequence[Array], input_file: int, output_file: int) -> str:
     body = _Body(input_file, output_file)
+    body.begin_calls()
     arguments = [body.argument(type_, array) for type_, array in zip(program.arguments, inputs)]
     results = [f"%result{index}" for index in range(len(program.results))]
     takes, gives = (", ".join(type_.text for type_ in types) for types in (program.arguments, program.results))
@@ -37,7 +39,7 @@ def driver(program: Program, inputs: Sequence[Array], input_file: int, output_fi
         body.write_output(value, type_)
     for index in program.buffers:
         body.write_output(arguments[index], program.arguments[index])
-    return "\n".join([_FROM_LIBC, f"func.func @{DRIVER}() {{", *body.lines, "func.return", "}"])
+    return "\n".join([_FROM_LIBC, f"func.func @{DRIVER}() {{", *body.lines, "}", "func.return", "}"])
 
 
 def _strides(type_: ArrayType, shape: tuple[int, ...]) -> list[int]:
@@ -84,6 +86,12 @@ class _Body:
         address, count = (self.define(f"arith.index_cast {value} : index to i64") for value in (address, byte_count))
         pointer = self.define(f"llvm.inttoptr {address} : i64 to !llvm.ptr")
         self.define(f"llvm.call @{direction}({file}, {pointer}, {count}) : (i32, !llvm.ptr, i64) -> i64")
+
+    def begin_calls(self) -> None:
+        cell = self.define("memref.alloc() : memref<index>")
+        self._transfer("read", cell, "memref<index>", self._index(8))
+        count = self.define(f"memref.load {cell}[] : memref<index>")
+        self.lines.append(f"scf.for %call = {self._index(0)} to {count} step {self._index(1)} {{")
 
     def argument(self, type_: ArrayType, array: Array) -> str:
         memory, shape = laid_out(type_, array), array.shape

@@ -47,7 +47,7 @@ def compile_program(program: Program, inputs: Sequence[Array], strict: bool) -> 
 
 
 class RunnerExecutable:
-    """Each call is a process, which reads the inputs from one file and writes the outputs to another."""
+    """Each row of calls is a process, which reads the inputs from one file and writes the outputs to another."""
 
     def __init__(self, program: Program, inputs: Sequence[Array]) -> None:
         self.size: int | None = None
@@ -63,18 +63,23 @@ class RunnerExecutable:
         self._command += [f"--shared-libs={library}" for library in libraries]
         self._command += [_NO_FLUSHING] if os.uname().machine == "x86_64" else []
 
-    def call(self, inputs: Sequence[Array]) -> Call:
+    def call_each(self, input_sets: Sequence[Sequence[Array]]) -> list[Call]:
         for file in (self._inputs, self._outputs):
             file.seek(0)
             file.truncate()
-        for type_, array in zip(self._program.arguments, inputs):
-            laid_out(type_, array).tofile(self._inputs)
+        np.array(len(input_sets), np.int64).tofile(self._inputs)
+        for inputs in input_sets:
+            for type_, array in zip(self._program.arguments, inputs):
+                laid_out(type_, array).tofile(self._inputs)
         self._inputs.seek(0)
         run_tool(self._command, self._lowered, [self._inputs.fileno(), self._outputs.fileno()])
         self._outputs.seek(0)
+        return [self._read_call() for _ in input_sets]
+
+    def _read_call(self) -> Call:
         clocks = self._read(np.dtype(np.int64), [])
         outputs = []
-        for type_ in (*self._program.results, *(self._program.arguments[index] for index in self._program.buffers)):
+        for type_ in self._program.outputs:
             shape = self._read(np.dtype(np.int64), [len(type_.shape or ())])
             outputs.append(self._read(type_.dtype, shape.tolist()))
         return Call(outputs, float(clocks) / _CLOCKS_PER_SECOND)

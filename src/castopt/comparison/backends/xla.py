@@ -48,7 +48,9 @@ def _with_static_main(program: Program, inputs: Sequence[Array]) -> str:
     main = f"func.func @castopt_main({', '.join(parameters)}) -> ({gives}) {{ {' '.join(lines)}"
     text = program.with_function(f"{main} func.return {results} : {gives} }}")
     text = re.sub(r'(?:(?<=@)|(?<=sym_name = ))(?:main(?![\w$.-])|"main")', '"castopt_old_main"', text)
-    text = re.sub(r'func\.func (?:public )?(?=@"castopt_old_main")', "func.func private ", text)
+    # Public functions would stay, with their dynamic shapes.
+    text = re.sub(r"func\.func\s+(?:public\s+)?@(?!castopt_main)", "func.func private @", text)
+    text = text.replace('sym_visibility = "public"', 'sym_visibility = "private"')
     return text.replace("@castopt_main", "@main")
 
 
@@ -62,7 +64,10 @@ class XlaExecutable:
         self.size: int | None = None
         self.memory: int | None = needs.argument_size_in_bytes + needs.output_size_in_bytes + needs.temp_size_in_bytes
 
-    def call(self, inputs: Sequence[Array]) -> Call:
+    def call_each(self, input_sets: Sequence[Sequence[Array]]) -> list[Call]:
+        return [self._call(inputs) for inputs in input_sets]
+
+    def _call(self, inputs: Sequence[Array]) -> Call:
         # Each call gets copies, since a program may take over the memory of an argument.
         placed = jax.block_until_ready([jax.numpy.array(array) for array in inputs])
         started = time.process_time()

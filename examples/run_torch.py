@@ -1,0 +1,26 @@
+"""Takes a PyTorch layer through torch-mlir and castopt, and runs it on IREE. It needs those two and castopt[iree]."""
+
+import sys
+
+import numpy as np
+import torch
+from export_torch import Layer
+from iree import compiler, runtime
+from torch_mlir import fx
+
+import castopt
+
+torch.manual_seed(0)
+layer, x = Layer(), torch.randn(8, 16)
+exported = str(fx.export_and_import(layer, x, output_type="linalg-on-tensors"))
+
+comparison = castopt.compare(exported, "remove-redundant-casts", backend="iree", inputs=[x.numpy()])
+print(comparison)
+if not comparison.ok:
+    sys.exit(4)
+
+flags = ["--iree-llvmcpu-target-cpu=host"]
+binary = compiler.compile_str(comparison.text, target_backends=["llvm-cpu"], extra_args=flags)
+result = runtime.load_vm_flatbuffer(binary, driver="local-sync").main(x.numpy()).to_host()
+print("first row:", result[0])
+print("largest difference from PyTorch:", np.abs(result - layer(x).detach().numpy()).max())

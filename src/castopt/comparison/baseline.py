@@ -1,0 +1,107 @@
+"""The program as it was, running on a back end: what other versions of it are measured against."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from castopt.comparison.backends import BackendError
+from castopt.comparison.backends.choice import Backend, backend_named, backends_for
+from castopt.comparison.facts import Fault, Request
+from castopt.comparison.input_files import given_inputs
+from castopt.comparison.measures import Measures, measure
+from castopt.comparison.program import Array, Program, read_program
+from castopt.comparison.reference import in_f32
+from castopt.comparison.runner import Execution, Runner
+from castopt.comparison.samples import Sample, seeded_samples
+from castopt.diagnostics import CompareError, InputError
+from castopt.dialects import Dialects
+from castopt.syntax.parser import ParsedModule
+
+Progress = Callable[[str], None]
+
+_COUNTS_BYTES = re.compile(r"\bmemref\.view\b|!llvm\.ptr\b")  # sizes in bytes would not grow with the floats
+
+
+class Baseline:
+    def __init__(self, program: Program, backend: Backend, runner: Runner, dialects: Dialects) -> None:
+        self.program, self.backend, self.runner = program, backend, runner
+        self.samples: list[Sample] = []
+        self.refusals: list[str] = []  # of the back ends that were tried first
+        self.dialects = dialects
+        self._known: dict[tuple[str, bool], Execution] = {}
+
+    def read(self, text: str) -> Program:
+        return read_program(text, self.program.entry, self.dialects)
+
+    def is_strict(self, tolerance: float | None) -> bool:
+        """Bits can be compared only if the back end does every rounding."""
+        return tolerance is None and self.backend.skips_roundings
+
+    def execution(self, sample: Sample, strict: bool = False) -> Execution:
+        """Of the program as it was."""
+        key = sample.origin, strict
+        if key not in self._known:
+            self._known[key] = self.runner.run(self.program, sample.draws, strict=strict)
+        return self._known[key]
+
+    def reference(self, sample: Sample, narrow: Collection[str]) -> list[Array] | None:
+        """The outputs with these floats in f32, or None if that program is not valid."""
+        before = self.execution(sample).joined()
+        text = in_f32(self.program.text, narrow)
+        if text == self.program.text:
+            return before
+        if not _COUNTS_BYTES.search(text):
+            with suppress(BackendError, InputError):
+                wide = self.read(text)
+                draws = [
+                    [array.astype(type_.dtype) for array, type_ in zip(draw, wide.arguments)] for draw in sample.draws
+                ]
+                outputs = self.runner.run(wide, draws).joined()
+                return outputs if [array.shape for array in outputs] == [array.shape for array in before] else None
+        return None
+
+    def judge(
+        self, program: Program, sample: Sample, reference: Sequence[Array] | None, tolerance: float | None
+    ) -> tuple[Measures, Execution | None]:
+        """With no tolerance, every bit must be kept."""
+        strict = self.is_strict(tolerance)
+        before = self.execution(sample, strict)
+        try:
+            after = self.runner.run(program, sample.draws, strict=strict)
+        except BackendError as error:
+            return Measures([], None, None, [Fault("fails", f"the new program does not run: {error}")]), None
+        return measure(self.program, before.joined(), after.joined(), reference, tolerance), after
+
+
+def silent(_: str) -> None:
+    """Shows no progress."""
+
+
+@contextmanager
+def open_baseline(
+    module: ParsedModule, dialects: Dialects, request: Request, progress: Progress = silent
+) -> Iterator[Baseline]:
+    """Run a module that no pass has changed, on the first back end that can. Raises `CompareError` if none can."""
+    program = read_program(module.blobs.expand(module.source.text), request.entry, dialects)
+    if not program.outputs:
+        raise CompareError(f"@{program.entry} has no results and no buffer arguments, so there is nothing to compare")
+    given = None if request.inputs is None else Sample("given inputs", [given_inputs(program, request.inputs)])
+    refusals: list[str] = []
+    for backend in [backend_named(request.backend)] if request.backend else backends_for(program):
+        progress(f"running the input on {backend.name}")
+        with Runner(backend.name, request.time_limit) as runner:
+            baseline = Baseline(program, backend, runner, dialects)
+            try:
+                baseline.samples = (
+                    [given] if given else seeded_samples(program, module, request.seed, baseline.execution)
+                )
+                baseline.execution(baseline.samples[0])
+            except BackendError as error:
+                refusals.append(f"the input itself does not run on {backend.name}: {error}")
+                continue
+            baseline.refusals = refusals
+            yield baseline
+            return
+    raise CompareError("\n".join(refusals))

@@ -1,0 +1,114 @@
+"""What a comparison is asked, and what it finds."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from castopt.diagnostics import Diagnostic, Location, UsageError
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+TOLERANCE = 0.1
+TIME_LIMIT = 600.0
+
+_LONGEST_TIME_LIMIT = 7 * 24 * 3600
+
+
+class Request(NamedTuple):
+    backend: str | None = None  # None picks one
+    entry: str | None = None
+    inputs: Sequence[ArrayLike | str | os.PathLike[str]] | None = (
+        None  # arrays, and files of them; None for seeded ones
+    )
+    seed: int = 0
+    tolerance: float = TOLERANCE
+    time_limit: float = TIME_LIMIT
+
+    def check(self) -> None:
+        """Raises `UsageError`, also for a back end that is not installed."""
+        from castopt.comparison.backends.choice import backend_named
+
+        if self.backend is not None:
+            backend_named(self.backend)
+        if self.seed < 0:
+            raise UsageError(f"the seed must not be negative, and is {self.seed}")
+        if not 0 <= self.tolerance < math.inf:
+            raise UsageError(f"the tolerance must be a finite number from 0 up, and is {self.tolerance}")
+        if not 0 < self.time_limit <= _LONGEST_TIME_LIMIT:
+            raise UsageError(f"the time limit must be over 0 and at most {_LONGEST_TIME_LIMIT} seconds")
+
+
+class OutputChange(NamedTuple):
+    """How one result changed. Errors are relative, in the Euclidean norm, and None without a reference."""
+
+    name: str
+    type: str
+    elements: int
+    changed: int  # elements whose bits differ
+    largest_absolute: float
+    largest_relative: float
+    new_nans: int
+    new_infinities: int
+    error_before: float | None
+    error_after: float | None
+
+
+class Cost(NamedTuple):
+    """CPU time of a call, and bytes. None where the back end does not tell."""
+
+    seconds: float | None = None
+    size: int | None = None
+    memory: int | None = None
+
+
+class Fault(NamedTuple):
+    kind: str  # fails, shape, not-finite, error or bits
+    message: str
+    output: str | None = None  # its name; None for all together
+    growth: float = 0.0  # of the error
+
+
+class Blame(NamedTuple):
+    """The rewrite with which the program first shows a fault."""
+
+    number: int  # from 1, as --rewrite-limit counts
+    rule: str
+    cast: Diagnostic  # the one that the rule was applied to, with how to keep it
+    other_casts: tuple[Diagnostic, ...]  # that the rewrite removed with it
+    disable: tuple[str, ...]  # rules without which there is no fault; none if that was tried in vain
+
+    @property
+    def location(self) -> Location:
+        return self.cast.location
+
+
+class Comparison(NamedTuple):
+    """A program before and after the passes, on one back end."""
+
+    backend: str
+    entry: str
+    inputs: str  # where they came from
+    rewrites: int
+    outputs: list[OutputChange]
+    error_before: float | None  # of all outputs together
+    error_after: float | None
+    before: Cost
+    after: Cost
+    faults: list[Fault]
+    blame: Blame | None
+    warnings: list[str]  # of costs that grew, and of limits to what the comparison shows
+    text: str = ""  # the new program; only `castopt.compare` fills it in
+
+    @property
+    def ok(self) -> bool:
+        return not self.faults
+
+    def __str__(self) -> str:
+        from castopt.comparison.describe import messages
+
+        return "\n".join(str(message).rstrip("\n") for message in messages(self))

@@ -1,0 +1,151 @@
+"""Compares what the passes made with the baseline, and finds the cast to blame for a fault."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from castopt.comparison.backends import BackendError
+from castopt.comparison.baseline import Baseline, Progress, silent
+from castopt.comparison.blame import find_blame, recurs
+from castopt.comparison.facts import Comparison, Cost
+from castopt.comparison.measures import Measures, as_numbers
+from castopt.comparison.program import Array, Program
+from castopt.comparison.reference import SIXTEEN_BIT_FLOATS
+from castopt.comparison.runner import Execution
+from castopt.comparison.samples import Sample
+from castopt.diagnostics import CompareError
+from castopt.pipeline import Run, all_rules
+from castopt.semantics.formats import FLOATS
+from castopt.syntax.printer import print_module
+
+_INEXACT_PASS = "remove-redundant-casts"
+_FAR_FROM_REFERENCE = 0.5
+# A cost is worth a warning when it has grown both by this factor and by this much.
+_NOTABLE_GROWTH = {"time": (1.5, 1e-4), "size": (1.02, 20_000), "memory": (1.5, 1 << 20)}
+
+
+class _Trial(NamedTuple):
+    sample: Sample
+    reference: list[Array] | None
+    measures: Measures
+    after: Execution | None  # None if the new program does not run
+
+
+def compare_run(baseline: Baseline, run: Run, tolerance: float, progress: Progress = silent) -> Comparison:
+    """`run` has taken the module of the baseline through the passes."""
+    program, allowed = _program_of(run, baseline), None if _promises_every_bit(run) else tolerance
+    sample, reference, measures, after = _telling_trial(baseline, program, allowed, progress)
+
+    def has_fault(other: Run) -> bool:
+        faults = baseline.judge(_program_of(other, baseline), sample, reference, allowed)[0].faults
+        return recurs(measures.faults, faults)
+
+    warnings = [*baseline.refusals, *_limits(baseline.execution(sample), reference, measures, allowed is None)]
+    progress("timing")
+    cost_before, cost_after = _costs(baseline, program, sample, after, baseline.is_strict(allowed))
+    return Comparison(
+        backend=baseline.backend.name,
+        entry=program.entry,
+        inputs=sample.origin,
+        rewrites=len(run.ledger.rewrites),
+        outputs=measures.outputs,
+        error_before=measures.error_before,
+        error_after=measures.error_after,
+        before=cost_before,
+        after=cost_after,
+        faults=measures.faults,
+        blame=find_blame(run, baseline.dialects, has_fault, progress) if measures.faults else None,
+        warnings=warnings + _dearer(cost_before, cost_after),
+    )
+
+
+def _telling_trial(baseline: Baseline, program: Program, tolerance: float | None, progress: Progress) -> _Trial:
+    """The first that shows a fault, or else the first."""
+    narrow = _floats_to_widen(baseline.program, program)
+
+    def tried(sample: Sample) -> _Trial:
+        progress("running the input in f32")
+        reference = baseline.reference(sample, narrow)
+        progress("running the new program")
+        return _Trial(sample, reference, *baseline.judge(program, sample, reference, tolerance))
+
+    trials = []
+    for sample in baseline.samples:
+        trial = tried(sample)
+        if _may_be_chance(trial.measures) and (larger := sample.with_more_draws()) is not sample:
+            with suppress(BackendError):
+                trial = tried(larger)
+        if trial.measures.faults:
+            return trial
+        trials.append(trial)
+    return trials[0]
+
+
+def _may_be_chance(measures: Measures) -> bool:
+    """Whether the only fault is an error that has not even doubled."""
+    errors = {output.name: output.error_before for output in measures.outputs}
+    return bool(measures.faults) and all(
+        fault.kind == "error"
+        and fault.growth < ((errors[fault.output] if fault.output else measures.error_before) or 0)
+        for fault in measures.faults
+    )
+
+
+def _program_of(run: Run, baseline: Baseline) -> Program:
+    module = run.module
+    return baseline.read(module.blobs.expand(print_module(module))) if module.edit_count else baseline.program
+
+
+def _promises_every_bit(run: Run) -> bool:
+    """An exact pass may still round less where the IR's own fast-math flags allow it."""
+    rules = all_rules()
+    is_exact = all(rules[rewrite.rule].is_exact for rewrite in run.ledger.rewrites)
+    return is_exact and all(step.pass_.name != _INEXACT_PASS for step in run.steps)
+
+
+def _floats_to_widen(old: Program, new: Program) -> list[str]:
+    """Narrower floats are quantisation, and part of the model, unless the passes were asked to drop them."""
+    narrower = (name for name, number in FLOATS.items() if number.width < 16)
+    return [*SIXTEEN_BIT_FLOATS, *(name for name in narrower if old.element_count(name) > new.element_count(name))]
+
+
+def _costs(
+    baseline: Baseline, program: Program, sample: Sample, after: Execution | None, strict: bool
+) -> tuple[Cost, Cost]:
+    before = baseline.execution(sample, strict)
+    if after is None:
+        return Cost(None, before.size, before.memory), Cost()
+    times: Sequence[float | None]
+    try:
+        programs = [baseline.program] if program is baseline.program else [baseline.program, program]
+        times = baseline.runner.time(programs, sample.draws[0], strict=strict)
+    except BackendError:  # each has run once, but repeating them may take more than the time limit
+        times = [None]
+    return Cost(times[0], before.size, before.memory), Cost(times[-1], after.size, after.memory)
+
+
+def _dearer(before: Cost, after: Cost) -> list[str]:
+    return [
+        f"the new program has {new / old:.2f} times the {name}"
+        for (name, (factor, amount)), old, new in zip(_NOTABLE_GROWTH.items(), before, after)
+        if old and new and new > factor * old + amount
+    ]
+
+
+def _limits(before: Execution, reference: Sequence[Array] | None, measures: Measures, is_exact: bool) -> list[str]:
+    """Warnings of what the comparison cannot show. Raises `CompareError` if that is everything."""
+    values = np.concatenate([as_numbers(array) for array in before.joined()])
+    nans, warnings = int(np.isnan(values).sum()), []
+    if nans == values.size and not measures.faults:
+        raise CompareError("on these inputs, the input itself computes no number to compare; give others with --input")
+    if nans:
+        warnings.append(f"the input itself computes NaN in {nans:,} of {values.size:,} elements, which show nothing")
+    if reference is None and not is_exact:
+        warnings.append("the program does not run in f32, so the change in its outputs is judged, not their error")
+    if (measures.error_before or 0) > _FAR_FROM_REFERENCE and not is_exact:
+        warnings.append("the input itself is far from its f32 version on this back end, so its error shows little")
+    return warnings

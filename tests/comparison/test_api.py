@@ -1,0 +1,107 @@
+"""castopt.compare, castopt.jax and portable artifacts."""
+
+import re
+import runpy
+import sys
+
+import numpy as np
+import pytest
+
+import castopt
+from tests.support import command
+from tests.support.command import ROOT
+
+needs_runner = pytest.mark.needs("mlir-opt-22", "mlir-runner-22")
+
+EVERY_KIND = """
+func.func @f(%a: f32, %m: memref<2x?xf32, strided<[?, 2], offset: 3>>, %v: vector<2xf32>, %t: tensor<?xbf16>, %i: index)
+    -> (vector<2xf32>, tensor<?xbf16>, index) {
+  %half = arith.truncf %a : f32 to f16
+  %wide = arith.extf %half : f16 to f32
+  memref.store %wide, %m[%i, %i] : memref<2x?xf32, strided<[?, 2], offset: 3>>
+  return %v, %t, %i : vector<2xf32>, tensor<?xbf16>, index
+} loc("model.py":1:1) // the driver must go between these two
+"""
+
+
+@needs_runner
+def test_scalars_vectors_tensors_and_buffers_are_compared(capfd):
+    buffer = np.array([[0, 0, 0], [0, 5, 1000]], np.float32)
+    inputs = [np.float32(2049), buffer, np.ones(2, np.float32), np.ones(5, np.float32), 1]
+    found = castopt.compare(EVERY_KIND, "remove-redundant-casts", inputs=inputs)
+    assert isinstance(found, castopt.Comparison)
+    assert (found.ok, found.backend, "f16 to" in found.text) == (True, "mlir-runner", False)
+    changes = [(output.name, output.elements, output.changed) for output in found.outputs]
+    assert changes == [("result 0", 2, 0), ("result 1", 5, 0), ("result 2", 1, 0), ("argument 1", 6, 1)]
+    assert found.outputs[3].error_before == pytest.approx(1 / np.hypot(2049, 1000))
+    assert capfd.readouterr() == ("", "")
+
+
+@needs_runner
+def test_larger_integers_are_tried_when_small_ones_fit():
+    text = """
+    func.func @f(%x: tensor<64xi32>) -> tensor<64xi32> {
+      %byte = arith.trunci %x : tensor<64xi32> to tensor<64xi8>
+      %wide = arith.extsi %byte : tensor<64xi8> to tensor<64xi32>
+      return %wide : tensor<64xi32>
+    }"""
+    found = castopt.compare(text, "remove-redundant-casts{integers=true}", backend="mlir-runner")
+    assert (found.ok, found.inputs) == (False, "seed 0, integers below 1000")
+    assert {found.blame.location.line, found.blame.other_casts[0].location.line} == {3, 4}
+
+
+@needs_runner
+def test_outputs_that_are_all_nan_prove_nothing():
+    text = "func.func @f(%x: f32) -> f32 {\n %y = math.sqrt %x : f32\n return %y : f32\n}"
+    with pytest.raises(castopt.CompareError, match="computes no number"):
+        castopt.compare(text, inputs=[np.float32(-1)])
+
+
+@pytest.mark.needs("xla")
+def test_the_jax_example_runs_a_transformer_with_no_more_error(capsys):
+    runpy.run_path(str(ROOT / "examples" / "run_jax.py"))
+    before, after = re.findall(r"next word (\d+), error (\S+)", capsys.readouterr().out)
+    assert before[0] == after[0]
+    assert 0 < float(after[1]) <= 1.1 * float(before[1])
+
+
+@pytest.mark.needs("xla")
+def test_a_jax_function_keeps_its_pytrees_and_is_exported_once_for_each_shape():
+    import jax
+
+    import castopt.jax
+
+    traced = []
+
+    def trip(pair, *, scale):
+        traced.append(pair[0].shape)
+        return {"wide": pair[0].astype("float16").astype("float32") * scale, "nothing": None}
+
+    optimized = castopt.jax.optimize(trip, "remove-redundant-casts")
+    odd = np.float32([2049])
+    assert jax.tree.map(list, optimized((odd, 0), scale=2.0)) == {"wide": [4098], "nothing": None}
+    assert jax.jit(optimized)((odd, 1), scale=1.0)["wide"] == 2049
+    optimized((np.ones(2, np.float32), 0), scale=1.0)
+    assert traced == [(1,), (2,)]
+    value, slope = jax.value_and_grad(lambda x: optimized((x, 0), scale=2049.0)["wide"][0])(odd)
+    assert (value, slope) == (2049 * 2049, 2048)  # the derivative is the original's, which rounds
+
+
+@pytest.mark.needs("xla")
+def test_a_portable_artifact_is_read_as_text(tmp_path):
+    import jax
+
+    exported = jax.export.export(jax.jit(lambda x: x.astype("float16").astype("float32") + x))(np.ones(2, np.float32))
+    artifact = tmp_path / "model.mlirbc"
+    artifact.write_bytes(exported.mlir_module_serialized)
+    output = command.castopt("--remove-redundant-casts", artifact).stdout
+    assert "stablehlo.add %arg0, %arg0" in output
+    assert "no text to edit" in command.castopt("--remove-redundant-casts", "-i", artifact, status=1).stderr
+    with pytest.raises(castopt.InputError, match="jax cannot read this"):
+        castopt.parse(artifact.read_bytes()[:100])
+
+
+def test_without_jax_the_message_names_a_tool_that_reads_an_artifact(monkeypatch):
+    monkeypatch.setitem(sys.modules, "jax", None)
+    with pytest.raises(castopt.InputError, match="stablehlo-translate --deserialize"):
+        castopt.parse(b"ML\xefR\rStableHLO_v1.9.3\x00")

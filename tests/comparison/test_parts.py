@@ -1,0 +1,188 @@
+"""The parts of a comparison that need no back end."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+from castopt import CompareError
+from castopt.comparison.backends import BackendError
+from castopt.comparison.blame import recurs
+from castopt.comparison.facts import Fault
+from castopt.comparison.indices import index_limit
+from castopt.comparison.input_files import given_inputs
+from castopt.comparison.inputs import seeded_inputs
+from castopt.comparison.measures import measure
+from castopt.comparison.program import find_entry, parse_text, read_program
+from castopt.comparison.reference import in_f32
+from castopt.comparison.runner import Runner
+from castopt.dialects import Dialects
+from tests.support import mlir
+
+
+def identity(*types, name="@f"):
+    values = [f"%a{index}" for index in range(len(types))]
+    parameters, results = ", ".join(map(": ".join, zip(values, types))), ", ".join(types)
+    return f"func.func {name}({parameters}) -> ({results}) {{\n return {', '.join(values)} : {results}\n}}\n"
+
+
+@pytest.mark.parametrize(
+    ("names", "wanted", "entry"),
+    [("@f @main", None, "main"), ("private~@f @g", None, "g"), ('@"a~b" @main', "@a b", "a b")],
+)
+def test_the_entry(names, wanted, entry):
+    text = "".join(identity("f32", name=name.replace("~", " ")) for name in names.split())
+    assert read_program(text, wanted).entry == entry
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted", "message"),
+    [
+        (identity("f32") + identity("f32", name="@g"), None, "--entry: f, g"),
+        (identity("f32", name="@forward"), "foward", "did you mean 'forward'"),
+        ("func.func private @f()", None, "no public function"),
+        (identity("f32", "!loom.thread"), None, "argument 1 of @f is !loom.thread"),
+    ],
+)
+def test_an_entry_that_cannot_be_run(text, wanted, message):
+    with pytest.raises(CompareError, match=message):
+        read_program(text, wanted)
+
+
+def test_seeded_inputs_suit_their_types_and_repeat():
+    program = read_program(identity("tensor<?x3xbf16>", "tensor<99xi8>", "tensor<99xui32>", "i1", "tensor<2xf8E5M2>"))
+    inputs = seeded_inputs(program, 1, {2: 5})
+    kinds = [(array.dtype.name, array.shape) for array in inputs]
+    assert kinds == [("bfloat16", (8, 3)), ("int8", (99,)), ("uint32", (99,)), ("bool", ()), ("float8_e5m2", (2,))]
+    assert inputs[1].min() < -100
+    assert set(inputs[2]) == {0, 1, 2, 3, 4}
+    assert inputs[0].tobytes() == seeded_inputs(program, 1)[0].tobytes() != seeded_inputs(program, 2)[0].tobytes()
+
+
+def test_an_index_stays_within_its_table_and_data_is_free():
+    text = """
+    func.func @f(%table: tensor<7x3xf32>, %row: i32, %column: index, %data: i32, %passed: i32) -> (f32, i32) {
+      %index = arith.index_cast %row : i32 to index
+      %found = tensor.extract %table[%index, %column] : tensor<7x3xf32>
+      %twice = arith.addi %data, %data : i32
+      func.call @g(%passed) : (i32) -> ()
+      return %found, %twice : f32, i32
+    }
+    func.func private @g(i32)"""
+    arguments = find_entry(parse_text(text, "f", Dialects()), None)[1].body.arguments
+    assert [index_limit(argument) for argument in arguments[1:]] == [7, 3, None, 100]
+
+
+TWO_ARGUMENTS = identity("tensor<?x2xbf16>", "tensor<3xi32>")
+HALVES, WHOLES = np.full((4, 2), 0.5, ml_dtypes.bfloat16), np.arange(3, dtype=np.int32)
+
+
+@pytest.mark.parametrize("arrays", [(HALVES, WHOLES), (np.asfortranarray(HALVES, ">f4"), WHOLES.astype(np.uint32))])
+def test_inputs_come_from_files_in_order(tmp_path, arrays):
+    np.savez(tmp_path / "both.npz", z=arrays[0], a=arrays[1])
+    np.save(tmp_path / "first.npy", arrays[0])
+    for given in ([tmp_path / "both.npz"], [tmp_path / "first.npy", arrays[1]]):
+        found = given_inputs(read_program(TWO_ARGUMENTS), given)
+        assert [(array.dtype, array.tobytes()) for array in found] == [(a.dtype, a.tobytes()) for a in (HALVES, WHOLES)]
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ([HALVES], "takes 2 arguments, not 1: nothing is given for argument 1, tensor<3xi32>"),
+        ([HALVES, WHOLES, WHOLES], "there is no argument 2"),
+        ([HALVES, WHOLES[:2]], "argument 1 of @f is tensor<3xi32>, but the input holds int32 of shape [2]"),
+        ([HALVES.astype(np.float16), WHOLES], "argument 0 of @f is tensor<?x2xbf16>, but the input holds float16"),
+        (["absent.npy"], "absent.npy: No such file"),
+        ([__file__], "is not a whole .npy or .npz file"),
+    ],
+)
+def test_inputs_that_do_not_fit_are_named(given, message):
+    with pytest.raises(CompareError) as caught:
+        given_inputs(read_program(TWO_ARGUMENTS), given)
+    assert message in str(caught.value)
+
+
+NARROW = """
+!halves = tensor<2xf16>
+memref.global "private" constant @table : memref<2xbf16> = dense<"0x803F00C0">
+func.func @f16(%x_f16: f32) -> (f64, !halves, tensor<2xf16>) attributes {note = "1.0 : f16"} {
+  %tenth = arith.constant 0.1 : f16
+  %list = arith.constant dense<[0xFC00, 0x3C00]> : !halves
+  %weights = arith.constant dense_resource<w> : tensor<2xf16>
+  %half = arith.truncf %x_f16 toward_zero {a = 1 : i32} : f32 to f16
+  %wide = "arith.extf"(%half) : (f16) -> f32
+  %double = arith.extf %tenth : f16 to f64
+  return %double, %list, %weights : f64, !halves, tensor<2xf16>
+}
+{-# dialect_resources: { builtin: { w: "0x02000000003C00C0" } } #-}
+"""
+
+
+@pytest.mark.needs("mlir-opt-22")
+def test_the_reference_is_valid_and_its_constants_keep_their_values():
+    wide = mlir.verify(in_f32(NARROW))
+    assert wide.count("f16") == 2  # the function's name, and the string
+    for constant in ("0.0999755859 : f32", "[0xFF800000, 1.000000e+00]", "[1.000000e+00, -2.000000e+00]"):
+        assert constant in wide
+    assert '"0x040000000000803F000000C0"' in wide
+    assert "f32 to f64" in wide
+
+
+def faults(before, after, reference, tolerance=0.1, element="f32"):
+    """Each of the first three is a list of outputs."""
+    program = read_program(identity(*[f"tensor<?x{element}>"] * len(before)))
+    arrays = [
+        outputs and [np.array(values, program.results[0].dtype) for values in outputs]
+        for outputs in (before, after, reference)
+    ]
+    return [(fault.kind, fault.output) for fault in measure(program, *arrays, tolerance).faults]
+
+
+def test_the_error_may_grow_by_the_tolerance_and_no_more():
+    assert faults([[1.01]], [[0.9895]], [[1]]) == []
+    assert faults([[1.01]], [[1.012]], [[1]]) == [("error", "result 0")]
+    assert faults([[1.01]], [[1.012]], [[1]], tolerance=0.3) == []
+
+
+def test_a_large_output_does_not_hide_a_small_one_and_small_growth_adds_up():
+    assert faults([[1010], [1]], [[1010], [1.5]], [[1000], [1]]) == [("error", "result 1")]
+    assert faults([[1.01], [1.01]], [[1.015], [1.015]], [[1], [1]]) == [("error", None)]
+
+
+def test_an_integer_that_was_right_must_stay_right():
+    assert faults([[10**9]], [[10**9 + 1]], [[10**9]], element="i32") == [("error", "result 0")]
+
+
+def test_without_a_reference_the_change_is_judged():
+    assert faults([[1]], [[1.02]], None) == []
+    assert faults([[1]], [[1.04]], None) == [("error", "result 0")]
+
+
+def test_only_a_new_nan_or_infinity_is_a_fault():
+    assert faults([[np.nan, np.inf, 1]], [[np.nan, 7e4, 1]], [[np.nan, 7e4, 1]]) == []
+    assert faults([[1, 1]], [[np.nan, np.inf]], [[1, 1]]) == [("not-finite", "result 0")] * 2
+
+
+def test_an_exact_pass_keeps_the_sign_of_zero_and_the_shape():
+    assert faults([[0.0, np.nan]], [[0.0, -np.nan]], None, tolerance=None) == []
+    assert faults([[0.0]], [[-0.0]], None, tolerance=None) == [("bits", "result 0")]
+    assert faults([[1]], [[1, 1]], None, tolerance=None) == [("shape", "result 0")]
+
+
+def test_bisection_follows_the_worst_fault_and_not_a_slight_one():
+    worst, slight = Fault("error", "", "result 0", 60), Fault("error", "", "result 1", 0.001)
+    assert recurs([slight, worst], [worst._replace(growth=30)])
+    assert not recurs([slight, worst], [slight, worst._replace(growth=0.001)])
+    assert not recurs([Fault("fails", ""), worst], [worst])
+
+
+def test_a_child_that_dies_is_a_message_and_is_started_again():
+    class Fatal:
+        def __reduce__(self):
+            return exec, ("import os; os.kill(os.getpid(), 9)",)
+
+    with Runner("absent") as runner:
+        with pytest.raises(BackendError, match=r"absent crashed \(Killed"):
+            runner.run(Fatal(), [[]])
+        with pytest.raises(BackendError, match="No module named"):
+            runner.run(read_program(identity("f32")), [[]])
