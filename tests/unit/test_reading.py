@@ -10,6 +10,10 @@ import pytest
 
 import castopt
 from castopt.dialects import Dialects
+from castopt.ir.form import Form
+from castopt.ir.items import Item
+from castopt.ir.types import Type
+from castopt.syntax import variants
 from castopt.syntax.blobs import read_source
 from castopt.syntax.lines import LineReader
 from castopt.syntax.parser import parse_module
@@ -62,3 +66,35 @@ def test_another_version_of_lark_gets_a_cache_of_its_own(tmp_path):
         copy.write_text(re.sub(r"(__version__.*=).*", rf'\1 "{version}"', copy.read_text()))
         assert command(text="a.b", env=own).stdout == "a.b\n"
     assert len(list((tmp_path / "castopt").glob("structure-*"))) == 2
+
+
+def described(value):
+    """A form's field, in a shape that compares by content."""
+    if isinstance(value, Item):
+        return value.type, value.head, value.text, value.start, described(value.children)
+    if isinstance(value, Type):
+        return type(value), value.text, value.key
+    if isinstance(value, dict):
+        return {key: described(part) for key, part in value.items()}
+    return [described(part) for part in value] if isinstance(value, list | tuple) else value
+
+
+def meanings(text):
+    forms = dict.fromkeys(op.form for op in parse_module(*read_source(BytesIO(text.encode()), "f"), Dialects()).ops())
+    fields = [name for name in dir(Form) if name[0] != "_" and not callable(getattr(Form, name))]
+    fields += ["name", "template", "format", "operand_slots", "operand_types"]
+    return [{name: described(getattr(form, name)) for name in fields} for form in forms], forms
+
+
+def test_a_variant_means_what_its_text_means_when_it_is_read_in_full(monkeypatch):
+    def with_other_sizes(text):
+        return re.sub(r"(?<=[<x])[2-8](?=x)", lambda size: str(int(size[0]) + 1), text)
+
+    texts = [f"module {{\n{text}\n}}" for text in lit_inputs() if not re.search(r"(?m)^\s*([#!]|\{-#)", text)][::2]
+    texts = [f"{text}\n{with_other_sizes(text)}" for text in texts] + [MODELS[0].read_text()]
+    texts = [text for text in texts if not isinstance(statements(text), str)]
+    shared = [meanings(text) for text in texts]
+    assert sum(type(form) is not Form for _, forms in shared for form in forms) > 300
+    monkeypatch.setattr(variants, "_LONGEST_COMPARED", 0)
+    for text, (expected, _) in zip(texts, shared, strict=True):
+        assert meanings(text)[0] == expected

@@ -54,16 +54,9 @@ class Form:
         self.spec = spec
         self.operand_slots: Sequence[int] = range(template.count(VALUE_MARK))
         self.operand_types: Sequence[Type | None] = ()
-        self._spell(spec.name, template)
+        self.spell(spec.name, template)
 
-    def renamed(self, name: str, template: str) -> Form:
-        """The same form for a text that differs only in names, each as long as the one that it replaces."""
-        twin = Form.__new__(Form)
-        twin.__dict__.update(self.__dict__)
-        twin._spell(name, template)
-        return twin
-
-    def _spell(self, name: str, template: str) -> None:
+    def spell(self, name: str, template: str) -> None:
         self.name, self.template = name, template
         self.format = template.replace("%", "%%").replace(VALUE_MARK, "%s").replace(VERBATIM_MARK, "")
 

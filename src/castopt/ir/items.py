@@ -98,10 +98,11 @@ def text_of(items: Sequence[Item]) -> str:
 
 
 def integer(items: Sequence[Item]) -> int | None:
-    """The value of `4` or `4 : i64`."""
+    """The value of `4`, `- 4` or `4 : i64`."""
+    sign, items = ("-", items[1:]) if items and items[0].head == "-" else ("", items)
     if not items or (len(items) > 1 and items[1].head != ":"):
         return None
-    text = items[0].head
+    text = sign + items[0].head
     try:
         return int(text, 16 if "0x" in text else 10)
     except ValueError:

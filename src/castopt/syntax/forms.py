@@ -14,16 +14,18 @@ from castopt.ir.types import Type
 from castopt.syntax.meaning import understand
 from castopt.syntax.phrases import AliasTable, parse_phrase
 from castopt.syntax.type_reader import TypeReader
+from castopt.syntax.variants import Variants
 
 METADATA = "{-#"
 
 # Text in which nothing is a value, a label or a bracket.
 INERT = rf'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*"|{VERBATIM_MARK}[^\n]*'
-# Signs that an unknown op names values of its own: `@f(%a: T)`, `%a as`, `(%a) =`, a label, an empty body.
-_BINDERS = rf"@[^ (]* ?\([^)]*?{VALUE_MARK} ?:|{VALUE_MARK} as |\) ?=|\^|\{{ ?\}}"
-_OP_NAME = r'"[^"]*"|\^?[\w$.-]+'
+# Signs that an unknown op names values of its own: `%a as`, `(%a) =`, a label, an empty body.
+_BINDERS = rf"{VALUE_MARK} as |\) ?=|\^|\{{ ?\}}"
+_SPLIT_OP_NAME = re.compile(r'("[^"]*"|\^?[\w$.-]+)').split
 # An attribute that its row does not list may change what such an op means.
 _WITH_LISTED_ATTRIBUTES = (Role.CAST, Role.SHAPE_CAST, Role.VIEW, Role.MONOTONE, Role.CONTRACTION, Role.SUM)
+_LABEL = OpSpec("^", Role.OTHER, ("any",), frozenset({Trait.DECLARES}))
 
 
 class FormReader:
@@ -40,6 +42,7 @@ class FormReader:
         self._by_text: dict[str, tuple[Form, list[str], str]] = {}
         self._by_fragments: dict[tuple[str, ...], Form] = {}
         self._by_template: dict[str, Form] = {}
+        self._variants = Variants(self.read_type, self._new_form)
 
     def knows(self, name: str) -> bool:
         return self.dialects.find(name) is not None
@@ -73,22 +76,14 @@ class FormReader:
         return form, names, location
 
     def form(self, template: str) -> Form:
-        if template not in self._by_template:
-            blanked = _blank_names(template)
-            if blanked == template:
-                form = self._new_form(template)
-            else:
-                model = self.form(blanked)
-                form = model.renamed(re.split("[ (:]", template)[0] if template[0] == "^" else model.name, template)
+        if (form := self._by_template.get(template)) is None:
+            form = self._by_template[template] = self._variants.form(template)
             if KEEP in template or "^" in template:
                 _read_marks(form)
-            self._by_template[template] = form
-        return self._by_template[template]
+        return form
 
     def read_type(self, text: str) -> Type:
-        items = parse_phrase(text, self.aliases)
-        assert items is not None
-        return self.types.read(items[0])
+        return self.types.read_text(text, self.aliases)
 
     def _definition(self, name: str, text: str) -> Form:
         if name != METADATA:
@@ -100,10 +95,9 @@ class FormReader:
         return definition(name, text)
 
     def _new_form(self, template: str) -> Form:
-        written = re.split(f"({_OP_NAME})", template, maxsplit=1)[1]
+        written = _SPLIT_OP_NAME(template, 1)[1]
         name, is_generic = written.strip('"'), written[0] == '"'
-        label = OpSpec(name, Role.OTHER, ("any",), frozenset({Trait.DECLARES}))
-        rows = [label] if name[:1] == "^" else self.dialects.rows_of(name)
+        rows = [_LABEL._replace(name=name)] if written[0] == "^" else self.dialects.rows_of(name)
         candidates = [row for row in rows if _reads_like_its_row(row, template, is_generic)]
         if is_generic:
             candidates.append(OpSpec(name, Role.OPAQUE))  # its types can be read all the same
@@ -134,16 +128,9 @@ def definition(name: str, text: str) -> Form:
     return form
 
 
-def _blank_names(template: str) -> str:
-    """Functions, calls and branches differ in little but their symbols and labels, so these are blanked out."""
-    if '"' in template or ("@" not in template and "^" not in template) or "dense" in template:
-        return template
-    return re.sub(r"(^[\w.]+ (?:\w+ )?@|\^)([\w$.-]+)", lambda name: name[1] + "_" * len(name[2]), template)
-
-
 def _read_marks(form: Form) -> None:
     """Find `castopt.keep` and the labels, which count even in an op that is not understood."""
-    after_name = re.split(_OP_NAME, form.template, maxsplit=1)[1]
+    after_name = _SPLIT_OP_NAME(form.template, 1)[2]
     bare = re.sub(INERT, lambda inert: KEEP if inert[0] == f'"{KEEP}"' else "", after_name)
     form.is_kept = re.search(rf"[{{,]\s*{re.escape(KEEP)}\s*(?:[,}}]|=)", bare) is not None
     form.labels = re.findall(r"\^[\w$.-]+", bare)
@@ -180,8 +167,15 @@ def _opaque(template: str, name: str) -> Form:
         if (after[:1] == "=" and after[:2] != "==") or (after.strip() == "," and assigned[-1:] == [slot + 1]):
             assigned.append(slot)
     form.assigned = assigned
-    form.may_bind = bool(form.region_count or assigned) or re.search(_BINDERS, bare) is not None
+    form.may_bind = bool(form.region_count or assigned or re.search(_BINDERS, bare)) or _has_signature(bare)
     return form
+
+
+def _has_signature(text: str) -> bool:
+    """Whether `(... %a: T` follows a symbol or angle brackets, as in `@f<N: i32>(in %a: i1)`."""
+    start = re.search(r"@|> ?\(", text)
+    arguments = text[start.start() :].partition("(")[2] if start else ""
+    return re.search(f"{VALUE_MARK} *:", arguments) is not None
 
 
 def _check_brackets(text: str) -> None:
@@ -196,7 +190,7 @@ def _check_brackets(text: str) -> None:
 
 def _tidy(text: str) -> str:
     """One space for each run of white space outside strings. A line break that is left stands after `//`."""
-    if "  " not in text and text.isprintable():
+    if "  " not in text and text.replace(VALUE_MARK, "").replace(REGION_MARK, "").isprintable():
         return text
     return re.sub(rf"({INERT})|\s*(\n)\s*|\s\s+|[^\S ]", lambda found: found[1] or found[2] or " ", text)
 

@@ -10,7 +10,15 @@ from castopt.ir.items import VALUE_MARK, Item, integer
 from castopt.ir.spec import CAST_ROLES, Role, Trait
 from castopt.ir.types import BOOL, INDEX, Shaped, Type, is_buffer, is_tensor
 from castopt.syntax.bindings import bound_values, initial_values
-from castopt.syntax.patterns import Capture, compile_pattern, dictionary_of, flatten, match, typed_operands
+from castopt.syntax.patterns import (
+    MAY_BE_DICTIONARY,
+    Capture,
+    compile_pattern,
+    dictionary_of,
+    flatten,
+    match,
+    typed_operands,
+)
 from castopt.syntax.type_reader import TypeReader, is_type
 
 GENERIC_FORM = "( values ) (? list ?) attrs (? ( any ) ?) attrs : ( types(operands) ) -> results"
@@ -24,20 +32,28 @@ class _NoMatchError(Exception):
 def understand(form: Form, items: Sequence[Item], types: TypeReader) -> bool:
     """Fill the form in from the first pattern that consumes all its items. False if there is none."""
     patterns = [compile_pattern(text) for text in ((GENERIC_FORM,) if form.is_generic else form.spec.syntax)]
+    flat, codes = flatten(items)  # after the patterns, which add their keywords to its codes
     for pattern in patterns:
-        if (captures := match(pattern, items)) is not None:
+        if (captures := match(pattern, flat, codes)) is not None:
             try:
                 _Reading(form, items, types).fill(captures, pattern.states_results)
             except _NoMatchError:
                 continue
             return True
-    _refuse_if_broken(form, items)
+    if not _has_aliased_function_type(items):
+        _refuse_if_broken(form, codes)
     return False
 
 
-def _refuse_if_broken(form: Form, items: Sequence[Item]) -> None:
+def _has_aliased_function_type(items: Sequence[Item]) -> bool:
+    """No rewrite could change the types in such an alias, so the op is left alone."""
+    last = items[-1].resolved() if items else None
+    definition = last.phrase.aliases.definition(last.head) if last and last.type == "TYPE_NAME" else None
+    return any(item.type == "ARROW" for item in definition or ())
+
+
+def _refuse_if_broken(form: Form, codes: str) -> None:
     """Tell text that no version of MLIR prints from a spelling that is only unknown."""
-    codes = flatten(items)[1]
     if form.is_generic and "~" not in codes:
         raise MalformedError(f"'{form.name}' in generic form needs its type: ': (operands) -> results'")
     if form.spec.role not in CAST_ROLES:
@@ -55,7 +71,7 @@ class _Reading:
         self._element_slots: list[TypeSlot] = []
         self._results: dict[int, Type] = {}
         self._named: dict[str, int] = {}
-        marks = [part for item in items for part in item.walk() if part.type == "VALUE"]
+        marks = _value_marks(items)
         self._bound = {} if form.is_generic else bound_values(items, form.spec.traits)
         self._bindings = [slot for slot, mark in enumerate(marks) if mark in self._bound]
         self._operand_slots = [slot for slot, mark in enumerate(marks) if mark not in self._bound]
@@ -285,6 +301,16 @@ _WITH_ONE_RESULT = (
 )
 
 
+def _value_marks(items: Sequence[Item]) -> list[Item]:
+    marks: list[Item] = []
+    for item in items:
+        if item.children:
+            marks += _value_marks(item.children)
+        elif item.type == "VALUE":
+            marks.append(item)
+    return marks
+
+
 def _segment_sizes(attributes: dict[str, Sequence[Item]]) -> list[int]:
     value = attributes.get("operandSegmentSizes") or attributes.get("operand_segment_sizes")
     sizes = [integer([item]) for item in value[0].resolved().children if item.type == "NUMBER"] if value else []
@@ -310,6 +336,8 @@ def _attributes(items: Sequence[Item]) -> dict[str, Sequence[Item]]:
     for index, item in enumerate(items):
         if item.head == "=" and 0 < index < len(items) - 1 and items[index - 1].type == "WORD":
             attributes[items[index - 1].head] = items[index + 1 : index + 2]
-        elif (dictionary := dictionary_of(item)) and VALUE_MARK not in dictionary.text:
+        elif (
+            item.type in MAY_BE_DICTIONARY and (dictionary := dictionary_of(item)) and VALUE_MARK not in dictionary.text
+        ):
             attributes.update((entry[0].head.strip('"'), entry[2:]) for entry in dictionary.entries() if entry)
     return attributes

@@ -60,6 +60,7 @@ _CAPTURES = {
     "boolean": f"[W{_KEYWORDS}]",
     "flags": f"[WF{_KEYWORDS}]*",
 }
+MAY_BE_DICTIONARY = ("BRACE", "NAMED", "ATTRIBUTE_NAME")
 _keyword_codes: dict[str, str] = {}
 
 
@@ -71,10 +72,7 @@ class Capture(NamedTuple):
 class Pattern(NamedTuple):
     expression: re.Pattern[str]
     captures: tuple[str, ...]
-
-    @property
-    def states_results(self) -> bool:
-        return any(word == "results" or re.search(r"\br\d|\(all|\(results", word) for word in self.captures)
+    states_results: bool
 
 
 @cache
@@ -90,16 +88,16 @@ def compile_pattern(text: str) -> Pattern:
             fragments.append(re.escape(word))
         else:
             fragments.append(_keyword_codes.setdefault(word, chr(0x80 + len(_keyword_codes))))
-    return Pattern(re.compile("".join(fragments)), tuple(captures))
+    states_results = any(word == "results" or re.search(r"\br\d|\(all|\(results", word) for word in captures)
+    return Pattern(re.compile("".join(fragments)), tuple(captures), states_results)
 
 
-def match(pattern: Pattern, items: Sequence[Item]) -> list[Capture] | None:
-    """What the pattern captures, if it consumes all the items."""
-    flat, codes = flatten(items)
+def match(pattern: Pattern, flat: list[Item], codes: str) -> list[Capture] | None:
+    """What the pattern captures, if it consumes all that `flatten` gave."""
     found = pattern.expression.fullmatch(codes)
     if found is None:
         return None
-    spans = (found.span(group + 1) for group in range(len(pattern.captures)))
+    spans = map(found.span, range(1, len(pattern.captures) + 1))
     return [Capture(word, flat[a:b]) for word, (a, b) in zip(pattern.captures, spans, strict=True) if a >= 0]
 
 
@@ -119,7 +117,7 @@ def flatten(items: Sequence[Item]) -> tuple[list[Item], str]:
             code = item.head if item.head.isascii() and not item.head.isalpha() else "A"
         elif item.head in _keyword_codes:
             code = _keyword_codes[item.head]
-        elif dictionary_of(item):
+        elif item.type in MAY_BE_DICTIONARY and dictionary_of(item):
             code = "D"
         elif is_type(item) and not (item.head == "none" and codes[-1:] == ["="]):
             code = "T"

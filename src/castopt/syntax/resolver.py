@@ -13,6 +13,11 @@ from castopt.ir.spec import OpSpec, Role, Trait
 
 MAX_RESULTS = 100_000
 
+_RESULT_GROUP = (
+    r"(?P<name>%(?:\d+|[A-Za-z_$.-][\w$.-]*))"
+    r"(?::(?:0*(?P<decimal>[1-9][0-9]{0,17})|0x0*(?P<hex>[1-9A-Fa-f][0-9A-Fa-f]{0,14})))?"
+)
+
 
 class _Scope:
     """A region whose names are visible."""
@@ -121,11 +126,13 @@ class Resolver:
         text = re.sub(r"//[^\r\n]*|\s+", "", op.result_text)[:-1]
         names: list[str] = []
         for group in text.split(",") if text else ():
-            if not (found := re.fullmatch(r"(%(?:\d+|[A-Za-z_$.-][\w$.-]*))(?::([1-9]\d{0,17}))?", group)):
+            found = re.fullmatch(_RESULT_GROUP, group)
+            if found is None:
                 raise self._source.error(op.start, "expected result names, as in '%a, %b:2 ='")
-            if len(names) + int(found[2] or 1) > MAX_RESULTS:
+            count = int(found["hex"], 16) if found["hex"] else int(found["decimal"] or 0)
+            if len(names) + (count or 1) > MAX_RESULTS:
                 raise self._source.error(op.start, f"an op has at most {MAX_RESULTS} results")
-            names += [f"{found[1]}#{index}" for index in range(int(found[2]))] if found[2] else [found[1]]
+            names += [f"{found['name']}#{index}" for index in range(count)] or [found["name"]]
         op.result_text = text and text.replace(",", ", ") + " = "
         return names
 
@@ -141,7 +148,9 @@ class Resolver:
         self._visible[name] = value
 
     def _missing(self, name: str, op: Operation, index: int, scope: _Scope) -> Value:
-        if name.endswith("#0") and (value := self._visible.get(name[:-2])):
+        if "#" in name:
+            name = re.sub(r"\s*#0*(?=\d)", "#", name)  # `%p #01` is `%p#1`
+        if value := self._visible.get(name) or self._visible.get(name.removesuffix("#0")):
             return value
         if "#" in name and (group := self._visible.get(name.partition("#")[0])) and group.home is None:
             return _unknown(name)

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 
 from castopt.diagnostics import MalformedError
 from castopt.ir.affine import read_affine_map
-from castopt.ir.items import MAX_NESTING, Item, integer, text_of, too_deep
+from castopt.ir.items import MAX_NESTING, Aliases, Item, integer, text_of, too_deep
 from castopt.ir.types import Container, Layout, Pointer, Scalar, Shape, Shaped, Size, Type
 from castopt.semantics.shapes import row_major
 from castopt.syntax.phrases import parse_phrase
 
 MIGRAPHX = "!migraphx.shaped"
 _MAX_DIGITS = 19
-_PLAIN_SHAPED = re.compile(
-    r"(?P<opening>(?P<kind>\w+)<(?:[0-9]+x|[?*]x)*)(?P<element>[su]?i\d+|[bt]?f\d+(?:E\d\w+)?|index|none)>"
-)
+_PLAIN_SHAPED = re.compile(r"((tensor|memref|vector)<((?:[0-9]+x|[?*]x)*))([su]?i\d+|[bt]?f\d+(?:E\d\w+)?|index|none)>")
 
 
 def is_type(item: Item) -> bool:
@@ -40,11 +39,25 @@ class TypeReader:
             self._types[text] = self._read(item.resolved(), MIGRAPHX + text if text[0] == "<" else text, depth + 1)
         return self._types[text]
 
+    def read_text(self, text: str, aliases: Aliases) -> Type:
+        if text not in self._types:
+            if plain := _PLAIN_SHAPED.fullmatch(text):
+                self._types[text] = _plain_shaped(plain, text)
+            else:
+                items = parse_phrase(text, aliases)
+                if not items:
+                    raise MalformedError(f"'{text}' is not a type")
+                return self.read(items[0])
+        return self._types[text]
+
     def _read(self, item: Item, text: str, depth: int) -> Type:
         if item.type == "PLAIN_SHAPED":
-            return self._plain_shaped(item.head, text)
+            if plain := _PLAIN_SHAPED.fullmatch(item.head):
+                return _plain_shaped(plain, text)
+            advice = "expected sizes and an element type, as in tensor<4x?xf32>"
+            raise MalformedError(f"'{item.head}' is not a type: {advice}")
         if item.type == "SCALAR" and item.head != "none":
-            return Scalar(item.head, text)
+            return _scalar(item.head, text)
         if item.name == "!llvm.ptr" and all(child.type == "NUMBER" for child in item.children):
             return Pointer(text, str(integer(item.children) or ""))
         if item.type == "NAMED" and item.name in self._shaped_types and (own := self._like_tensor(item, text, depth)):
@@ -58,15 +71,6 @@ class TypeReader:
             shape = _sizes(sizes) if sizes.head == "[" else None
             return Shaped(Container(item.name, shape, *_around(item, element)), self.read(element, depth), text)
         return Type(text, (item.head.replace(" ", ""), self.key(item.children, depth)))
-
-    def _plain_shaped(self, spelt: str, text: str) -> Type:
-        found = _PLAIN_SHAPED.fullmatch(spelt)
-        if found is None:
-            raise MalformedError(f"'{spelt}' is not a type: expected sizes and an element type, as in tensor<4x?xf32>")
-        opening, kind, element = found.group("opening", "kind", "element")
-        shape = _shape(opening.partition("<")[2].split("x")[:-1])
-        layout = row_major(shape) if kind == "memref" and shape is not None else None
-        return Shaped(Container(kind, shape, opening, ">", layout=layout), Scalar(element), text)
 
     def _like_tensor(self, item: Item, text: str, depth: int) -> Shaped | None:
         (disguised,) = parse_phrase(f"tensor {item.text[len(item.name) :]}", item.phrase.aliases) or (item,)
@@ -136,10 +140,29 @@ class TypeReader:
         return self._keys.setdefault((head, inside), len(self._keys))
 
 
+@lru_cache(maxsize=256)
+def _scalar(spelt: str, text: str) -> Scalar:
+    """`i08` is `i8`."""
+    return Scalar(re.sub(r"(?<=i)0+(?=\d)", "", spelt) if "i0" in spelt else spelt, text)
+
+
+def _plain_shaped(found: re.Match[str], text: str) -> Shaped:
+    opening, kind, sizes, element = found.groups()
+    shape = _shape(sizes.split("x")[:-1])
+    layout = row_major(shape) if kind == "memref" and shape is not None else None
+    return Shaped(Container(kind, shape, opening, ">", None, layout), _scalar(element, element), text)
+
+
 def _shape(sizes: list[str]) -> Shape | None:
-    if any(len(size) > _MAX_DIGITS for size in sizes):
-        raise MalformedError("a size does not fit in 64 bits")
-    return None if "*" in sizes else tuple(None if size == "?" else int(size.strip("[]")) for size in sizes)
+    if "*" in sizes:
+        return None
+    shape: list[Size] = []
+    for size in sizes:
+        digits = size.lstrip("[0").rstrip("]")
+        if len(digits) > _MAX_DIGITS:
+            raise MalformedError("a size does not fit in 64 bits")
+        shape.append(None if size == "?" else int(digits or 0))
+    return tuple(shape)
 
 
 def _around(item: Item, element: Item) -> tuple[str, str]:

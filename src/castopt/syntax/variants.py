@@ -1,0 +1,169 @@
+"""Understands once the texts that differ only in sizes, numbers, symbols, labels and the elements of a constant.
+
+Each part that may vary is as long in one text as in the other, so their items lie at the same offsets.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from castopt.ir.form import Form, TypeSlot
+from castopt.ir.items import BLOB_MARK, Item, Phrase
+from castopt.ir.types import Scalar, Shaped, Type
+
+_MODELS_KEPT = 8  # for each text with its variable parts blanked out
+_LONGEST_COMPARED = 10_000
+
+# Each is one token, or a part of one, and starts with a plain character, which makes the search quick.
+_VARIABLE = (
+    rf'<(?<=[ =\[(]dense<)(?:[\w ,.+()\[\]-]++|"0x(?:\w*+|{BLOB_MARK}\d++{BLOB_MARK})")(?=>)',
+    r"<(?<=[ =\[(]dense_resource<)[\w$.]++",
+    r"<(?:[1-9][0-9]*+x|\?x)+",
+    r"@[\w$.-]++",
+    r"\^[\w$.-]++",
+    r"[0-9](?<=[ \[<:].)[0-9]*+(?:\.[0-9]++(?:e[-+][0-9]++)?)?(?![\w$.])",
+)
+_SPLIT_VARIABLE = re.compile(f"({'|'.join(_VARIABLE)})").split
+
+_TYPE_LISTS = ("operand_types", "result_types", "argument_types", "return_types")
+_WITH_ITEMS = ("items", "attributes", "flags", "literal", "type_slots", "element_slots")
+
+
+class Variants:
+    def __init__(self, read_type: Callable[[str], Type], understand: Callable[[str], Form]) -> None:
+        self._read_type = read_type
+        self._understand = understand
+        self._models: dict[Hashable, list[_Model]] = {}
+
+    def form(self, template: str) -> Form:
+        parts = _SPLIT_VARIABLE(template) if len(template) <= _LONGEST_COMPARED else [template]
+        if len(parts) == 1:
+            return self._understand(template)
+        parts[1::2] = [part[0] * len(part) if part[0] in "<@^" else "0" * len(part) for part in parts[1::2]]
+        models = self._models.setdefault(tuple(parts), [])
+        for model in models:
+            if variant := model.variant(template, self._read_type):
+                return variant
+        form = self._understand(template)
+        if form.items:
+            models[:] = _Model(form), *models[: _MODELS_KEPT - 1]
+        return form
+
+
+class _Model:
+    """A form that was understood in full, and what another text must share with it to mean the same."""
+
+    def __init__(self, form: Form) -> None:
+        self.form = form
+
+    @cached_property
+    def _places(self) -> list[tuple[Type, list[slice]]] | None:
+        """Where each type is written. None if the form has types that cannot be told from these alone."""
+        places: dict[int, tuple[Type, list[slice]]] = {}
+        for slot in (*self.form.type_slots, *self.form.element_slots):
+            if isinstance(slot.type, Shaped) and not isinstance(slot.type.element, Scalar):
+                return None
+            if not isinstance(slot.type, Scalar):
+                places.setdefault(id(slot.type), (slot.type, []))[1].append(slice(slot.item.start, slot.item.end))
+        stated = (type_ for name in _TYPE_LISTS for type_ in getattr(self.form, name) or ())
+        if any(type_ and not isinstance(type_, Scalar) and id(type_) not in places for type_ in stated):
+            return None
+        return list(places.values()) if len({type_ for type_, _ in places.values()}) == len(places) else None
+
+    @cached_property
+    def _numbers(self) -> list[Item]:
+        """Those in attributes, such as the sizes of segments, on which the meaning may depend."""
+        parts = (part for value in self.form.attributes.values() for item in value for part in item.walk())
+        own = (part for part in parts if part.phrase is self.form.items[0].phrase)
+        return [part for part in own if part.type == "NUMBER" and part is not self.form.literal]
+
+    @cached_property
+    def _shared(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self.form).items() if not (value and name in _WITH_ITEMS)}
+
+    def variant(self, template: str, read_type: Callable[[str], Type]) -> Form | None:
+        if self._places is None:
+            return None
+        for number in self._numbers:
+            if not template.startswith(number.head, number.start):
+                return None
+        types: dict[int, Type] = {}
+        for old, (first, *others) in self._places:
+            text = template[first]
+            for other in others:
+                if template[other] != text:
+                    return None
+            types[id(old)] = new = read_type(text)
+            if type(new) is not type(old):
+                return None
+        # Types that differ in the model must differ here too.
+        if len(types) > 1 and len({type_.key for type_ in types.values()}) != len(types):
+            return None
+        return _Variant(self.form, self._shared, template, types)
+
+
+class _Variant(Form):
+    """Has the model's meaning with types of its own. Its items are made when they are first asked for."""
+
+    def __init__(self, model: Form, shared: dict[str, Any], template: str, types: dict[int, Type]) -> None:
+        self.__dict__ = fields = shared.copy()
+        self._model, self._types = model, types
+        self.spell(template[: len(model.name)] if template[0] == "^" else model.name, template)
+        for name in _TYPE_LISTS if types else ():
+            if listed := fields.get(name):
+                fields[name] = [types.get(id(type_), type_) for type_ in listed]
+
+    @cached_property
+    def _copies(self) -> dict[Item, Item]:
+        copies: dict[Item, Item] = {}
+        _copy(self._model.items, Phrase(self.template, self._model.items[0].phrase.aliases), copies)
+        return copies
+
+    def _own(self, items: Sequence[Item]) -> list[Item]:
+        """An item that is written in an alias is shared."""
+        return [self._copies.get(item, item) for item in items]
+
+    def _own_slots(self, slots: Sequence[TypeSlot]) -> list[TypeSlot]:
+        return [
+            TypeSlot(self._copies[slot.item], self._types.get(id(slot.type), slot.type), *slot[2:]) for slot in slots
+        ]
+
+    @cached_property
+    def items(self) -> Sequence[Item]:  # type: ignore[override]
+        return self._own(self._model.items)
+
+    @cached_property
+    def flags(self) -> Sequence[Item]:  # type: ignore[override]
+        return self._own(self._model.flags)
+
+    @cached_property
+    def attributes(self) -> Mapping[str, Sequence[Item]]:  # type: ignore[override]
+        return {key: self._own(value) for key, value in self._model.attributes.items()}
+
+    @cached_property
+    def literal(self) -> Item | None:  # type: ignore[override]
+        return self._own([self._model.literal])[0] if self._model.literal else None
+
+    @cached_property
+    def type_slots(self) -> Sequence[TypeSlot]:  # type: ignore[override]
+        return self._own_slots(self._model.type_slots)
+
+    @cached_property
+    def element_slots(self) -> Sequence[TypeSlot]:  # type: ignore[override]
+        return self._own_slots(self._model.element_slots)
+
+
+def _copy(items: Sequence[Item], phrase: Phrase, copies: dict[Item, Item]) -> list[Item]:
+    """The items at the same offsets of another text."""
+    text, copied = phrase.text, []
+    for item in items:
+        copies[item] = copy = Item(
+            item.type, text[item.start : item.start + len(item.head)], item.start, item.end, phrase
+        )
+        if item.children:
+            copy.children = _copy(item.children, phrase, copies)
+        copied.append(copy)
+    return copied
