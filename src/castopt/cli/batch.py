@@ -5,11 +5,13 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from castopt import __version__
-from castopt.cli.job import Job, Settings
+from castopt.cli.job import Job
+from castopt.cli.settings import Settings
+from castopt.cli.streams import write_out
 from castopt.cli.terminal import CLEAR_LINE, show
 from castopt.diagnostics import printable
 from castopt.files import replacing
@@ -26,7 +28,7 @@ def run_files(paths: Sequence[str], settings: Settings, processes: int | None) -
     try:
         for job in _with_progress(files := _files_in(paths), _run_jobs(files, settings, processes)):
             jobs.append(job)
-            _write([job.diff])
+            write_out([job.diff])
             changes = [f"castopt: would change {printable(job.name)}\n"] if settings.check and job.changed else []
             show([*job.messages, *changes])
             job.diff, job.messages = b"", []
@@ -59,7 +61,7 @@ def _files_in(paths: Sequence[str]) -> list[str]:
 def _run_jobs(files: list[str], settings: Settings, processes: int | None) -> Iterator[Job]:
     processes = min(processes or os.cpu_count() or 1, len(files))
     if len(files) == 1:
-        yield Job(files[0], settings, is_alone=True).run(_write)
+        yield Job(files[0], settings, is_alone=True).run(write_out)
     elif processes <= 1:
         yield from (_run_one_of_many(settings, path) for path in files)
     else:
@@ -91,11 +93,6 @@ def _with_progress(files: list[str], jobs: Iterator[Job]) -> Iterator[Job]:
             if job.messages or job.changed:
                 click.echo(CLEAR_LINE, nl=False, err=True)
             yield job
-
-
-def _write(chunks: Iterable[bytes]) -> None:
-    with open(sys.stdout.fileno(), "wb", closefd=False) as out:
-        out.writelines(chunks)
 
 
 def _summarize(jobs: list[Job], settings: Settings) -> int:

@@ -12,7 +12,7 @@ from castopt import __version__
 from castopt.api import steps_of
 from castopt.cli.arguments import BACK_ENDS, OptCommand
 from castopt.cli.batch import run_files
-from castopt.cli.job import Settings
+from castopt.cli.settings import Settings
 from castopt.diagnostics import UsageError
 from castopt.dialects import load_dialects
 from castopt.pipeline import ALIASES, PASSES, all_rules

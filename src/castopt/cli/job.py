@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from io import BytesIO
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING
 
 from castopt.api import steps_of
 from castopt.artifact import as_text, is_artifact
+from castopt.cli.settings import Settings
+from castopt.cli.streams import opened
 from castopt.cli.terminal import Message, status_line
 from castopt.diagnostics import CompareError, Diagnostic, InputError, Location, Source, printable
-from castopt.dialects import Dialects
 from castopt.files import replacing
 from castopt.ir.form import Edit, edited
 from castopt.pipeline import Run, Step, StepResult
@@ -24,41 +23,6 @@ from castopt.syntax.printer import print_module
 
 if TYPE_CHECKING:
     from castopt.comparison.facts import Comparison, Request
-
-_LARGEST_HELD = 1 << 24  # bytes of a pipe; more goes to a temporary file
-
-
-class Settings(NamedTuple):
-    steps: list[Step]
-    dialects: Dialects
-    passes: tuple[str, ...]
-    output: str | None = None
-    keep_layout: bool = False
-    in_place: bool = False
-    diff: bool = False
-    check: bool = False
-    explain: bool = False
-    summary: bool = False
-    reports: tuple[str, ...] = ()
-    strict: bool = False
-    split_input_file: bool = False
-    verify_diagnostics: bool = False
-    print_before: bool = False
-    print_after: bool = False
-    print_changes: bool = False
-    timing: bool = False
-    statistics: bool = False
-    disabled: frozenset[str] = frozenset()
-    rewrite_limit: int | None = None
-    compare: Request | None = None
-
-    @property
-    def edits_text(self) -> bool:
-        return self.in_place or self.diff
-
-    @property
-    def edits_files(self) -> bool:
-        return self.in_place or self.diff or self.check
 
 
 class Job:
@@ -79,7 +43,7 @@ class Job:
         """Print the IR with `write`, unless the settings say where it goes."""
         place = self.name
         try:
-            with _opened(self._path) as file:
+            with opened(self._path) as file:
                 if self._settings.edits_text and is_artifact(file):
                     raise Source(self.name, "").error(0, "a portable artifact has no text to edit; write text with -o")
                 source, blobs = read_source(as_text(file, self.name), self.name)
@@ -251,22 +215,3 @@ def _last_rewrite(run: Run, limit: int | None) -> list[Diagnostic]:
     count, last = len(run.ledger.rewrites), run.ledger.rewrites[-1]
     which = "the last that --rewrite-limit allows" if count == limit else "the last that there is"
     return [run.module.source.diagnostic("remark", last.start, f"rewrite {count}, by {last.rule}, is {which}")]
-
-
-@contextmanager
-def _opened(path: str) -> Iterator[BinaryIO]:
-    """A file in which weights can be found again by their offset."""
-    with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
-        if file.seekable():
-            yield file
-        elif len(head := file.read(_LARGEST_HELD)) < _LARGEST_HELD:
-            yield BytesIO(head)
-        else:
-            import shutil
-            import tempfile
-
-            with tempfile.TemporaryFile() as spool:
-                spool.write(head)
-                shutil.copyfileobj(file, spool)
-                spool.seek(0)
-                yield spool

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from castopt.cli.job import Settings
+from castopt.cli.settings import Settings
 from castopt.diagnostics import UsageError
 from castopt.dialects import Dialects
 from castopt.pipeline import PASSES, parse_pipeline
