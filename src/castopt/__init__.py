@@ -1,13 +1,15 @@
-"""castopt removes casts from MLIR text. The names here are its public API."""
+"""castopt removes casts from MLIR text. The names here are its public API.
 
-from typing import TYPE_CHECKING
+They are imported on first use. So the command can take over Ctrl-C before anything slow happens, and a run that
+compares nothing imports nothing for that.
+"""
 
-from castopt.api import Module, compare, optimize, parse, parse_file
-from castopt.diagnostics import CastoptError, CompareError, Diagnostic, InputError, Location, UsageError
-from castopt.report.remark import Remark
-
+TYPE_CHECKING = False  # type checkers know this name; importing it would take longer than all else here
 if TYPE_CHECKING:
+    from castopt.api import Module, compare, optimize, parse, parse_file
     from castopt.comparison.facts import Comparison
+    from castopt.diagnostics import CastoptError, CompareError, Diagnostic, InputError, Location, UsageError
+    from castopt.report.remark import Remark
 
 __version__ = "0.1.0"
 
@@ -28,11 +30,22 @@ __all__ = [
     "parse_file",
 ]
 
+_HOMES = {
+    "api": ("Module", "compare", "optimize", "parse", "parse_file"),
+    "comparison.facts": ("Comparison",),
+    "diagnostics": ("CastoptError", "CompareError", "Diagnostic", "InputError", "Location", "UsageError"),
+    "report.remark": ("Remark",),
+}
 
-def __getattr__(name: str) -> object:
-    """A run that compares nothing imports nothing for it."""
-    if name == "Comparison":
-        from castopt.comparison.facts import Comparison
+if not TYPE_CHECKING:  # with this in sight, a type checker would accept any name
 
-        return Comparison
-    raise AttributeError(f"module 'castopt' has no attribute '{name}'")
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"castopt.{module}"), name)
+        raise AttributeError(f"module 'castopt' has no attribute '{name}'")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

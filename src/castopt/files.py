@@ -9,10 +9,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
+_MOST_LINKS = 40
+
 
 @contextmanager
 def replacing(path: str, new_mode: int = 0o666) -> Iterator[BinaryIO]:
     """A stream that takes the place of `path` if the block ends well. Modes and symbolic links are kept."""
+    if (descriptor := _descriptor_named(path)) is not None:
+        with open(descriptor, "wb", closefd=False) as stream:
+            yield stream
+        return
     try:
         old = os.stat(path)
     except FileNotFoundError:
@@ -37,3 +43,16 @@ def replacing(path: str, new_mode: int = 0o666) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             os.unlink(scratch)
+
+
+def _descriptor_named(path: str) -> int | None:
+    """The number behind a name such as `/dev/stdout`. Whoever opened that file may have written to it, or will."""
+    descriptors = os.path.realpath("/dev/fd")
+    for _ in range(_MOST_LINKS):
+        folder, name = os.path.split(path)
+        if name.isdecimal() and os.path.realpath(folder) == descriptors:
+            return int(name) if os.path.lexists(path) else None
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None

@@ -21,6 +21,11 @@ from tests.support.command import CASTOPT, ROOT, ROUND_TRIP, castopt, environmen
         ("-i", "needs files"),
         ("-i --check a.mlir", "cannot be combined"),
         ("--report=out.txt", "must end in .json"),
+        ("--cse", "castopt does not do --cse, but mlir-opt does"),
+        ("--pass-pipeline=builtin.module(canonicalize,inline)", "castopt ... | mlir-opt --inline"),
+        ("-mlir-print-op-generic=true", "mlir-opt --mlir-print-op-generic"),
+        ("--explain=maybe", "true or false, not 'maybe'"),
+        ("-o", "-o needs a value"),
         ("--compare=tvm", "not one of"),
         ("--seed=1", "need --compare"),
         ("--compare --tolerance=nan", "must be a finite number"),
@@ -47,6 +52,8 @@ def test_unmet_and_unexpected_diagnostics_fail():
     errors = castopt("--verify-diagnostics", text="// expected-error {{other}}\na.b %x", status=1).stderr
     assert "unexpected error: use of undefined value" in errors
     assert 'expected error "other" was not produced' in errors
+    errors = castopt("--verify-diagnostics=only-expected", text="// expected-error {{other}}\na.b %x", status=1).stderr
+    assert ("unexpected" in errors, "was not produced" in errors) == (False, True)
 
 
 @pytest.mark.parametrize(

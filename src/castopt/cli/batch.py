@@ -5,7 +5,8 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from functools import partial
 
 from castopt import __version__
@@ -23,19 +24,16 @@ HARM_FOUND = 4
 
 
 def run_files(paths: Sequence[str], settings: Settings, processes: int | None) -> int:
-    """Returns the exit status."""
+    """Returns the exit status. Raises `OSError` if the standard output cannot be written."""
     jobs: list[Job] = []
-    try:
-        for job in _with_progress(files := _files_in(paths), _run_jobs(files, settings, processes)):
+    files = _files_in(paths)
+    with closing(_run_jobs(files, settings, processes)) as finished:
+        for job in _with_progress(files, finished):
             jobs.append(job)
             write_out([job.diff])
             changes = [f"castopt: would change {printable(job.name)}\n"] if settings.check and job.changed else []
             show([*job.messages, *changes])
             job.diff, job.messages = b"", []
-    except BrokenPipeError:
-        return 0
-    except OSError as error:
-        return _complain(error.filename or "<stdout>", error)
     if _summarize(jobs, settings) or any(job.failed for job in jobs):
         return BAD_INPUT
     if any(job.is_harmed for job in jobs):
@@ -47,10 +45,7 @@ def _files_in(paths: Sequence[str]) -> list[str]:
     """Each file once, however many paths lead to it. A folder stands for the `.mlir` files below it."""
     files: dict[str, str] = {}
     for path in paths:
-        found = [] if os.path.isdir(path) else [path]
-        for folder, folders, names in os.walk(path):
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            found += [os.path.join(folder, name) for name in sorted(names) if name.endswith(".mlir")]
+        found = _files_below(path) if os.path.isdir(path) else [path]
         if not found:
             show([f"castopt: warning: {printable(path)} has no .mlir files\n"])
         for file in found:
@@ -58,22 +53,32 @@ def _files_in(paths: Sequence[str]) -> list[str]:
     return list(files.values())
 
 
-def _run_jobs(files: list[str], settings: Settings, processes: int | None) -> Iterator[Job]:
+def _files_below(top: str) -> list[str]:
+    found: list[str] = []
+    refusals: list[OSError] = []
+    for folder, folders, names in os.walk(top, onerror=refusals.append):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths = (os.path.join(folder, name) for name in sorted(names) if name.endswith(".mlir"))
+        found += [path for path in paths if not _is_special(path)]
+    # A folder that cannot be listed is taken as a file, and so gets its error.
+    return found + [refusal.filename for refusal in refusals]
+
+
+def _is_special(path: str) -> bool:
+    """Reading a FIFO or a device might never end."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def _run_jobs(files: list[str], settings: Settings, processes: int | None) -> Generator[Job, None, None]:
     processes = min(processes or os.cpu_count() or 1, len(files))
     if len(files) == 1:
         yield Job(files[0], settings, is_alone=True).run(write_out)
     elif processes <= 1:
         yield from (_run_one_of_many(settings, path) for path in files)
     else:
-        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+        from castopt.cli.pool import in_processes
 
-        pool = ProcessPoolExecutor(processes)
-        try:
-            yield from pool.map(partial(_run_one_of_many, settings), files)
-        except BrokenExecutor:
-            raise OSError(0, "a worker was killed, perhaps for lack of memory", "-j") from None
-        finally:
-            pool.shutdown(cancel_futures=True)
+        yield from in_processes(partial(_run_one_of_many, settings), files, processes)
 
 
 def _run_one_of_many(settings: Settings, path: str) -> Job:
@@ -103,7 +108,8 @@ def _summarize(jobs: list[Job], settings: Settings) -> int:
 
     reports, status = [job.report for job in jobs], 0
     if settings.summary:
-        show([text.summary(merge(jobs[0].name if len(jobs) == 1 else f"{len(jobs)} files", reports))])
+        merged = merge(jobs[0].name if len(jobs) == 1 else f"{len(jobs)} files", reports)
+        show([text.summary(merged, is_complete=all(job.is_counted for job in jobs))])
     comparisons = _comparisons(jobs) if settings.compare else {}
     for path in settings.reports:
         suffix = path[path.rindex(".") :].lower()
@@ -111,7 +117,7 @@ def _summarize(jobs: list[Job], settings: Settings) -> int:
             with replacing(path) as file:
                 file.write(documents.render(suffix, reports, settings.passes, __version__, comparisons).encode())
         except OSError as error:
-            status = _complain(path, error)
+            status = complain(path, error)
     return status
 
 
@@ -121,6 +127,6 @@ def _comparisons(jobs: list[Job]) -> dict[str, dict[str, object]]:
     return {job.name: as_json(job.comparison) for job in jobs if job.comparison}
 
 
-def _complain(place: str, error: OSError) -> int:
+def complain(place: str, error: OSError) -> int:
     show([f"castopt: error: {place}: {error.strerror}\n"])
     return BAD_INPUT

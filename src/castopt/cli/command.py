@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import os
-import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from castopt import __version__
 from castopt.api import steps_of
-from castopt.cli.arguments import BACK_ENDS, OptCommand
-from castopt.cli.batch import run_files
-from castopt.cli.settings import Settings
+from castopt.cli.arguments import BACK_ENDS, OptCommand, refuse_passes_of_mlir_opt
+from castopt.cli.settings import Invocation, Settings
 from castopt.diagnostics import UsageError
 from castopt.dialects import load_dialects
 from castopt.pipeline import ALIASES, PASSES, all_rules
@@ -94,6 +93,7 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
 @click.option(
     "--compare",
     type=click.Choice(BACK_ENDS),
+    metavar="[=iree|xla|mlir-runner]",
     help="Run the program before and after, and exit 4 if it is worse. Alone, it picks a back end.",
 )
 @click.option("--entry", metavar="NAME", help="The function to compare. [default: main, or the only public one]")
@@ -102,8 +102,17 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
 @click.option("--tolerance", type=float, help="The share by which the error may grow. [default: 0.1]")
 @click.option("--time-limit", type=float, metavar="SECONDS", help="For each run of a back end. [default: 600]")
 @click.option("--dialect-file", "dialect_files", type=click.Path(), multiple=True, help="Rows for a private dialect.")
-@click.option("--split-input-file", is_flag=True, help="Treat the chunks between '// -----' lines apart.")
-@click.option("--verify-diagnostics", is_flag=True, help="Check the diagnostics against expected-* comments.")
+@click.option(
+    "--split-input-file", "split_marker", metavar="[=MARKER]", help="Treat the chunks between '// -----' lines apart."
+)
+@click.option(
+    "--verify-diagnostics",
+    type=click.Choice(["all", "only-expected"]),
+    metavar="[=only-expected]",
+    help="Check the diagnostics against expected-* comments.",
+)
+@click.option("--verify-roundtrip", is_flag=True, help="Check that the input, printed, reads back the same.")
+@click.option("--mlir-print-local-scope", "local_scope", is_flag=True, help="Write aliases out where they are used.")
 @click.option("--mlir-print-ir-before-all", "print_before", is_flag=True, help="Print the IR before each pass.")
 @click.option("--mlir-print-ir-after-all", "print_after", is_flag=True, help="Print the IR after each pass.")
 @click.option("--mlir-print-ir-after-change", "print_changes", is_flag=True, help="Only after a pass that changed it.")
@@ -113,6 +122,8 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
     "--allow-unregistered-dialect",
     "--mlir-print-debuginfo",
     "--mlir-disable-threading",
+    "--no-implicit-module",
+    "--verify-each",
     is_flag=True,
     expose_value=False,
     help="Accepted, and change nothing.",
@@ -124,9 +135,11 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
     "--list-rules", is_flag=True, is_eager=True, expose_value=False, callback=_list_rules, help="List the rules."
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
-def main(paths: tuple[str, ...], jobs: int | None, disabled: tuple[str, ...], **options: Any) -> None:
+def castopt(paths: tuple[str, ...], jobs: int | None, disabled: tuple[str, ...], **options: Any) -> Invocation:
     """Remove casts from MLIR text, in any dialect. With no pass, parse, verify and print."""
     rule_names = frozenset(name for listed in disabled for name in listed.split(","))
+    for passes in options["passes"]:
+        refuse_passes_of_mlir_opt(passes)
     try:
         steps = steps_of(options["passes"], rule_names)
         dialects, request = load_dialects(options.pop("dialect_files")), _take_request(options)
@@ -134,7 +147,22 @@ def main(paths: tuple[str, ...], jobs: int | None, disabled: tuple[str, ...], **
     except UsageError as error:
         raise click.UsageError(str(error)) from None
     _check_combination(paths, settings)
-    sys.exit(run_files(paths or ("-",), settings, jobs))
+    return Invocation(paths or ("-",), settings, jobs)
+
+
+def read_command(arguments: list[str]) -> Invocation | int:
+    """What to do; or the exit status, if all is done or the command line is wrong."""
+    try:
+        found: Invocation | int = castopt(arguments, prog_name="castopt", standalone_mode=False)
+    except click.ClickException as error:
+        with suppress(OSError):
+            error.show()
+        return error.exit_code
+    except click.Abort:
+        raise KeyboardInterrupt from None
+    except SystemExit as stop:  # after completing a word for the shell, or when nobody reads the help
+        return stop.code if isinstance(stop.code, int) else 1
+    return found
 
 
 def _take_request(options: dict[str, Any]) -> Request | None:
@@ -156,10 +184,12 @@ def _take_request(options: dict[str, Any]) -> Request | None:
 
 
 def _check_combination(paths: tuple[str, ...], settings: Settings) -> None:
-    if settings.compare and (settings.split_input_file or settings.verify_diagnostics):
+    if settings.compare and (settings.split_marker or settings.verify_diagnostics):
         raise click.UsageError("--compare cannot be combined with --split-input-file or --verify-diagnostics")
     if settings.in_place and (settings.check or settings.diff or settings.output):
         raise click.UsageError("-i cannot be combined with --check, --diff or -o")
+    if settings.local_scope and settings.edits_files:
+        raise click.UsageError("--mlir-print-local-scope cannot be combined with --check, --diff or -i")
     if settings.in_place and (not paths or "-" in paths):
         raise click.UsageError("-i needs files, not standard input")
     if settings.output and settings.edits_files:

@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING
 
 from castopt.api import steps_of
 from castopt.artifact import as_text, is_artifact
+from castopt.cli.chunks import SPLIT_MARKER, split_at
 from castopt.cli.settings import Settings
 from castopt.cli.streams import opened
 from castopt.cli.terminal import Message, status_line
 from castopt.diagnostics import CompareError, Diagnostic, InputError, Location, Source, printable
+from castopt.dialects import Dialects
 from castopt.files import replacing
 from castopt.ir.form import Edit, edited
 from castopt.pipeline import Run, Step, StepResult
 from castopt.report.remark import FileReport, merge
 from castopt.syntax.blobs import Blobs, read_source
-from castopt.syntax.parser import parse_module, split_chunks
+from castopt.syntax.parser import ParsedModule, parse_module
 from castopt.syntax.printer import print_module
 
 if TYPE_CHECKING:
@@ -31,11 +33,13 @@ class Job:
         self.messages: list[Message] = []  # for stderr
         self.failed = False
         self.changed = False
+        self.is_counted = False  # whether the report has the casts of the whole file
         self.diff = b""
         self.reports: list[FileReport] = []
         self.comparison: Comparison | None = None
         self._path, self._settings = path, settings
         self._is_alone = is_alone  # and so may use the terminal
+        self._has_refused_chunks = False
         self._times: dict[str, float] = {}
         self._results: list[StepResult] = []
 
@@ -48,6 +52,7 @@ class Job:
                     raise Source(self.name, "").error(0, "a portable artifact has no text to edit; write text with -o")
                 source, blobs = read_source(as_text(file, self.name), self.name)
                 text = self._process(source, blobs)
+                self.is_counted = not self._has_refused_chunks
                 place = self._path if self._settings.in_place else self._settings.output or "<stdout>"
                 if not self.is_harmed:
                     self._deliver(text, blobs, write)
@@ -89,10 +94,10 @@ class Job:
 
     def _process(self, source: Source, blobs: Blobs) -> str:
         settings = self._settings
-        chunks, markers = split_chunks(source) if settings.split_input_file else ([source], [])
+        chunks, markers = split_at(source, settings.split_marker)
         if not settings.edits_files:
             texts = [self._printed(self._optimized(chunk, blobs)) for chunk in chunks]
-            joints = markers if settings.keep_layout else ["// -----\n"] * len(markers)
+            joints = markers if settings.keep_layout else [f"{SPLIT_MARKER}\n"] * len(markers)
             return "".join(text + joint for text, joint in zip(texts, [*joints, ""], strict=True))
         from castopt.syntax.layout import layout_edits
 
@@ -104,9 +109,9 @@ class Job:
             offset += len(chunk.text) + len(marker)
         self.changed = bool(edits)
         if settings.diff:
-            from castopt.report.diff import unified_diff
+            from castopt.report.diff import patch_path, unified_diff
 
-            return unified_diff(self.name, source.text, edits)
+            return unified_diff(self.name if self._path == "-" else patch_path(self._path), source.text, edits)
         return edited(source.text, edits)
 
     def _deliver(self, text: str, blobs: Blobs, write: Callable[[Iterable[bytes]], None] | None) -> None:
@@ -123,7 +128,7 @@ class Job:
 
     def _printed(self, run: Run | None) -> str:
         with self._timed("Output"):
-            return print_module(run.module, self._settings.keep_layout) if run else ""
+            return print_module(run.module, self._settings.keep_layout, self._settings.local_scope) if run else ""
 
     def _optimized(self, chunk: Source, blobs: Blobs) -> Run | None:
         """None for a chunk that is refused."""
@@ -132,10 +137,13 @@ class Job:
             run = self._run_steps(chunk, blobs, diagnostics)
         except InputError as error:
             run, diagnostics = None, [error.diagnostic]
+        self._has_refused_chunks |= run is None
         if self._settings.verify_diagnostics:
             from castopt.report.expectations import mismatches
 
-            diagnostics = mismatches(chunk, diagnostics)
+            diagnostics = mismatches(
+                chunk, diagnostics, only_expected=self._settings.verify_diagnostics == "only-expected"
+            )
         self.messages += [diagnostic for diagnostic in diagnostics if diagnostic.severity != "error"]
         self._fail([diagnostic for diagnostic in diagnostics if diagnostic.severity == "error"])
         return run
@@ -144,6 +152,8 @@ class Job:
         settings = self._settings
         with self._timed("Parser"):
             run = Run(parse_module(chunk, blobs, settings.dialects), rewrite_limit=settings.rewrite_limit)
+        if settings.verify_roundtrip:
+            _verify_round_trip(run.module, settings.dialects)
         if settings.strict:
             from castopt.report.collect import unknown_neighbours
 
@@ -190,9 +200,8 @@ class Job:
         self.messages += describe.messages(self.comparison, f"{self.name}: ")
 
     def _dump(self, when: str, run: Run) -> None:
-        self.messages.append(
-            f"// -----// IR Dump {when} //----- //\n{run.module.blobs.expand(print_module(run.module))}\n"
-        )
+        text = run.module.blobs.expand(print_module(run.module, local_scope=self._settings.local_scope))
+        self.messages.append(f"// -----// IR Dump {when} //----- //\n{text}\n")
 
     @contextmanager
     def _timed(self, name: str) -> Iterator[None]:
@@ -206,6 +215,13 @@ class Job:
 
             self.messages += [text.statistics(self._results)] if self._settings.statistics else []
             self.messages += [text.timing(list(self._times.items()))] if self._settings.timing else []
+
+
+def _verify_round_trip(module: ParsedModule, dialects: Dialects) -> None:
+    printed = print_module(module)
+    again = parse_module(Source(f"{module.source.name} as printed", printed), module.blobs, dialects)
+    if print_module(again) != printed:
+        raise module.source.error(0, "printed and read again, this prints differently (--verify-roundtrip)")
 
 
 def _last_rewrite(run: Run, limit: int | None) -> list[Diagnostic]:

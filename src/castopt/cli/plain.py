@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 
-from castopt.cli.settings import Settings
+from castopt.api import steps_of
+from castopt.cli.settings import Invocation, Settings
 from castopt.diagnostics import UsageError
 from castopt.dialects import Dialects
-from castopt.pipeline import PASSES, parse_pipeline
+from castopt.pipeline import PASSES
 
 
-def read_plain(arguments: list[str]) -> tuple[str, Settings] | None:
+def read_plain(arguments: list[str]) -> Invocation | None:
     """Passes, one file and `-o OUT`. Anything else, and any mistake, is left to click."""
     passes, paths, outputs, remaining = [], [], [], iter(arguments)
     for argument in remaining:
@@ -23,7 +24,7 @@ def read_plain(arguments: list[str]) -> tuple[str, Settings] | None:
     if len(paths) != 1 or paths[0].startswith("-") or not os.path.isfile(paths[0]) or "" in outputs:
         return None
     try:
-        steps = [step for text in passes for step in parse_pipeline(text)]
+        steps = steps_of(passes, frozenset())
     except UsageError:
         return None
-    return paths[0], Settings(steps, Dialects(), tuple(passes), outputs[-1] if outputs else None)
+    return Invocation((paths[0],), Settings(steps, Dialects(), tuple(passes), outputs[-1] if outputs else None))

@@ -24,8 +24,10 @@ class Settings(NamedTuple):
     summary: bool = False
     reports: tuple[str, ...] = ()
     strict: bool = False
-    split_input_file: bool = False
-    verify_diagnostics: bool = False
+    split_marker: str | None = None
+    verify_diagnostics: str | None = None  # all or only-expected
+    verify_roundtrip: bool = False
+    local_scope: bool = False
     print_before: bool = False
     print_after: bool = False
     print_changes: bool = False
@@ -42,3 +44,9 @@ class Settings(NamedTuple):
     @property
     def edits_files(self) -> bool:
         return self.in_place or self.diff or self.check
+
+
+class Invocation(NamedTuple):
+    paths: tuple[str, ...]
+    settings: Settings
+    processes: int | None = None

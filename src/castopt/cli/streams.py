@@ -1,7 +1,8 @@
-"""The command's input and its standard output."""
+"""The command's input and the standard streams."""
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,6 +10,13 @@ from io import BytesIO
 from typing import BinaryIO
 
 _LARGEST_HELD = 1 << 24  # bytes of a pipe; more goes to a temporary file
+
+
+def stand_in_for_closed_streams() -> None:
+    """Otherwise the next file opened would take the stream's number. Reading or printing then fails as it should."""
+    for name, mode, access in (("stdin", "r", os.O_WRONLY), ("stdout", "w", os.O_RDONLY), ("stderr", "w", os.O_WRONLY)):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode, errors="backslashreplace"))
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from castopt.diagnostics import Diagnostic, printable
 
@@ -19,7 +19,8 @@ _COLOURS = {"error": "red", "removed": "green", "rewritten": "green", "kept": "y
 def show(messages: Sequence[Message]) -> None:
     if messages:
         is_coloured = sys.stderr.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        sys.stderr.write("".join(_rendered(message, is_coloured) for message in messages))
+        with suppress(OSError):  # there is nowhere left to complain, and the exit status must stay true
+            sys.stderr.write("".join(_rendered(message, is_coloured) for message in messages))
 
 
 def _rendered(message: Message, is_coloured: bool) -> str:

@@ -1,5 +1,6 @@
 """A unified diff, made from the edits themselves: aligning two large models would take quadratic time."""
 
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -17,6 +18,12 @@ class _Change(NamedTuple):
     lines: list[str]
 
 
+def patch_path(path: str) -> str:
+    """The file's own path, if it is below this folder: `git apply` takes no `./`, absolute path or symbolic link."""
+    below = os.path.relpath(os.path.realpath(path))
+    return path if below.startswith(os.pardir + os.sep) else below
+
+
 def unified_diff(path: str, text: str, edits: Sequence[Edit]) -> str:
     old = _lines(text)
     hunks: list[list[_Change]] = []
@@ -24,8 +31,7 @@ def unified_diff(path: str, text: str, edits: Sequence[Edit]) -> str:
         if not hunks or change.first - hunks[-1][-1].end > 2 * CONTEXT:
             hunks.append([])
         hunks[-1].append(change)
-    # `patch` reads a name with spaces up to a tab.
-    name = f"{path}\t" if " " in path else path
+    name = _header_name(path)
     output, growth = [f"--- {name}\n+++ {name}\n"] if hunks else [], 0
     for hunk in hunks:
         first, end = max(hunk[0].first - CONTEXT, 0), min(hunk[-1].end + CONTEXT, len(old))
@@ -39,6 +45,14 @@ def unified_diff(path: str, text: str, edits: Sequence[Edit]) -> str:
         output += body + _marked(" ", old[position:end])
         growth += grown
     return "".join(output)
+
+
+def _header_name(path: str) -> str:
+    """As git writes it: a name with spaces ends at a tab, and one with stranger characters is quoted."""
+    escaped = re.sub(r'[\x00-\x1f"\\]', lambda found: f"\\{ord(found[0]):03o}", path)
+    if escaped != path:
+        return f'"{escaped}"'
+    return f"{path}\t" if " " in path else path
 
 
 def _changes(text: str, old: list[str], edits: Sequence[Edit]) -> list[_Change]:

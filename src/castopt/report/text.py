@@ -15,15 +15,18 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     return "".join(f"  {'  '.join(line)}\n" for line in lines)
 
 
-def summary(report: FileReport) -> str:
+def summary(report: FileReport, is_complete: bool = True) -> str:
+    """It is not complete if some input was refused."""
     rows: list[tuple[str, ...]] = [("kind", "before", "after", "bytes before", "bytes after")]
     rows += [
         (tally.kind, *(f"{count:,}" for count in tally[1:]))
         for tally in (*report.tallies, total("total", report.tallies))
     ]
     text = f"casts in {report.path}:\n{table(rows)}"
+    if not is_complete:
+        text += "input that was refused is not counted\n"
     if not report.unknown_ops:
-        return f"{text}every op was understood\n"
+        return f"{text}every op was understood\n" if is_complete else text
     unknown = "".join(f"  {entry.op} x{entry.occurrences}, first at {entry.first}\n" for entry in report.unknown_ops)
     return f"{text}ops that were not understood:\n{unknown}"
 
