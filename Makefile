@@ -3,10 +3,13 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: example test lit lint prove fuzz bench clean
+.PHONY: example extras test lit lint prove fuzz bench clean
 
 example: $(VENV)/installed
 	$(BIN)/castopt --pass=remove-redundant-casts --explain examples/softmax.mlir
+
+# The back ends, without which their tests skip.
+extras: $(VENV)/installed-xla $(VENV)/installed-iree
 
 test: $(VENV)/installed-test
 	$(BIN)/pytest -n auto
@@ -25,10 +28,10 @@ lint: $(VENV)/installed-lint
 prove: $(VENV)/installed-test
 	$(BIN)/pytest tests/proof --thorough -n auto --dist=worksteal
 
-fuzz: $(VENV)/installed-test
-	$(BIN)/pytest tests/fuzz tests/execution --thorough -n auto
+fuzz: $(VENV)/installed-test extras
+	$(BIN)/pytest tests/fuzz tests/execution tests/backends --thorough -n auto
 
-bench: $(VENV)/installed-bench
+bench: $(VENV)/installed-bench extras
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.speed
 

@@ -43,6 +43,8 @@ def pytest_runtest_setup(item):
 def pytest_generate_tests(metafunc):
     if "seed" in metafunc.fixturenames:
         metafunc.parametrize("seed", range(40 if metafunc.config.getoption("thorough") else 2))
+    if "slow_seed" in metafunc.fixturenames:  # for a test that takes seconds to compile its program
+        metafunc.parametrize("slow_seed", range(12 if metafunc.config.getoption("thorough") else 1))
 
 
 @pytest.fixture(scope="session")
