@@ -23,13 +23,6 @@ def test_a_round_trip_leaves_no_conversion_in_llvm_ir():
     assert not re.search(r" fp(trunc|ext) ", after)
 
 
-def accepted(chunks):
-    """For each chunk, whether mlir-opt takes it."""
-    command = ["mlir-opt-22", "--allow-unregistered-dialect", "--split-input-file"]
-    output = mlir.tool(command, "\n// -----\n".join(chunks), must_succeed=False)
-    return [bool(part.strip()) for part in output.split("// -----\n")]
-
-
 @pytest.mark.parametrize(
     "passes",
     [
@@ -41,11 +34,11 @@ def accepted(chunks):
 @pytest.mark.parametrize("form", ["custom", "generic"])
 def test_output_verifies_wherever_the_input_does(passes, form):
     chunks = lit_inputs()
-    chunks = list(itertools.compress(chunks, accepted(chunks)))
+    chunks = list(itertools.compress(chunks, mlir.accepted(chunks)))
     assert len(chunks) > 100
     if form == "generic":
         chunks = mlir.verify("\n// -----\n".join(chunks), "--split-input-file", "--mlir-print-op-generic").split(
             "// -----\n"
         )
     outputs = [castopt.optimize(chunk, passes) for chunk in chunks]
-    assert [output for output, is_valid in zip(outputs, accepted(outputs), strict=True) if not is_valid] == []
+    assert [output for output, is_valid in zip(outputs, mlir.accepted(outputs), strict=True) if not is_valid] == []

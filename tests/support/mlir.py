@@ -8,11 +8,14 @@ from pathlib import Path
 # No pass here folds, because mlir-opt's folds are not all exact.
 TO_LLVM = [
     "convert-elementwise-to-linalg",
-    "one-shot-bufferize{bufferize-function-boundaries}",
+    "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops}",
     "convert-linalg-to-loops",
+    "scf-forall-to-for",
+    "convert-vector-to-scf",
     "expand-strided-metadata",
     "lower-affine",
     "convert-scf-to-cf",
+    "convert-vector-to-llvm",
     "convert-math-to-llvm",
     "convert-math-to-libm",
     "convert-to-llvm",
@@ -28,6 +31,17 @@ def tool(command, text, must_succeed=True):
 
 def verify(text, *flags):
     return tool(["mlir-opt-22", "--allow-unregistered-dialect", *flags], text)
+
+
+def accepted(chunks, *flags):
+    """For each chunk, whether mlir-opt takes it."""
+    command = ["mlir-opt-22", "--allow-unregistered-dialect", "--split-input-file", *flags]
+    output = tool(command, "\n// -----\n".join(chunks), must_succeed=False)
+    return [bool(part.strip()) for part in output.split("// -----\n")]
+
+
+def count_casts(text):
+    return len(re.findall(r"arith\.(?:ext|trunc|index_cast)|tensor\.cast", text))
 
 
 def lower(text):
