@@ -21,8 +21,7 @@ from typing import NamedTuple
 from castopt.ir.types import Shape
 
 _SMALLEST_LIBRARY_SIZE = 8
-# XLA converts these inputs as it reads them for a narrow result, and copies them first for a wide one. With up to so
-# many rows or columns, the copy takes longer than the product.
+# For a wide result XLA converts these inputs more slowly. Up to so many rows or columns, that outweighs the product.
 _THIN_UP_TO = {"i8": 1, "f8E5M2": 8}
 
 
