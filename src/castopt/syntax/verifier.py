@@ -23,8 +23,8 @@ def verify(ops: Sequence[Operation], source: Source) -> None:
         for value, stated in zip(op.operands, form.operand_types):
             if stated is None or value.type is stated:
                 continue
-            if value.type is None:
-                value.type = stated
+            if value.type is None or (type(value.type) is Type and type(stated) is not Type):
+                value.type = stated  # the plainer of two spellings, such as `!llvm.ptr` for `!llvm<ptr>`
             elif surely_differ(value.type, stated):
                 message = f"'{value.name}' is used as {stated} here, but its type is {value.type}"
                 raise source.error(place_of(value.name, op, source), message)
