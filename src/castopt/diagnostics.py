@@ -67,13 +67,14 @@ class MalformedError(Exception):
 class Source:
     """A piece of a file's text, which turns offsets into locations."""
 
-    __slots__ = ("_line_starts", "first_line", "name", "text")
+    __slots__ = ("_line_starts", "_lines", "first_line", "name", "text")
 
     def __init__(self, name: str, text: str, first_line: int = 1) -> None:
         self.name = name
         self.text = text
         self.first_line = first_line
         self._line_starts: list[int] = []
+        self._lines: dict[int, str] = {}
 
     def locate(self, offset: int) -> Location:
         if not self._line_starts:
@@ -84,9 +85,14 @@ class Source:
 
     def diagnostic(self, severity: str, offset: int, message: str) -> Diagnostic:
         location = self.locate(offset)
-        start = offset - location.column + 1
-        line = re.split(r"[\r\n]", self.text[start : offset + EXCERPT_WIDTH + 1], maxsplit=1)[0]
-        return Diagnostic(severity, message, location, line)
+        return Diagnostic(severity, message, location, self._line(location.line - self.first_line))
+
+    def _line(self, index: int) -> str:
+        """All diagnostics on a line share its text, however long."""
+        if index not in self._lines:
+            start, *end = self._line_starts[index : index + 2]
+            self._lines[index] = self.text[start : end[0] if end else None].rstrip("\r\n")
+        return self._lines[index]
 
     def error(self, offset: int, message: str) -> InputError:
         return InputError(self.diagnostic("error", offset, message))
@@ -94,6 +100,8 @@ class Source:
 
 def printable(text: str) -> str:
     """The text with one visible character in place of each that a terminal would act on."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else " " if char.isspace() else "?" for char in text)
 
 

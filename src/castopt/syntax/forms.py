@@ -25,6 +25,7 @@ _BINDERS = rf"{VALUE_MARK} as |\) ?=|\^|\{{ ?\}}"
 _SPLIT_OP_NAME = re.compile(r'("[^"]*"|\^?[\w$.-]+)').split
 # An attribute that its row does not list may change what such an op means.
 _WITH_LISTED_ATTRIBUTES = (Role.CAST, Role.SHAPE_CAST, Role.VIEW, Role.MONOTONE, Role.CONTRACTION, Role.SUM)
+_DEFINITION = OpSpec("", Role.DEFINITION)
 _LABEL = OpSpec("^", Role.OTHER, ("any",), frozenset({Trait.DECLARES}))
 
 
@@ -123,7 +124,8 @@ class FormReader:
 
 def definition(name: str, text: str) -> Form:
     """The form of an alias or of the metadata."""
-    form = Form(text, OpSpec(name, Role.DEFINITION))
+    form = Form(text, _DEFINITION)
+    form.name = name
     form.role = Role.DEFINITION
     return form
 

@@ -24,7 +24,6 @@ CONTINUATIONS = (",", ":", "=", "->", "<", "applies")
 TRIVIA = re.compile(r"[\s\ufeff]*+(?://[^\r\n]*+\s*+)*")
 
 _OP, _LABEL, _ALIAS, _OPENING, _CLOSING, _IRREGULAR = range(6)
-_SIMPLE_LOCATION = r'(?:#[\w$.-]++|"[^"\\%\s]*+":\d++:\d++|unknown)\)\r?'
 
 
 class _Shape(NamedTuple):
@@ -60,6 +59,8 @@ class LineReader:
         self._forms = forms
         self._terminal = grammar.terminal
         self._match_line = grammar.terminal("LINE").match
+        self._match_head = grammar.terminal("HEAD").match
+        self._match_text = grammar.terminal("TEXT").match
         self._split_values = re.compile(f"({grammar.terminals['VALUE']})").split
         self._shapes: dict[tuple[str, ...], _Shape] = {}
         self._lines: dict[str, tuple[_Shape, str, list[str], int]] = {}
@@ -76,12 +77,12 @@ class LineReader:
         statements, open_ops = outermost, list[OpenOp]()
         while found := match_line(text, position):
             line, location = found[1], ""
-            if " loc(" in line:
-                line, location = _split_location(line)
+            if " loc(" in line and line[0] != "#":
+                line, location = self._split_location(line)
             shape, results, names, length = known_lines.get(line) or self._new_line(line, position)
             kind, name, _, form, own_location = shape
             end = position + (len(line) + len(location) if location else length)
-            if location and (own_location or kind not in (_OP, _CLOSING, _ALIAS)):
+            if location and (own_location or kind not in (_OP, _CLOSING)):
                 break
             if form and (kind == _OP or depth or open_ops):
                 op = Operation(results, position)
@@ -103,6 +104,14 @@ class LineReader:
             position = found.end()
         return position, open_ops
 
+    def _split_location(self, line: str) -> tuple[str, str]:
+        """The line without a final location that needs no tidying, and that location."""
+        before, opening, rest = line.removesuffix("\r").rpartition(" loc(")
+        is_tidy = rest.endswith(")") and "  " not in rest and rest.isprintable()
+        if is_tidy and before and self._is_text(rest[:-1], 0):
+            return before, opening + rest
+        return line, ""
+
     def _closed(self, opened: OpenOp, brace: int, end: int) -> Operation:
         text = opened.text + REGION_MARK + self._text[brace + 1 : end]
         op = operation(self._forms, opened.results, opened.name, text, opened.start)
@@ -111,6 +120,8 @@ class LineReader:
 
     def _new_line(self, line: str, position: int) -> tuple[_Shape, str, list[str], int]:
         """A line's shape, its results as written, its other names, and its length without trailing space."""
+        if line[0] in "#!":  # no other line is like it
+            return self._shape_of(line, [], position), "", [], len(line.rstrip())
         parts = self._split_values(line)
         fragments = tuple(parts[::2])
         if not (shape := self._shapes.get(fragments)):
@@ -129,7 +140,7 @@ class LineReader:
             return _IRREGULAR_SHAPE
         if line[:1] == "}":
             return _Shape(_CLOSING) if self._is_text(line, 2 if line[1:2] == ")" else 1) else _IRREGULAR_SHAPE
-        if not (head := self._terminal("HEAD").match(line)):
+        if not (head := self._match_head(line)):
             return _IRREGULAR_SHAPE
         name = head[head.lastgroup or 0]
         results = line[: head.end() - len(name)]
@@ -157,10 +168,5 @@ class LineReader:
 
     def _is_text(self, line: str, start: int) -> bool:
         """Whether the rest of a line has its brackets closed, and holds no comment and no other statement."""
-        found = self._terminal("TEXT").match(line, start)
+        found = self._match_text(line, start)
         return (found.end() if found else start) == len(line)
-
-
-def _split_location(line: str) -> tuple[str, str]:
-    before, opening, rest = line.rpartition(" loc(")
-    return (before, opening + rest.rstrip("\r")) if re.fullmatch(_SIMPLE_LOCATION, rest) else (line, "")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from castopt.diagnostics import InputError, Source
 from castopt.ir.core import Block, Operation, Pin, Region, Value
@@ -22,21 +23,29 @@ _RESULT_GROUP = (
 class _Scope:
     """A region whose names are visible."""
 
-    __slots__ = ("hidden", "pending", "region", "retired_before")
+    __slots__ = ("hidden", "number", "region")
 
-    def __init__(self, region: Region, retired_before: int) -> None:
+    def __init__(self, region: Region, number: int) -> None:
         self.region = region
+        self.number = number  # in the order of opening, so the scopes inside it have higher ones
         self.hidden: dict[str, Value | None] = {}  # what each name defined here meant before
-        self.pending: list[tuple[Operation, int]] = []  # operands whose names are not defined yet
-        self.retired_before = retired_before
+
+
+class _ForwardUse(NamedTuple):
+    """An operand whose name is not defined yet."""
+
+    scope: int
+    op: Operation
+    position: int
 
 
 class Resolver:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._visible: dict[str, Value] = {}
-        self._scopes: list[_Scope] = []
-        self._retired: list[dict[str, Value | None]] = []  # the names of the regions that have closed
+        self._scope_count = 0
+        self._forward_uses: dict[str, list[_ForwardUse]] = {}
+        self._last_scopes: dict[str, int] = {}  # for each name, the last closed scope that defined it
 
     def resolve(self, body: Region) -> None:
         # A stack of generators, one for each open region, stands in for recursion.
@@ -46,10 +55,15 @@ class Resolver:
                 stack.append(self._region(*inner))
             else:
                 stack.pop()
+        undefined = [use for uses in self._forward_uses.values() for use in uses if not use.op.form.may_bind]
+        if undefined:
+            _, op, position = min(undefined, key=lambda use: (use.op.start, use.position))
+            name = op.operands[position].name.removesuffix("#0")
+            raise self._error_at(name, op, f"use of undefined value '{name}'")
 
     def _region(self, region: Region, bound: list[Value]) -> Iterator[tuple[Region, list[Value]]]:
-        scope = _Scope(region, len(self._retired))
-        self._scopes.append(scope)
+        self._scope_count += 1
+        scope = _Scope(region, self._scope_count)
         visible, fence = self._visible, region.fence
         for value in bound:
             self._define(value, region.op, scope)
@@ -59,16 +73,17 @@ class Resolver:
             op = block.first
             while op:
                 form, names = op.form, op.names
-                op.operands = operands = []
-                for index, name in enumerate([names[slot] for slot in form.operand_slots] if form.bindings else names):
-                    value = visible.get(name) or self._missing(name, op, index, scope)
+                operands: list[Value] = []
+                op.operands = operands
+                for name in [names[slot] for slot in form.operand_slots] if form.bindings else names:
+                    value = visible.get(name) or self._missing(name, op, scope)
+                    value.uses[op, len(operands)] = None
                     operands.append(value)
-                    value.uses[op, index] = None
                     home = value.op.block if value.op else value.block
                     if home is not block and home is not None and home.region.fence is not fence:
                         _capture(fence, value)
                 op.results = []
-                if form.may_bind or op.regions:
+                if op.regions or form.may_bind:
                     yield from self._regions_of(op, scope)
                 if op.result_text or form.result_types:
                     self._define_results(op, scope)
@@ -147,59 +162,49 @@ class Resolver:
             scope.hidden[name] = earlier
         self._visible[name] = value
 
-    def _missing(self, name: str, op: Operation, index: int, scope: _Scope) -> Value:
+    def _missing(self, name: str, op: Operation, scope: _Scope) -> Value:
         if "#" in name:
             name = re.sub(r"\s*#0*(?=\d)", "#", name)  # `%p #01` is `%p#1`
         if value := self._visible.get(name) or self._visible.get(name.removesuffix("#0")):
             return value
         if "#" in name and (group := self._visible.get(name.partition("#")[0])) and group.home is None:
             return _unknown(name)
-        scope.pending.append((op, index))
+        use = _ForwardUse(scope.number, op, len(op.operands))
+        self._forward_uses.setdefault(name.removesuffix("#0"), []).append(use)
         return _unknown(name)
 
     def _close(self, scope: _Scope) -> None:
-        self._scopes.pop()
-        if scope.pending:
+        if self._forward_uses:
             self._resolve_forward_uses(scope)
         if len(scope.region.blocks) > 1:
             self._freeze_reused_names(scope)
         for name, earlier in scope.hidden.items():
+            self._last_scopes[name] = scope.number
             if earlier is None:
                 del self._visible[name]
             else:
                 self._visible[name] = earlier
-        if scope.hidden:
-            self._retired.append(scope.hidden)
 
     def _resolve_forward_uses(self, scope: _Scope) -> None:
         region, tree = scope.region, None
-        for op, index in scope.pending:
-            name = op.operands[index].name
-            name = name.removesuffix("#0") if name not in scope.hidden else name
-            if name not in scope.hidden:
-                if self._scopes:
-                    self._scopes[-1].pending.append((op, index))
-                elif not op.form.may_bind:
-                    raise self._error_at(name, op, f"use of undefined value '{name}'")
-                continue
-            value, user = self._visible[name], op
-            op.operands[index] = value
-            value.uses[op, index] = None
-            while user.block.region is not region and user.parent:
-                user = user.parent
-            tree = tree or DominatorTree(region)
-            home = value.home
-            is_ordinary = home is not None and home is not user.block and tree.dominates(home, user.block)
-            if op.form.may_bind or op.fence is not region.fence or not is_ordinary:
-                value.pin = Pin.FROZEN  # every cycle of uses has such a value, so no walk goes round one
+        around: dict[Block, Block] = {}
+        for name in scope.hidden:
+            value, uses = self._visible[name], self._forward_uses.get(name, [])
+            for _, op, position in _taken_from(uses, scope.number):
+                op.operands[position] = value
+                value.uses[op, position] = None
+                tree = tree or DominatorTree(region)
+                home, block = value.home, _block_around(op.block, region, around)
+                is_ordinary = home is not None and home is not block and tree.dominates(home, block)
+                if op.form.may_bind or op.fence is not region.fence or not is_ordinary:
+                    value.pin = Pin.FROZEN  # every cycle of uses has such a value, so no walk goes round one
 
     def _freeze_reused_names(self, scope: _Scope) -> None:
         """A new forward use of a name could be caught by an inner region that defines the same name."""
-        for names in self._retired[scope.retired_before :]:
-            for name in names.keys() & scope.hidden.keys():
-                value = self._visible[name]
-                if value.home is not scope.region.blocks[0]:
-                    value.pin = Pin.FROZEN
+        for name in scope.hidden:
+            value = self._visible[name]
+            if self._last_scopes.get(name, 0) > scope.number and value.home is not scope.region.blocks[0]:
+                value.pin = Pin.FROZEN
 
     def _error_at(self, name: str, op: Operation | None, message: str) -> InputError:
         return self._source.error(place_of(name, op, self._source) if op else 0, message)
@@ -211,6 +216,25 @@ def place_of(name: str, op: Operation, source: Source) -> int:
         if found := re.compile(re.escape(name) + r"(?![\w$.-])").search(source.text, start, end):
             return found.start()
     return op.start
+
+
+def _taken_from(uses: list[_ForwardUse], scope: int) -> list[_ForwardUse]:
+    """Take out the uses in an open scope and in those inside it, which are the last."""
+    taken = []
+    while uses and uses[-1].scope >= scope:
+        taken.append(uses.pop())
+    return taken[::-1]
+
+
+def _block_around(block: Block, region: Region, known: dict[Block, Block]) -> Block:
+    """The block of the region that holds a block, at any depth."""
+    passed = []
+    while block not in known and block.region is not region and block.region.op:
+        passed.append(block)
+        block = block.region.op.block
+    found = known.get(block, block)
+    known.update(dict.fromkeys(passed, found))
+    return found
 
 
 def _unknown(name: str) -> Value:

@@ -12,6 +12,7 @@ from typing import Any
 
 from castopt.ir.form import Form, TypeSlot
 from castopt.ir.items import BLOB_MARK, Item, Phrase
+from castopt.ir.spec import Role
 from castopt.ir.types import Scalar, Shaped, Type
 
 _MODELS_KEPT = 8  # for each text with its variable parts blanked out
@@ -22,6 +23,7 @@ _VARIABLE = (
     rf'<(?<=[ =\[(]dense<)(?:[\w ,.+()\[\]-]++|"0x(?:\w*+|{BLOB_MARK}\d++{BLOB_MARK})")(?=>)',
     r"<(?<=[ =\[(]dense_resource<)[\w$.]++",
     r"<(?:[1-9][0-9]*+x|\?x)+",
+    r'"(?:(?<=sym_name = ")|(?<=node_name = ")|(?<=op_name = "))[^"\\]*+"',
     r"@[\w$.-]++",
     r"\^[\w$.-]++",
     r"[0-9](?<=[ \[<:].)[0-9]*+(?:\.[0-9]++(?:e[-+][0-9]++)?)?(?![\w$.])",
@@ -42,7 +44,7 @@ class Variants:
         parts = _SPLIT_VARIABLE(template) if len(template) <= _LONGEST_COMPARED else [template]
         if len(parts) == 1:
             return self._understand(template)
-        parts[1::2] = [part[0] * len(part) if part[0] in "<@^" else "0" * len(part) for part in parts[1::2]]
+        parts[1::2] = [part[0] * len(part) if part[0] in '<@^"' else "0" * len(part) for part in parts[1::2]]
         models = self._models.setdefault(tuple(parts), [])
         for model in models:
             if variant := model.variant(template, self._read_type):
@@ -75,8 +77,11 @@ class _Model:
 
     @cached_property
     def _numbers(self) -> list[Item]:
-        """Those in attributes, such as the sizes of segments, on which the meaning may depend."""
-        parts = (part for value in self.form.attributes.values() for item in value for part in item.walk())
+        """Those in inherent attributes, such as the sizes of segments, on which the meaning may depend."""
+        if self.form.role is Role.OPAQUE and not self.form.misread:
+            return []
+        inherent = (value for key, value in self.form.attributes.items() if "." not in key)
+        parts = (part for value in inherent for item in value for part in item.walk())
         own = (part for part in parts if part.phrase is self.form.items[0].phrase)
         return [part for part in own if part.type == "NUMBER" and part is not self.form.literal]
 
