@@ -19,6 +19,7 @@ func.func @f(%a: f32, %m: memref<2x?xf32, strided<[?, 2], offset: 3>>, %v: vecto
   %half = arith.truncf %a : f32 to f16
   %wide = arith.extf %half : f16 to f32
   memref.store %wide, %m[%i, %i] : memref<2x?xf32, strided<[?, 2], offset: 3>>
+  %double = arith.extf %a fastmath<contract> : f32 to f64
   return %v, %t, %i : vector<2xf32>, tensor<?xbf16>, index
 } loc("model.py":1:1) // the driver must go between these two
 """

@@ -12,7 +12,7 @@ from castopt.comparison.indices import index_limit
 from castopt.comparison.input_files import given_inputs
 from castopt.comparison.inputs import seeded_inputs
 from castopt.comparison.measures import measure
-from castopt.comparison.program import find_entry, parse_text, read_program
+from castopt.comparison.program import functions_of, parse_text, read_program
 from castopt.comparison.reference import in_f32
 from castopt.comparison.runner import Runner
 from castopt.dialects import Dialects
@@ -60,16 +60,22 @@ def test_seeded_inputs_suit_their_types_and_repeat():
 
 def test_an_index_stays_within_its_table_and_data_is_free():
     text = """
-    func.func @f(%table: tensor<7x3xf32>, %row: i32, %column: index, %data: i32, %passed: i32) -> (f32, i32) {
+    func.func @f(%table: tensor<7x3xf32>, %row: i32, %column: index, %data: i32, %passed: i32, %sent: i32)
+        -> (f32, i32) {
       %index = arith.index_cast %row : i32 to index
       %found = tensor.extract %table[%index, %column] : tensor<7x3xf32>
       %twice = arith.addi %data, %data : i32
       func.call @g(%passed) : (i32) -> ()
+      func.call @known(%table, %sent) : (tensor<7x3xf32>, i32) -> ()
       return %found, %twice : f32, i32
     }
-    func.func private @g(i32)"""
-    arguments = find_entry(parse_text(text, "f", Dialects()), None)[1].body.arguments
-    assert [index_limit(argument) for argument in arguments[1:]] == [7, 3, None, 100]
+    func.func private @g(i32)
+    func.func private @known(%table: tensor<7x3xf32>, %row: i32) {
+      %found = "stablehlo.gather"(%table, %row) : (tensor<7x3xf32>, i32) -> tensor<3xf32>
+      return
+    }"""
+    functions = functions_of(parse_text(text, "f", Dialects()))
+    assert [index_limit(argument, functions) for argument in functions["f"].body.arguments[1:]] == [7, 3, None, 100, 7]
 
 
 TWO_ARGUMENTS = identity("tensor<?x2xbf16>", "tensor<3xi32>")

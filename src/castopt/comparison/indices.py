@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from castopt.ir.core import Operation, Value
 from castopt.ir.types import INDEX, Shaped
@@ -16,7 +16,7 @@ _LOOKUP = re.compile(r"gather|scatter|embedding|index_select|\.(?:extract|load)$
 _STEERING = re.compile(r"index|dynamic|call|while|\.for$|br$|switch|case")
 
 
-def index_limit(argument: Value) -> int | None:
+def index_limit(argument: Value, functions: Mapping[str, Operation]) -> int | None:
     """A bound for the values of an argument; None if it is only data, whose values may be any."""
     limits: list[int] = []
     reached, waiting = {argument}, [argument]
@@ -27,11 +27,19 @@ def index_limit(argument: Value) -> int | None:
             if _LOOKUP.search(op.name) and position > 0:
                 limits.append(_table_size(op, position))
                 continue
-            limits += [SMALL_INTEGERS] if _STEERING.search(op.name) else []
-            new = [output for output in _integer_outputs(op) if output not in reached]
+            parameters = _parameters(op, functions)[position : position + 1]
+            limits += [SMALL_INTEGERS] if _STEERING.search(op.name) and not parameters else []
+            new = [output for output in (*parameters, *_integer_outputs(op)) if output not in reached]
             reached.update(new)
             waiting += new
     return min(limits, default=None)
+
+
+def _parameters(op: Operation, functions: Mapping[str, Operation]) -> list[Value]:
+    """Of the function that the op calls, if it calls one that is here."""
+    symbol = re.search(r'@([\w$.-]+|"[^"]*")', op.form.template) if op.name.endswith("call") else None
+    callee = functions.get(symbol[1].strip('"')) if symbol else None
+    return callee.body.arguments if callee else []
 
 
 def _table_size(op: Operation, position: int) -> int:
@@ -45,6 +53,6 @@ def _table_size(op: Operation, position: int) -> int:
 def _integer_outputs(op: Operation) -> Iterator[Value]:
     """The values, other than floats, that an operand of the op may reach next."""
     outputs = [*op.results, *(value for region in op.regions for block in region.blocks for value in block.arguments)]
-    if op.next is None and op.parent:
+    if op.next is None and op.parent:  # a terminator
         outputs += op.parent.results
     return (value for value in outputs if not isinstance(format_of(value.type), FloatFormat))

@@ -37,7 +37,7 @@ def _integers(generator: np.random.Generator, type_: ArrayType, limit: int | Non
     if type_.dtype.kind == "b":
         return np.asarray(generator.random(_shape(type_)) < 0.5)
     held = _values_of(type_.element)
-    if type_.dtype.itemsize == 1 and limit is None:
+    if type_.dtype.itemsize == 1 and limit in (None, SMALL_INTEGERS):
         low, high = held.low, held.high + 1  # quantised data fills its type
     else:
         high = min(limit or SMALL_INTEGERS, held.high + 1)

@@ -99,12 +99,18 @@ def encoded(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def find_entry(module: ParsedModule, wanted: str | None) -> tuple[str, Operation]:
-    """The function of that name; by default `main`, or else the only public one."""
+def functions_of(module: ParsedModule) -> dict[str, Operation]:
+    """Those that have a body, by name."""
     functions: dict[str, Operation] = {}
     for op in module.ops():
         if _is_defined_function(op) and (found := _FUNCTION_NAME.search(op.form.template)):
             functions.setdefault((found[1] or found[2]).strip('"'), op)
+    return functions
+
+
+def find_entry(module: ParsedModule, wanted: str | None) -> tuple[str, Operation]:
+    """The function of that name; by default `main`, or else the only public one."""
+    functions = functions_of(module)
     if wanted is not None:
         name = wanted.removeprefix("@")
         if name not in functions:

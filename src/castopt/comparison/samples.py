@@ -12,7 +12,7 @@ from castopt.comparison.backends import BackendError
 from castopt.comparison.indices import index_limit
 from castopt.comparison.inputs import seeded_inputs
 from castopt.comparison.measures import as_numbers
-from castopt.comparison.program import Array, Program, find_entry, is_integer
+from castopt.comparison.program import Array, Program, functions_of, is_integer
 from castopt.comparison.runner import Execution
 from castopt.syntax.parser import ParsedModule
 
@@ -57,9 +57,10 @@ def seeded_samples(
     program: Program, module: ParsedModule, seed: int, run: Callable[[Sample], Execution]
 ) -> list[Sample]:
     """One with small integers, and one with larger ones if some are only data. `run` runs the program."""
-    arguments = find_entry(module, program.entry)[1].body.arguments
+    functions = functions_of(module)
+    arguments = functions[program.entry].body.arguments
     integers = [index for index, type_ in enumerate(program.arguments) if is_integer(type_.dtype)]
-    limits = {index: limit for index in integers if (limit := index_limit(arguments[index]))}
+    limits = {index: limit for index in integers if (limit := index_limit(arguments[index], functions))}
     recipe = Recipe(program, seed, limits)
     sample = recipe.sample()
     if min(_size(sample.draws[0]), _size(run(sample).outputs[0])) < _FEW_ELEMENTS:

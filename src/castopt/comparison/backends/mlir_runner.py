@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -37,6 +38,8 @@ _LOWERING = (
     "convert-to-llvm",
     "reconcile-unrealized-casts",
 )
+# The lowering leaves these flags on the LLVM casts, where mlir-runner refuses them.
+_FAST_MATH_OF_A_CAST = re.compile(r"""(\barith\.(?:extf|truncf)\s[^:"\n]*?)\s*\bfastmath<[^<>]*>""")
 _LIBRARIES = ("runner_utils", "c_runner_utils")
 _NO_FLUSHING = "--mattr=-avx512bf16,-avxneconvert"  # these instructions turn subnormal bf16 values into zero
 _CLOCKS_PER_SECOND = 1e6
@@ -56,6 +59,7 @@ class RunnerExecutable:
         self._inputs, self._outputs = (tempfile.TemporaryFile(buffering=0) for _ in range(2))  # noqa: SIM115
         opt, runner = mlir_tools() or ("mlir-opt", "mlir-runner")
         text = program.with_function(driver(program, inputs, self._inputs.fileno(), self._outputs.fileno()))
+        text = _FAST_MATH_OF_A_CAST.sub(r"\1", text)
         self._lowered = run_tool([opt, f"--pass-pipeline=builtin.module({','.join(_LOWERING)})"], encoded(text))
         folder = Path(runner).resolve().parents[1] / "lib"
         libraries = [str(path) for name in _LIBRARIES for path in sorted(folder.glob(f"libmlir_{name}.*"))[:1]]
