@@ -100,7 +100,11 @@ def region_of(statements: list[Operation]) -> Region:
     for op in statements:
         if op.form.template[0] == "^":
             op.block = block = Block(region, op)
+            continue
+        op.block = block = block or Block(region)
+        if previous := block.last:
+            previous.next, op.previous = op, previous
         else:
-            block = block or Block(region)
-            block.insert(op)
+            block.first = op
+        block.last = op
     return region

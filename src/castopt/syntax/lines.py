@@ -31,12 +31,16 @@ class _Shape(NamedTuple):
 
     kind: int
     name: str = ""
-    result_count: int = 0  # of the names before the `=`
     form: Form | None = None  # of an op or a label
+    result_count: int = 0  # of the names before the `=`
     location: str = ""
 
 
 _IRREGULAR_SHAPE = _Shape(_IRREGULAR)
+
+# A line's kind, op name and form; its results as written, other names, location, and length without trailing space.
+# A plain tuple is unpacked several times faster than a named one.
+_Line = tuple[int, str, Form | None, str, list[str], str, int]
 
 
 class OpenOp:
@@ -63,7 +67,7 @@ class LineReader:
         self._match_text = grammar.terminal("TEXT").match
         self._split_values = re.compile(f"({grammar.terminals['VALUE']})").split
         self._shapes: dict[tuple[str, ...], _Shape] = {}
-        self._lines: dict[str, tuple[_Shape, str, list[str], int]] = {}
+        self._lines: dict[str, _Line] = {}
 
     def is_op_name(self, name: str) -> bool:
         return name[0] == '"' or (name[0].isalpha() and "." in name) or self._forms.knows(name)
@@ -79,11 +83,13 @@ class LineReader:
             line, location = found[1], ""
             if " loc(" in line and line[0] != "#":
                 line, location = self._split_location(line)
-            shape, results, names, length = known_lines.get(line) or self._new_line(line, position)
-            kind, name, _, form, own_location = shape
-            end = position + (len(line) + len(location) if location else length)
-            if location and (own_location or kind not in (_OP, _CLOSING)):
-                break
+            known = known_lines.get(line) or self._new_line(line, position)
+            kind, name, form, results, names, own_location, length = known
+            end = position + length
+            if location:
+                if own_location or kind not in (_OP, _CLOSING):
+                    break
+                end = position + len(line) + len(location)
             if form and (kind == _OP or depth or open_ops):
                 op = Operation(results, position)
                 op.form, op.names, op.location = form, names.copy(), location or own_location
@@ -118,16 +124,17 @@ class LineReader:
         op.regions, op.spans = (region_of(opened.statements),), ((opened.start, opened.end), (brace, end))
         return op
 
-    def _new_line(self, line: str, position: int) -> tuple[_Shape, str, list[str], int]:
-        """A line's shape, its results as written, its other names, and its length without trailing space."""
+    def _new_line(self, line: str, position: int) -> _Line:
+        length = len(line.rstrip())
         if line[0] in "#!":  # no other line is like it
-            return self._shape_of(line, [], position), "", [], len(line.rstrip())
+            return *self._shape_of(line, [], position)[:3], "", [], "", length
         parts = self._split_values(line)
         fragments = tuple(parts[::2])
         if not (shape := self._shapes.get(fragments)):
             shape = self._shapes[fragments] = self._shape_of(line, parts[1::2], position)
-        results = line[: line.index("=") + 2] if (count := shape.result_count) else ""
-        known = self._lines[line] = shape, results, parts[2 * count + 1 :: 2], len(line.rstrip())
+        kind, name, form, result_count, location = shape
+        results = line[: line.index("=") + 2] if result_count else ""
+        known = self._lines[line] = kind, name, form, results, parts[2 * result_count + 1 :: 2], location, length
         return known
 
     def _shape_of(self, written: str, names: list[str], position: int) -> _Shape:
@@ -147,26 +154,27 @@ class LineReader:
         if name[0] in "#!":
             is_alias = line.startswith(" =", head.end()) and self._is_text(line, head.end())
             return _Shape(_ALIAS, name) if is_alias else _IRREGULAR_SHAPE
-        if not (self._are_plain_results(results) if results else self.is_op_name(name)):
+        if not (_are_plain_results(results) if results else self.is_op_name(name)):
             return _IRREGULAR_SHAPE
         if written.endswith(("{", "{\r")):
             before = line[:-1].removesuffix("(")
             is_opening = self._is_text(before, head.end()) and not before.rstrip().endswith("attributes")
-            return _Shape(_OPENING, name, results.count("%")) if is_opening else _IRREGULAR_SHAPE
+            return _Shape(_OPENING, name, None, results.count("%")) if is_opening else _IRREGULAR_SHAPE
         if not self._is_text(line, head.end()):
             return _IRREGULAR_SHAPE
-        return self._statement(_Shape(_OP, name, results.count("%")), line[len(results) :], names, position)
+        return self._statement(_Shape(_OP, name, None, results.count("%")), line[len(results) :], names, position)
 
     def _statement(self, shape: _Shape, text: str, names: list[str], position: int) -> _Shape:
         op = operation(self._forms, "", shape.name, text, position)
         if op.names != names[shape.result_count :]:
             return _IRREGULAR_SHAPE  # a string holds what looks like a name
-        return _Shape(shape.kind, shape.name, shape.result_count, op.form, op.location)
-
-    def _are_plain_results(self, results: str) -> bool:
-        return results.endswith("= ") and "/" not in results and "\r" not in results
+        return _Shape(shape.kind, shape.name, op.form, shape.result_count, op.location)
 
     def _is_text(self, line: str, start: int) -> bool:
         """Whether the rest of a line has its brackets closed, and holds no comment and no other statement."""
         found = self._match_text(line, start)
         return (found.end() if found else start) == len(line)
+
+
+def _are_plain_results(results: str) -> bool:
+    return results.endswith("= ") and "/" not in results and "\r" not in results

@@ -13,6 +13,11 @@ from castopt.syntax.parser import ParsedModule
 
 INDENT = "  "
 
+_RUNS_ON = re.compile(rf"{VALUE_MARK}(?=[\w$.-])")
+_IN_BRACES = f"{{{REGION_MARK}}}"
+
+_Unprinted = list[str | tuple[str, Operation | None]]  # finished lines, and ops to go on from, with their indent
+
 
 def print_module(module: ParsedModule, keep_layout: bool = False, local_scope: bool = False) -> str:
     """The text of a module, with its blobs still to be put back. `local_scope` writes aliases out at their uses."""
@@ -37,34 +42,53 @@ def _is_alias(op: Operation) -> bool:
 
 def lines_of(ops: Sequence[Operation]) -> list[str]:
     lines: list[str] = []
-    stack: list[tuple[str, Operation | str]] = [("", op) for op in reversed(ops)]
-    while stack:
-        indent, op = stack.pop()
-        if isinstance(op, str):
-            lines.append(indent + op)
-        elif not op.regions:
-            lines.append(_metadata(op.form.template) if op.form.name == METADATA else indent + text_of(op))
+    for op in ops:
+        if op.form.name == METADATA:
+            lines.append(_metadata(op.form.template))
         else:
-            pieces, inner = pieces_of(op), indent + INDENT
-            lines.append(indent + pieces[0])
-            for region, closing in zip(op.regions[::-1], pieces[::-1]):
-                stack.append((indent, closing))
-                for block in reversed(region.blocks):
-                    child = block.last
-                    while child:
-                        stack.append((inner, child))
-                        child = child.previous
-                    if block.label:
-                        stack.append((indent, block.label))
+            _add_lines(op, lines)
     return lines
+
+
+def _add_lines(outermost: Operation, lines: list[str]) -> None:
+    stack: _Unprinted = []
+    _open(outermost, "", lines, stack)
+    while stack:
+        entry = stack.pop()
+        if isinstance(entry, str):
+            lines.append(entry)
+            continue
+        indent, op = entry
+        while op and not op.regions:
+            if op.touched:
+                lines.append(indent + text_of(op))
+            else:
+                lines.append(f"{indent}{op.result_text}{op.form.format % tuple(op.names)}{op.location}")
+            op = op.next
+        if op:
+            if op.next:
+                stack.append((indent, op.next))
+            _open(op, indent, lines, stack)
+
+
+def _open(op: Operation, indent: str, lines: list[str], stack: _Unprinted) -> None:
+    """Print an op up to its first region, and put the rest on the stack."""
+    pieces = pieces_of(op)
+    for region in op.regions[::-1]:
+        stack.append(indent + pieces.pop())
+        for block in region.blocks[::-1]:
+            stack.append((indent + INDENT, block.first))
+            if block.label:
+                stack.append(indent + text_of(block.label))
+    lines.append(indent + pieces[0])
 
 
 def text_of(op: Operation) -> str:
     """The op's own text, with a mark for each region."""
     form = op.form
-    if op.touched and re.search(rf"{VALUE_MARK}[\w$.-]", form.template):
+    if op.touched and _RUNS_ON.search(form.template):
         # `%0-1` is a subtraction, but `%i-1` would be a name.
-        body = re.sub(rf"{VALUE_MARK}(?=[\w$.-])", f"{VALUE_MARK} ", form.template).replace("%", "%%")
+        body = _RUNS_ON.sub(f"{VALUE_MARK} ", form.template).replace("%", "%%")
         return (
             op.result_text + body.replace(VALUE_MARK, "%s").replace(VERBATIM_MARK, "") % tuple(op.names) + op.location
         )
@@ -73,7 +97,7 @@ def text_of(op: Operation) -> str:
 
 def pieces_of(op: Operation) -> list[str]:
     """The op's text around its regions, with their braces."""
-    return text_of(op).replace(REGION_MARK, f"{{{REGION_MARK}}}").split(REGION_MARK)
+    return text_of(op).replace(REGION_MARK, _IN_BRACES).split(REGION_MARK)
 
 
 def _metadata(text: str) -> str:

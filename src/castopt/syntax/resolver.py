@@ -82,15 +82,17 @@ class Resolver:
                     home = value.op.block if value.op else value.block
                     if home is not block and home is not None and home.region.fence is not fence:
                         _capture(fence, value)
-                op.results = []
                 if op.regions or form.may_bind:
                     yield from self._regions_of(op, scope)
                 if op.result_text or form.result_types:
                     self._define_results(op, scope)
+                else:
+                    op.results = []
                 op = op.next
         self._close(scope)
 
-    def _regions_of(self, op: Operation, scope: _Scope) -> Iterator[tuple[Region, list[Value]]]:
+    def _regions_of(self, op: Operation, scope: _Scope) -> list[tuple[Region, list[Value]]]:
+        """Each region, with the values that the op's own text defines for it."""
         form = op.form
         if form.may_bind and (op.regions or form.assigned):
             for value in op.operands:
@@ -98,33 +100,32 @@ class Resolver:
         for slot in () if op.regions else form.assigned:
             if op.names[slot] not in self._visible:
                 self._define(_unknown(op.names[slot]), op, scope)
+        regions = []
         for region in op.regions:
             region.attach(op)
             if form.bindings and (region is op.regions[0] or Trait.BINDS_EVERY_REGION in form.traits):
-                entry = region.blocks[0] if region.blocks else Block(region)
-                _add_arguments(entry, op)
-                yield region, list(entry.arguments)
+                bound = _add_arguments(region.blocks[0] if region.blocks else Block(region), op)
             else:
-                yield region, [_unknown(name) for name in dict.fromkeys(op.names)] if form.may_bind else []
+                bound = [_unknown(name) for name in dict.fromkeys(op.names)] if form.may_bind else []
+            regions.append((region, bound))
+        return regions
 
     def _bind(self, block: Block, label: Operation, scope: _Scope) -> None:
         label.operands, label.results = [], []
         if label.form.operand_slots:
             raise self._source.error(label.start, "expected the block's arguments, as in (%name: type, ...)")
-        first = len(block.arguments)
-        _add_arguments(block, label)
-        for value in block.arguments[first:]:
+        for value in _add_arguments(block, label):
             self._define(value, label, scope)
 
     def _define_results(self, op: Operation, scope: _Scope) -> None:
         types, name = op.form.result_types, op.result_text.removesuffix(" = ")
-        is_plain = name[1:].isidentifier() or name[1:].isdecimal()
+        is_plain = name[1:].isdecimal() or name[1:].isidentifier()
         if is_plain and name not in self._visible and (types is None or len(types) == 1):
-            op.results.append(value := Value(name, types[0] if types else None, op))
-            self._visible[name] = value
+            self._visible[name] = value = Value(name, types[0] if types else None, op)
+            op.results = [value]
             scope.hidden[name] = None
             return
-        names = self._result_names(op)
+        names, op.results = self._result_names(op), []
         if not names:
             op.form = _without_meaning(op.form)  # results may go unnamed, and then have no uses
             return
@@ -247,9 +248,14 @@ def _capture(fence: Region, value: Value) -> None:
     fence.captured.add(value)
 
 
-def _add_arguments(block: Block, binder: Operation) -> None:
+def _add_arguments(block: Block, binder: Operation) -> list[Value]:
+    added = []
     for slot, type_ in zip(binder.form.bindings, binder.form.argument_types):
-        block.add_argument(Value(binder.names[slot], type_))
+        value = Value(binder.names[slot], type_, None, len(block.arguments))
+        value.block = block
+        block.arguments.append(value)
+        added.append(value)
+    return added
 
 
 def _without_meaning(form: Form) -> Form:

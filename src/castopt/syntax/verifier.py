@@ -21,7 +21,7 @@ def verify(ops: Sequence[Operation], source: Source) -> None:
     for op in ops:
         form = op.form
         for value, stated in zip(op.operands, form.operand_types):
-            if stated is None or value.type is stated:
+            if value.type is stated or stated is None:
                 continue
             if value.type is None or (type(value.type) is Type and type(stated) is not Type):
                 value.type = stated  # the plainer of two spellings, such as `!llvm.ptr` for `!llvm<ptr>`
