@@ -10,7 +10,7 @@ import pytest
 
 import castopt
 from castopt.dialects import Dialects
-from castopt.ir.form import Form
+from castopt.ir.form import Form, Parts
 from castopt.ir.items import Item
 from castopt.ir.types import Type
 from castopt.syntax import variants
@@ -81,8 +81,7 @@ def described(value):
 
 def meanings(text):
     forms = dict.fromkeys(op.form for op in parse_module(*read_source(BytesIO(text.encode()), "f"), Dialects()).ops())
-    fields = [name for name in dir(Form) if name[0] != "_" and not callable(getattr(Form, name))]
-    fields += ["name", "template", "format", "operand_slots", "operand_types"]
+    fields = [name for name in dir(Form) if name[0] != "_" and name not in ("parts", "spell")]
     return [{name: described(getattr(form, name)) for name in fields} for form in forms], forms
 
 
@@ -94,7 +93,7 @@ def test_a_variant_means_what_its_text_means_when_it_is_read_in_full(monkeypatch
     texts = [f"{text}\n{with_other_sizes(text)}" for text in texts] + [MODELS[0].read_text()]
     texts = [text for text in texts if not isinstance(statements(text), str)]
     shared = [meanings(text) for text in texts]
-    assert sum(type(form) is not Form for _, forms in shared for form in forms) > 300
+    assert sum(type(form.parts) is not Parts for _, forms in shared for form in forms) > 300
     monkeypatch.setattr(variants, "_LONGEST_COMPARED", 0)
     for text, (expected, _) in zip(texts, shared, strict=True):
         assert meanings(text)[0] == expected

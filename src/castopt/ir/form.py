@@ -25,35 +25,50 @@ class TypeSlot(NamedTuple):
     returns: Sequence[int] = ()  # of a function
 
 
-class Form:
-    """The template has a mark for each value and region. Defaults describe an op that is not understood."""
+class Parts:
+    """What a form has that points into its text."""
 
-    role = Role.OPAQUE
-    traits: frozenset[Trait] = frozenset()
-    is_generic = False
-    is_kept = False
-    misread: Role | None = None  # the role of a known op in an unknown spelling
-    may_bind = False  # opaque text in which a value may be a definition, not a use
-    assigned: Sequence[int] = ()  # the value marks before an `=` in opaque text
-    labels: Sequence[str] = ()
-    bindings: Sequence[int] = ()  # the value marks that define arguments of a region or block
-    argument_types: Sequence[Type | None] = ()
-    result_types: Sequence[Type | None] | None = None
-    return_types: Sequence[Type | None] | None = None  # of a function
-    type_slots: Sequence[TypeSlot] = ()
-    element_slots: Sequence[TypeSlot] = ()  # types of what a constant or pointer holds
     items: Sequence[Item] = ()
     attributes: Mapping[str, Sequence[Item]] = {}  # with the `key = value` settings of the custom form
     flags: Sequence[Item] = ()  # what a cast has between its operand and its attributes
     literal: Item | None = None
-    data: Sequence[int] = ()
-    destination: int | None = None
-    input_count = 0  # of a structured op
+    type_slots: Sequence[TypeSlot] = ()
+    element_slots: Sequence[TypeSlot] = ()  # types of what a constant or pointer holds
+
+
+_NO_PARTS = Parts()
+
+
+class Form:
+    """The template has a mark for each value and region. A new form describes an op that is not understood."""
+
+    # Every pass reads these for every op, and Python reads a slot faster than a field with a class default.
+    __slots__ = (
+        *("spec", "name", "template", "format", "parts", "role", "traits", "is_generic", "is_kept", "misread"),
+        *("may_bind", "assigned", "labels", "bindings", "operand_slots", "data", "destination", "input_count"),
+        *("operand_types", "argument_types", "result_types", "return_types"),
+    )
 
     def __init__(self, template: str, spec: OpSpec) -> None:
         self.spec = spec
+        self.parts = _NO_PARTS
+        self.role = Role.OPAQUE
+        self.traits: frozenset[Trait] = frozenset()
+        self.is_generic = False
+        self.is_kept = False
+        self.misread: Role | None = None  # the role of a known op in an unknown spelling
+        self.may_bind = False  # opaque text in which a value may be a definition, not a use
+        self.assigned: Sequence[int] = ()  # the value marks before an `=` in opaque text
+        self.labels: Sequence[str] = ()
+        self.bindings: Sequence[int] = ()  # the value marks that define arguments of a region or block
         self.operand_slots: Sequence[int] = range(template.count(VALUE_MARK))
+        self.data: Sequence[int] = ()
+        self.destination: int | None = None
+        self.input_count = 0  # of a structured op
         self.operand_types: Sequence[Type | None] = ()
+        self.argument_types: Sequence[Type | None] = ()
+        self.result_types: Sequence[Type | None] | None = None
+        self.return_types: Sequence[Type | None] | None = None  # of a function
         self.spell(spec.name, template)
 
     def spell(self, name: str, template: str) -> None:
@@ -63,6 +78,30 @@ class Form:
     @property
     def region_count(self) -> int:
         return self.template.count(REGION_MARK)
+
+    @property
+    def items(self) -> Sequence[Item]:
+        return self.parts.items
+
+    @property
+    def attributes(self) -> Mapping[str, Sequence[Item]]:
+        return self.parts.attributes
+
+    @property
+    def flags(self) -> Sequence[Item]:
+        return self.parts.flags
+
+    @property
+    def literal(self) -> Item | None:
+        return self.parts.literal
+
+    @property
+    def type_slots(self) -> Sequence[TypeSlot]:
+        return self.parts.type_slots
+
+    @property
+    def element_slots(self) -> Sequence[TypeSlot]:
+        return self.parts.element_slots
 
 
 def edited(text: str, edits: Sequence[Edit]) -> str:

@@ -98,12 +98,14 @@ class FormReader:
     def _new_form(self, template: str) -> Form:
         written = _SPLIT_OP_NAME(template, 1)[1]
         name, is_generic = written.strip('"'), written[0] == '"'
-        rows = [_LABEL._replace(name=name)] if written[0] == "^" else self.dialects.rows_of(name)
+        rows = [_LABEL] if written[0] == "^" else self.dialects.rows_of(name)
         candidates = [row for row in rows if _reads_like_its_row(row, template, is_generic)]
         if is_generic:
             candidates.append(OpSpec(name, Role.OPAQUE))  # its types can be read all the same
         items = parse_phrase(template, self.aliases, len(written)) if candidates else None
         form = self._understood(template, candidates, items, is_generic) or _opaque(template, name)
+        if written[0] == "^":
+            form.name = name
         if rows and form.role is Role.OPAQUE and not rows[-1].when:
             form.misread = rows[0].role
             self.has_misread_casts |= form.misread in CAST_ROLES

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from castopt.diagnostics import MalformedError
-from castopt.ir.form import Form, TypeSlot
+from castopt.ir.form import Form, Parts, TypeSlot
 from castopt.ir.items import VALUE_MARK, Item, integer
 from castopt.ir.spec import CAST_ROLES, Role, Trait
 from castopt.ir.types import BOOL, INDEX, Shaped, Type, is_buffer, is_tensor
@@ -106,11 +106,13 @@ class _Reading:
             form.result_types = [self._results.get(index) for index in range(max(self._results, default=-1) + 1)]
         if spec.role is Role.FUNCTION:
             form.return_types = self._return_types(attributes)
-        form.role, form.traits, form.items, form.attributes = spec.role, spec.traits, self._items, attributes
+        form.role, form.traits = spec.role, spec.traits
         form.bindings, form.operand_slots, form.operand_types = self._bindings, self._operand_slots, self._operands
-        form.type_slots, form.element_slots = self._slots, self._element_slots
-        form.data, form.destination, form.input_count, form.literal = data, destination, input_count, literal
-        form.flags = [item for word, items in captures if word == "flags" for item in items]
+        form.data, form.destination, form.input_count = data, destination, input_count
+        form.parts = parts = Parts()
+        parts.items, parts.attributes, parts.literal = self._items, attributes, literal
+        parts.type_slots, parts.element_slots = self._slots, self._element_slots
+        parts.flags = [item for word, items in captures if word == "flags" for item in items]
 
     def _read_typed_lists(self) -> int:
         """Read each `(%a, %b : T, U)`. Returns how many operands are `ins`."""

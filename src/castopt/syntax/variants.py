@@ -8,9 +8,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
-from castopt.ir.form import Form, TypeSlot
+from castopt.ir.form import Form, Parts, TypeSlot
 from castopt.ir.items import BLOB_MARK, Item, Phrase
 from castopt.ir.spec import Role
 from castopt.ir.types import Scalar, Shaped, Type
@@ -31,7 +30,6 @@ _VARIABLE = (
 _SPLIT_VARIABLE = re.compile(f"({'|'.join(_VARIABLE)})").split
 
 _TYPE_LISTS = ("operand_types", "result_types", "argument_types", "return_types")
-_WITH_ITEMS = ("items", "attributes", "flags", "literal", "type_slots", "element_slots")
 
 
 class Variants:
@@ -85,10 +83,6 @@ class _Model:
         own = (part for part in parts if part.phrase is self.form.items[0].phrase)
         return [part for part in own if part.type == "NUMBER" and part is not self.form.literal]
 
-    @cached_property
-    def _shared(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self.form).items() if not (value and name in _WITH_ITEMS)}
-
     def variant(self, template: str, read_type: Callable[[str], Type]) -> Form | None:
         if self._places is None:
             return None
@@ -107,24 +101,37 @@ class _Model:
         # Types that differ in the model must differ here too.
         if len(types) > 1 and len({type_.key for type_ in types.values()}) != len(types):
             return None
-        return _Variant(self.form, self._shared, template, types)
+        return _with_types(self.form, template, types)
 
 
-class _Variant(Form):
-    """Has the model's meaning with types of its own. Its items are made when they are first asked for."""
+def _with_types(model: Form, template: str, types: dict[int, Type]) -> Form:
+    """The model's meaning for another text. `types` has the new type for the id of each that may differ."""
+    form = Form(template, model.spec)
+    form.name = template[: len(model.name)] if template[0] == "^" else model.name
+    form.parts = _CopiedParts(model.parts, template, types)
+    form.role, form.traits, form.is_generic, form.misread = model.role, model.traits, model.is_generic, model.misread
+    form.bindings, form.operand_slots = model.bindings, model.operand_slots
+    form.data, form.destination, form.input_count = model.data, model.destination, model.input_count
+    for name in _TYPE_LISTS:
+        listed = getattr(model, name)
+        setattr(form, name, [types.get(id(type_), type_) for type_ in listed] if listed and types else listed)
+    return form
 
-    def __init__(self, model: Form, shared: dict[str, Any], template: str, types: dict[int, Type]) -> None:
-        self.__dict__ = fields = shared.copy()
-        self._model, self._types = model, types
-        self.spell(template[: len(model.name)] if template[0] == "^" else model.name, template)
-        for name in _TYPE_LISTS if types else ():
-            if listed := fields.get(name):
-                fields[name] = [types.get(id(type_), type_) for type_ in listed]
+
+class _CopiedParts(Parts):
+    """A model's parts in another text. They are made when they are first asked for, which most never are."""
+
+    def __init__(self, model: Parts, template: str, types: dict[int, Type]) -> None:
+        self._model, self._template, self._types = model, template, types
+        if not model.flags:
+            self.flags = model.flags
+        if not model.attributes:
+            self.attributes = model.attributes
 
     @cached_property
     def _copies(self) -> dict[Item, Item]:
         copies: dict[Item, Item] = {}
-        _copy(self._model.items, Phrase(self.template, self._model.items[0].phrase.aliases), copies)
+        _copy(self._model.items, Phrase(self._template, self._model.items[0].phrase.aliases), copies)
         return copies
 
     def _own(self, items: Sequence[Item]) -> list[Item]:
@@ -132,9 +139,8 @@ class _Variant(Form):
         return [self._copies.get(item, item) for item in items]
 
     def _own_slots(self, slots: Sequence[TypeSlot]) -> list[TypeSlot]:
-        return [
-            TypeSlot(self._copies[slot.item], self._types.get(id(slot.type), slot.type), *slot[2:]) for slot in slots
-        ]
+        types = self._types
+        return [TypeSlot(self._copies[slot.item], types.get(id(slot.type), slot.type), *slot[2:]) for slot in slots]
 
     @cached_property
     def items(self) -> Sequence[Item]:  # type: ignore[override]
