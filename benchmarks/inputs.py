@@ -2,6 +2,7 @@
 
 import random
 import re
+import struct
 from pathlib import Path
 
 MODELS = Path(__file__).parent / "models"
@@ -77,6 +78,98 @@ def one_busy_buffer(ops):
     start = "%m = memref.alloca() : memref<4xf16>\n%x0 = arith.negf %x : f32"
     end = "%last = memref.load %m[%i] : memref<4xf16>\n%twice = arith.addf %last, %last : f16"
     return _function([start, *(step.format(n, n + 1) for n in range(ops // 5)), end])
+
+
+def _use(value, type_):
+    return f'"test.use"({value}) : ({type_}) -> ()'
+
+
+def equal_chains(ops):
+    """Two chains of the same casts, in which merging one pair of casts makes the next pair equal."""
+    lines = []
+    for side in "lr":
+        lines.append(f"%{side}0 = arith.fptoui %x : f32 to i32")
+        for n in range(0, ops // 2, 2):
+            lines.append(f"%{side}{n + 1} = arith.bitcast %{side}{n} : i32 to f32")
+            lines.append(f"%{side}{n + 2} = arith.fptoui %{side}{n + 1} : f32 to i32")
+        lines.append(_use(f"%{side}{n + 2}", "i32"))
+    return _function(lines)
+
+
+def _rounded(n, source, wide="f32", narrow="f16"):
+    return f"%n{n} = arith.truncf {source} : {wide} to {narrow}\n%w{n} = arith.extf %n{n} : {narrow} to {wide}"
+
+
+def results(ops):
+    """One function that returns thousands of values, like a training step."""
+    numbers = range(ops // 3)
+    types, values = ", ".join("f32" for _ in numbers), ", ".join(f"%w{n}" for n in numbers)
+    body = "\n".join(f"%t{n} = math.tanh %x : f32\n{_rounded(n, f'%t{n}')}" for n in numbers)
+    return f"func.func @f(%x: f32) -> ({types}) {{\n{body}\nreturn {values} : {types}\n}}\n"
+
+
+def readers_of_a_global(ops):
+    read = (
+        "%m{0} = memref.get_global @table : memref<3xf16>\n%l{0} = memref.load %m{0}[%i] : memref<3xf16>\n"
+        "%w{0} = arith.extf %l{0} : f16 to f32\n" + _use("%w{0}", "f32")
+    )
+    table = 'memref.global "private" constant @table : memref<3xf16> = dense<[0.5, 1.5, 2.5]>\n'
+    return table + _function(read.format(n) for n in range(ops // 4))
+
+
+def one_line(ops):
+    return chain(ops).replace("\n", " ")
+
+
+def reversed_blocks(ops):
+    """Each block uses a value of the block that is written after it."""
+    count = ops // 4
+    step = "^b{0}:\n%w{0} = arith.extf %v{0} : f16 to f32\n%v{1} = arith.truncf %w{0} : f32 to f16\n{2}\ncf.br ^b{1}"
+    steps = (step.format(n, n + 1, _use(f"%v{n + 1}", "f16")) for n in reversed(range(count)))
+    return _function(["cf.br ^b0", *steps, f"^b{count}:"])
+
+
+def tangled_blocks(ops):
+    """A ladder that is entered at both ends, the worst case of the simple ways to find dominators."""
+    count = ops // 4
+    rungs = (f"^b{n}:\n{_link(n, '%v0')}\ncf.cond_br %p, ^b{n + 1}, ^b{max(n - 1, 0)}" for n in range(count))
+    start = f"cf.cond_br %p, ^b0, ^b{count - 1}\n^use:\n{_use('%late', 'f32')}\nreturn"
+    return _function([start, *rungs, f"^b{count}:\n%late = math.exp %x : f32\ncf.br ^use\n^end:"])
+
+
+def locations(ops):
+    lines = "\n".join(_link(n, f"%v{n}") for n in range(ops // 3)).splitlines()
+    aliases = "".join(f'#loc{n} = loc("model.py":{n}:8)\n' for n in range(len(lines)))
+    return _function(f"{line} loc(#loc{n})" for n, line in enumerate(lines)) + aliases
+
+
+def distinct_types(ops):
+    """No op's text comes twice."""
+    functions = []
+    for n in range(ops // 4):
+        wide, narrow = (f"tensor<{n // 50 + 1}x{n % 50 + 1}x{element}>" for element in ("f32", "bf16"))
+        body = f"{_rounded(0, '%x', wide, narrow)}\nreturn %w0 : {wide}"
+        functions.append(f"func.func @f{n}(%x: {wide}) -> {wide} {{\n{body}\n}}\n")
+    return "".join(functions)
+
+
+def _narrowed_constant(n, literal, count):
+    wide, narrow = f"tensor<{count}xf32>", f"tensor<{count}xf16>"
+    cast = f"%n{n} = arith.truncf %c{n} : {wide} to {narrow}"
+    return f"%c{n} = arith.constant {literal} : {wide}\n{cast}\n{_use(f'%n{n}', narrow)}"
+
+
+def small_resources(ops):
+    numbers = range(ops // 3)
+    entries = ",\n".join(f'bias{n}: "0x04000000{struct.pack("<2f", n / 8, -n / 4).hex()}"' for n in numbers)
+    function = _function(_narrowed_constant(n, f"dense_resource<bias{n}>", 2) for n in numbers)
+    return function + "{-#\ndialect_resources: {\nbuiltin: {\n" + entries + "\n}\n}\n#-}\n"
+
+
+def decimal_weights(elements):
+    generator = random.Random(0)
+    listed = ", ".join(f"{generator.gauss(0, 1):e}" for _ in range(elements))
+    return _function([_narrowed_constant(0, f"dense<[{listed}]>", elements)])
 
 
 def write_weights(path, source, cast, target):

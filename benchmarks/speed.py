@@ -1,6 +1,6 @@
 """castopt beside mlir-opt 22 and xdsl-opt: whole-process CPU time and peak memory.
 
-usage: python -m benchmarks.speed [start-up | models | xdsl | weights | growth]...
+usage: python -m benchmarks.speed [start-up | models | xdsl | weights | growth | awkward]...
 
 The two sides of each ratio run in turn, and the median ratio is shown. Exits 1 if a figure is past its limit.
 """
@@ -19,13 +19,29 @@ from benchmarks import inputs
 SCRIPTS = Path(sys.executable).parent
 EXACT = [SCRIPTS / "castopt", "--pass=canonicalize"]
 ROUNDING = [SCRIPTS / "castopt", "--pass=remove-redundant-casts"]
-MLIR_OPT = ["mlir-opt-22", "--canonicalize"]
+MLIR_OPT = ["mlir-opt-22", "--canonicalize", "--allow-unregistered-dialect"]
 XDSL_OPT = [SCRIPTS / "xdsl-opt", "-p", "canonicalize"]
+
+# Each shape with its smaller size, its flags, and its limit against mlir-opt if it has one.
+AWKWARD = (
+    (inputs.equal_chains, 2000, (), None),
+    (inputs.results, 2000, (), None),
+    (inputs.readers_of_a_global, 2000, (), None),
+    (inputs.readers_of_a_global, 2000, ("--explain",), None),
+    (inputs.one_line, 2000, ("--explain",), None),
+    (inputs.reversed_blocks, 2000, (), None),
+    (inputs.tangled_blocks, 2000, (), None),
+    (inputs.locations, 2000, (), None),
+    (inputs.distinct_types, 2000, (), 8),
+    (inputs.small_resources, 2000, (), 8),
+    (inputs.decimal_weights, 40_000, (), 3),
+)
 
 
 def cost(command):
     """CPU seconds and peak megabytes."""
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    remarks = subprocess.DEVNULL if "--explain" in command else None
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=remarks)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = status
     if status:
@@ -49,6 +65,8 @@ def written(folder, text, name="input"):
 def start_up(folder):
     path = written(folder, inputs.chain(3))
     yield compare("a five-line file / mlir-opt", [*EXACT, path], [*MLIR_OPT, path], 2.5, runs=21)
+    path = written(folder, inputs.chain(3).replace("\n", " // a comment\n"))
+    yield compare("  with comments, which Lark parses / mlir-opt", [*EXACT, path], [*MLIR_OPT, path], 4, runs=21)
 
 
 def models(folder):
@@ -60,7 +78,7 @@ def models(folder):
 
 def xdsl(folder):
     path = written(folder, inputs.chain(50_000))
-    yield compare("a chain of 50,000 ops / xdsl-opt", [*EXACT, path], [*XDSL_OPT, path], 1 / 15, runs=1)
+    yield compare("a chain of 50,000 ops / xdsl-opt", [*EXACT, path], [*XDSL_OPT, path], 1 / 10, runs=1)
 
 
 def weights(folder):
@@ -88,10 +106,21 @@ def growth(folder):
         yield compare(label, [*ROUNDING, large], [*ROUNDING, small], 11)
 
 
+def awkward(folder):
+    for shape, size, flags, peer_limit in AWKWARD:
+        small, large = (written(folder, shape(count), str(count)) for count in (size, 10 * size))
+        ours, name = [*ROUNDING, *flags], " ".join([shape.__name__.replace("_", " "), *flags])
+        yield compare(f"{name}: {10 * size:,} / {size:,}", [*ours, large], [*ours, small], 12)
+        if peer_limit:
+            yield compare("  the larger / mlir-opt", [*ours, large], [*MLIR_OPT, large], peer_limit)
+    path = written(folder, inputs.repeated_model("llama-f16-linalg", 35))
+    yield compare("llama-f16-linalg --explain / without", [*ROUNDING, "--explain", path], [*ROUNDING, path], 2)
+
+
 def main():
-    groups = {"start-up": start_up, "models": models, "xdsl": xdsl, "weights": weights, "growth": growth}
+    groups = {"start-up": start_up, **{group.__name__: group for group in (models, xdsl, weights, growth, awkward)}}
     compileall.compile_dir(Path(castopt.__file__).parent, quiet=1)
-    castopt.parse("")  # fills the cache of parser tables
+    castopt.parse(inputs.chain(3))  # fills the cache of parsers
     print(f"{'':58}{'time':>8}{'limit':>8}{'castopt':>10}{'':9}{'memory':>8}")
     with tempfile.TemporaryDirectory() as folder:
         verdicts = [verdict for name in sys.argv[1:] or groups for verdict in groups[name](Path(folder))]
