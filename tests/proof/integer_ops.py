@@ -121,10 +121,29 @@ def escapes(op, ranges, claimed):
         results = table(op, width)[_grid(tuple(ranges))]
         outside = (results - claimed[1]) % (1 << claimed[0]) > claimed[2] - claimed[1]
         return bool((outside & (results != UNDEFINED)).any())
+    if op in ("multiply/nsw", "multiply/nuw"):
+        return _product_escapes(ranges, parts(op)[1], claimed)
     theory = _theory(op)
     operands, facts = theory.variables(ranges)
     result, is_defined = theory.run(op, width, operands)
     return _is_satisfiable(*facts, is_defined, theory.is_outside(result, claimed))
+
+
+def _product_escapes(ranges, signed, claimed):
+    """z3 gives up on products of remainders. One that cannot wrap needs none, and is checked on the real numbers."""
+    modulus = 1 << claimed[0]
+    least = -modulus // 2 if signed else 0
+
+    def is_among(number, range_):
+        if range_[2] - range_[1] == modulus - 1:
+            return z3.BoolVal(True)
+        turns = (turn * modulus for turn in range(-2, 3))
+        return z3.Or([z3.And(range_[1] + turn <= number, number <= range_[2] + turn) for turn in turns])
+
+    a, b = z3.Reals("a b")
+    fit = [z3.And(least <= number, number <= least + modulus - 1) for number in (a, b, a * b)]
+    fit += [z3.Or(number <= -1, number == 0, number >= 1) for number in (a, b)]
+    return _is_satisfiable(*fit, is_among(a, ranges[0]), is_among(b, ranges[1]), z3.Not(is_among(a * b, claimed)))
 
 
 def differs(op, ranges, narrow_op, narrow_width):
