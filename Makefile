@@ -29,7 +29,7 @@ prove: $(VENV)/installed-test
 	$(BIN)/pytest tests/proof --thorough -n auto --dist=worksteal
 
 fuzz: $(VENV)/installed-test extras
-	$(BIN)/pytest tests/fuzz tests/execution tests/backends --thorough -n auto
+	$(BIN)/pytest tests/fuzz tests/comparison tests/execution tests/backends --thorough -n auto
 
 bench: $(VENV)/installed-bench extras
 	$(BIN)/python -m benchmarks.accuracy

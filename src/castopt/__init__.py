@@ -42,6 +42,8 @@ if not TYPE_CHECKING:  # with this in sight, a type checker would accept any nam
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
+        if name == "jax":
+            return import_module("castopt.jax")
         for module, names in _HOMES.items():
             if name in names:
                 return getattr(import_module(f"castopt.{module}"), name)

@@ -1,8 +1,9 @@
 """castopt.compare, castopt.jax and portable artifacts."""
 
 import re
-import runpy
+import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from tests.support.command import ROOT
 
 needs_runner = pytest.mark.needs("mlir-opt-22", "mlir-runner-22")
 
+HEAD_OF_AN_ARTIFACT = b"ML\xefR\rStableHLO_v1.9.3\x00"
 EVERY_KIND = """
 func.func @f(%a: f32, %m: memref<2x?xf32, strided<[?, 2], offset: 3>>, %v: vector<2xf32>, %t: tensor<?xbf16>, %i: index)
     -> (vector<2xf32>, tensor<?xbf16>, index) {
@@ -39,7 +41,7 @@ def test_scalars_vectors_tensors_and_buffers_are_compared(capfd):
 
 
 @needs_runner
-def test_larger_integers_are_tried_when_small_ones_fit():
+def test_larger_integers_are_tried_when_small_ones_fit(only_if_thorough):
     text = """
     func.func @f(%x: tensor<64xi32>) -> tensor<64xi32> {
       %byte = arith.trunci %x : tensor<64xi32> to tensor<64xi8>
@@ -59,50 +61,28 @@ def test_outputs_that_are_all_nan_prove_nothing():
 
 
 @pytest.mark.needs("xla")
-def test_the_jax_example_runs_a_transformer_with_no_more_error(capsys):
-    runpy.run_path(str(ROOT / "examples" / "run_jax.py"))
-    before, after = re.findall(r"next word (\d+), error (\S+)", capsys.readouterr().out)
+def test_the_jax_example_runs_a_transformer_with_no_more_error(only_if_thorough):
+    printed = subprocess.check_output([sys.executable, ROOT / "examples" / "run_jax.py"], text=True)
+    before, after = re.findall(r"next word (\d+), error (\S+)", printed)
     assert before[0] == after[0]
     assert 0 < float(after[1]) <= 1.1 * float(before[1])
 
 
 @pytest.mark.needs("xla")
-def test_a_jax_function_keeps_its_pytrees_and_is_exported_once_for_each_shape():
-    import jax
-
-    import castopt.jax
-
-    traced = []
-
-    def trip(pair, *, scale):
-        traced.append(pair[0].shape)
-        return {"wide": pair[0].astype("float16").astype("float32") * scale, "nothing": None}
-
-    optimized = castopt.jax.optimize(trip, "remove-redundant-casts")
-    odd = np.float32([2049])
-    assert jax.tree.map(list, optimized((odd, 0), scale=2.0)) == {"wide": [4098], "nothing": None}
-    assert jax.jit(optimized)((odd, 1), scale=1.0)["wide"] == 2049
-    optimized((np.ones(2, np.float32), 0), scale=1.0)
-    assert traced == [(1,), (2,)]
-    value, slope = jax.value_and_grad(lambda x: optimized((x, 0), scale=2049.0)["wide"][0])(odd)
-    assert (value, slope) == (2049 * 2049, 2048)  # the derivative is the original's, which rounds
+def test_a_jax_function_is_wrapped_and_its_artifact_is_read(tmp_path):
+    artifact = tmp_path / "model.mlirbc"
+    subprocess.run([sys.executable, Path(__file__).with_name("jax_user.py"), artifact], check=True)
+    assert "stablehlo.add %arg0, %arg0" in command.castopt("--remove-redundant-casts", artifact).stdout
+    assert "no text to edit" in command.castopt("--remove-redundant-casts", "-i", artifact, status=1).stderr
 
 
 @pytest.mark.needs("xla")
-def test_a_portable_artifact_is_read_as_text(tmp_path):
-    import jax
-
-    exported = jax.export.export(jax.jit(lambda x: x.astype("float16").astype("float32") + x))(np.ones(2, np.float32))
-    artifact = tmp_path / "model.mlirbc"
-    artifact.write_bytes(exported.mlir_module_serialized)
-    output = command.castopt("--remove-redundant-casts", artifact).stdout
-    assert "stablehlo.add %arg0, %arg0" in output
-    assert "no text to edit" in command.castopt("--remove-redundant-casts", "-i", artifact, status=1).stderr
+def test_a_damaged_artifact_is_refused(only_if_thorough):
     with pytest.raises(castopt.InputError, match="jax cannot read this"):
-        castopt.parse(artifact.read_bytes()[:100])
+        castopt.parse(HEAD_OF_AN_ARTIFACT)
 
 
 def test_without_jax_the_message_names_a_tool_that_reads_an_artifact(monkeypatch):
     monkeypatch.setitem(sys.modules, "jax", None)
     with pytest.raises(castopt.InputError, match="stablehlo-translate --deserialize"):
-        castopt.parse(b"ML\xefR\rStableHLO_v1.9.3\x00")
+        castopt.parse(HEAD_OF_AN_ARTIFACT)
