@@ -8,7 +8,8 @@ import subprocess
 import pytest
 
 from castopt.dialects.registry import BUILT_IN
-from castopt.pipeline import PASSES, all_rules
+from castopt.pipeline import all_rules
+from castopt.registry import PASSES
 from tests.support.command import ROOT, castopt, environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -1,7 +1,7 @@
 """Who reads and writes a buffer, through which aliases, and whether it escapes.
 
-A buffer is the memory behind an allocation, a constant global, or a value of unknown origin such as an argument.
-Only the first two can be followed in full; the others may alias each other.
+A buffer is the memory behind an allocation, a global, or a value of unknown origin such as an argument.
+Only an allocation and a constant global can be followed in full; the others may alias each other.
 """
 
 from __future__ import annotations
@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from castopt.analysis.structured import as_generic
-from castopt.analysis.symbols import Global, Globals
+from castopt.analysis.symbols import Symbol, Symbols
+from castopt.ir.attributes import has_attribute, words_attribute
 from castopt.ir.core import Operation, Pin, Use, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Pointer, Shaped, Type, is_buffer
@@ -18,17 +19,14 @@ SHARED_SPACES = ("workgroup", "3")
 
 
 class Buffer:
-    def __init__(self, root: Value, constant: Global | None) -> None:
+    def __init__(self, root: Value, global_: Symbol | None) -> None:
         self.root = root
-        self.constant = constant
+        self.constant = global_ if global_ and global_.is_constant else None
         self.reads: list[Use] = []
         self.writes: list[Use] = []
         self.queries: list[Operation] = []  # such as dim and dealloc, which touch no element
-        readers = constant.mentions if constant else []
-        # An op that may do anything with the memory.
-        self.escape = next((op for op in readers if op.role is not Role.GET_GLOBAL), None)
-        # The root and every view of it.
-        self.aliases = [op.result for op in readers if op.role is Role.GET_GLOBAL] or [root]
+        self.escape = global_.other_mention if global_ else None  # an op that may do anything with the memory
+        self.aliases = roots_of(root, global_)  # and every view of them
         for alias in self.aliases:  # grows as views are found
             for use in alias.uses:
                 self._classify(alias, use)
@@ -70,6 +68,10 @@ class Buffer:
             self.escape = op
 
 
+def is_global_memory(type_: Shaped) -> bool:
+    return type_.container.space in ("", "1", "global")
+
+
 def _only_reads(op: Operation, index: int, alias: Value) -> bool:
     """Whether an op takes elements from a buffer, and not the buffer itself."""
     if op.role is Role.CONTRACTION:
@@ -86,8 +88,7 @@ def _only_reads(op: Operation, index: int, alias: Value) -> bool:
 
 def sets_its_destination(op: Operation) -> bool:
     """False for a Rock kernel that combines its result with what is there."""
-    method = op.form.attributes.get("storeMethod")
-    return not method or [part.head for part in method[0].resolved().walk()][-1] == "set"
+    return words_attribute(op, "storeMethod")[-1:] == ["set"] or not has_attribute(op, "storeMethod")
 
 
 def element_of(alias: Value) -> Type | None:
@@ -101,8 +102,8 @@ def element_of(alias: Value) -> Type | None:
 class Buffers:
     """Finds the buffer behind any alias."""
 
-    def __init__(self, globals_: Callable[[], Globals]) -> None:
-        self._globals = globals_
+    def __init__(self, symbols: Callable[[], Symbols]) -> None:
+        self._symbols = symbols
         self._roots: dict[Value, Value] = {}
 
     def root_of(self, alias: Value) -> Value:
@@ -114,19 +115,24 @@ class Buffers:
             alias = alias.op.operands[0]
         root = self._roots.get(alias)
         if root is None or (root.op and root.op.erased):
-            constant = self.constant_of(alias)
-            readers = [op.result for op in constant.mentions if op.role is Role.GET_GLOBAL] if constant else []
-            root = readers[0] if readers else alias
-            path += readers
+            # The last read of a global stands for all. Rules go from the top, so it is the last to be erased.
+            roots = roots_of(alias, self.global_of(alias))
+            root = roots[-1]
+            path += roots
         self._roots.update(dict.fromkeys(path, root))
         return root
 
-    def constant_of(self, root: Value) -> Global | None:
-        if root.op is None or root.op.role is not Role.GET_GLOBAL:
-            return None
-        found = self._globals().named_by(root.op)
+    def global_of(self, root: Value) -> Symbol | None:
+        return self._symbols().of(root.op) if root.op and root.op.role is Role.GET_GLOBAL else None
+
+    def constant_of(self, root: Value) -> Symbol | None:
+        found = self.global_of(root)
         return found if found and found.is_constant else None
 
     def analyse(self, alias: Value) -> Buffer:
         root = self.root_of(alias)
-        return Buffer(root, self.constant_of(root))
+        return Buffer(root, self.global_of(root))
+
+
+def roots_of(root: Value, global_: Symbol | None) -> list[Value]:
+    return [op.result for op in (global_.users if global_ else ()) if not op.erased] or [root]

@@ -1,16 +1,16 @@
 """The loops and indexing maps of linalg's ops."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from castopt.ir.affine import AffineMap, Linear, projection, read_affine_map
 from castopt.ir.core import Operation, Value
 from castopt.ir.form import Form
-from castopt.ir.items import Item, words
+from castopt.ir.items import words
 from castopt.ir.spec import Role
 from castopt.ir.types import Shape, Shaped
+from castopt.syntax.write.structured import map_items
 
 _WINDOWS = {"X": "xp", "Y": "yq", "Z": "zr"}
 
@@ -45,6 +45,10 @@ class Generic(NamedTuple):
         if not self.is_parallel or not isinstance(type_, Shaped) or len(type_.shape or ()) != len(indexing.results):
             return False
         return _covers(indexing, type_.shape or ())
+
+    def ignores(self, index: int) -> bool:
+        """Whether no element that an output operand had before is read or left."""
+        return not self.arguments[index].uses and self.overwrites(index - self.input_count)
 
     def copied_input(self, output: int, element: Value) -> Value | None:
         """The input that an output would equal, if the body yielded `element` for it."""
@@ -88,18 +92,8 @@ def _iterators(form: Form) -> tuple[str, ...]:
     return tuple(words(form.attributes.get("iterator_types", ())))
 
 
-def map_items(form: Form) -> list[Item] | None:
-    """The indexing maps as they are written."""
-    value = form.attributes.get("indexing_maps")
-    return [entry[0] for entry in value[0].resolved().entries() if entry] if value else None
-
-
-def map_text(model: Generic | None, rank: int, dimensions: Sequence[int]) -> str:
-    """A map that picks dimensions, spelt as in a generic that has it, which may be by an alias."""
-    spelt = zip(model.maps, map_items(model.op.form) or (), strict=True) if model else ()
-    loops, results = (", ".join(f"d{loop}" for loop in listed) for listed in (range(rank), dimensions))
-    same = (item.text for indexing, item in spelt if indexing == projection(rank, dimensions))
-    return next(same, f"affine_map<({loops}) -> ({results})>")
+def maps_of(op: Operation) -> tuple[AffineMap, ...] | None:
+    return indexing_maps(op.form)
 
 
 @lru_cache(maxsize=4096)

@@ -1,59 +1,57 @@
-"""Constant globals and the ops that name them."""
+"""Globals and functions, and the ops that name them."""
 
-import re
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from castopt.ir.attributes import has_attribute, keywords, words_attribute
 from castopt.ir.core import Operation
-from castopt.ir.items import words
-from castopt.ir.spec import Role
+from castopt.ir.spec import Role, Trait
+from castopt.syntax.symbols import symbols_in
 
-_Key = tuple[Operation | None, str]  # a symbol table and a name in it
-
-
-class Global(NamedTuple):
-    op: Operation
-    mentions: list[Operation]  # every other op that names it
-
-    def _says(self, word: str) -> bool:
-        form = self.op.form
-        return word in form.attributes or word in words([*form.items[:3], *form.attributes.get("sym_visibility", ())])
-
-    @property
-    def is_constant(self) -> bool:
-        return self._says("constant")
-
-    @property
-    def is_private(self) -> bool:
-        return self._says("private")
+# The role of a definition, and that of the ops that use it in the way that castopt follows.
+_USER_ROLES = {Role.GLOBAL: Role.GET_GLOBAL, Role.FUNCTION: Role.CALL}
 
 
-class Globals:
+class Symbol:
+    def __init__(self, op: Operation) -> None:
+        self.op = op
+        self.users: list[Operation] = []  # the reads of a global, or the direct calls of a function
+        self.other_mention: Operation | None = None  # an op that may do anything with it
+        said = {*keywords(op), *words_attribute(op, "sym_visibility"), *words_attribute(op, "linkage")}
+        self.is_constant = "constant" in said or has_attribute(op, "constant")
+        self.is_private = not said.isdisjoint(("private", "internal"))
+
+
+class Symbols:
     def __init__(self, ops: Sequence[Operation]) -> None:
-        self._definitions: dict[_Key, list[Operation]] = {}
-        self._mentions: dict[_Key, list[Operation]] = {}
-        for op in ops:
-            if op.form.role is Role.GLOBAL:
-                for name in words(op.form.attributes.get("sym_name", ())) or _symbols(op)[:1]:
-                    self._definitions.setdefault((_table(op), name), []).append(op)
-            elif "@" in op.form.template:
-                for name in _symbols(op):
-                    self._mentions.setdefault((_table(op), name), []).append(op)
+        self._tables: dict[tuple[Operation | None, bytes], Symbol] = {}
+        self._symbols: dict[Operation, Symbol] = {}  # by definition and by user
+        strays: dict[bytes, Operation] = {}
+        mentions = [(op, symbols_in(op.form)) for op in ops if op.role in _USER_ROLES or op.form.has_symbols]
+        for op, names in mentions:
+            if op.role in _USER_ROLES and names:
+                self._symbols[op] = Symbol(op)
+                if self._tables.setdefault((op.parent, names[0]), self._symbols[op]).op is not op:
+                    strays[names[0]] = op
+        for op, names in mentions:
+            is_followed = op in self._symbols or (len(names) == 1 and self._add_user(op, names[0]))
+            # Any other mention may lead into any table, as `@module::@name` does.
+            strays.update(dict.fromkeys(names[1:] if is_followed else names, op))
+        for (_, name), symbol in self._tables.items():
+            symbol.other_mention = strays.get(name)
 
-    def named_by(self, reader: Operation) -> Global | None:
-        key = _table(reader), next(iter(_symbols(reader)), "")
-        definitions = self._definitions.get(key, [])
-        if len(definitions) != 1:
-            return None
-        return Global(definitions[0], [op for op in self._mentions.get(key, []) if not op.erased])
+    def of(self, op: Operation) -> Symbol | None:
+        """The symbol that an op defines, reads or calls."""
+        return self._symbols.get(op)
 
-
-def _symbols(op: Operation) -> list[str]:
-    return [name.strip('"') for name in re.findall(r'@([\w$.-]+|"[^"]*")', op.form.template)]
-
-
-def _table(op: Operation) -> Operation | None:
-    parent = op.parent
-    while parent and not parent.name.endswith("module"):
-        parent = parent.parent
-    return parent
+    def _add_user(self, op: Operation, name: bytes) -> bool:
+        table = op.fence.op
+        while table and (table, name) not in self._tables and not table.has(Trait.SYMBOL_TABLE):
+            table = table.fence.op
+        symbol = self._tables.get((table, name))
+        if symbol is None or op.role is not _USER_ROLES[symbol.op.role]:
+            return False
+        symbol.users.append(op)
+        self._symbols[op] = symbol
+        return True

@@ -10,7 +10,7 @@ import click
 
 from castopt.cli.chunks import SPLIT_MARKER
 from castopt.diagnostics import unknown_name
-from castopt.pipeline import ALIASES, PASSES
+from castopt.registry import ALIASES, PASSES
 
 BACK_ENDS = ("auto", "iree", "xla", "mlir-runner")
 

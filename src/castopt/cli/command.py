@@ -14,7 +14,8 @@ from castopt.cli.arguments import BACK_ENDS, OptCommand, refuse_passes_of_mlir_o
 from castopt.cli.settings import Invocation, Settings
 from castopt.diagnostics import UsageError
 from castopt.dialects import load_dialects
-from castopt.pipeline import ALIASES, PASSES, all_rules
+from castopt.pipeline import all_rules
+from castopt.registry import ALIASES, PASSES
 
 if TYPE_CHECKING:
     from castopt.comparison.facts import Request

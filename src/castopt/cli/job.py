@@ -226,8 +226,8 @@ def _verify_round_trip(module: ParsedModule, dialects: Dialects) -> None:
 
 def _last_rewrite(run: Run, limit: int | None) -> list[Diagnostic]:
     """What someone who bisects by hand needs to know."""
-    if limit is None or not run.ledger.rewrites:
+    if limit is None or not run.history.rewrites:
         return []
-    count, last = len(run.ledger.rewrites), run.ledger.rewrites[-1]
+    count, last = len(run.history.rewrites), run.history.rewrites[-1]
     which = "the last that --rewrite-limit allows" if count == limit else "the last that there is"
     return [run.module.source.diagnostic("remark", last.start, f"rewrite {count}, by {last.rule}, is {which}")]

@@ -8,7 +8,7 @@ from castopt.api import steps_of
 from castopt.cli.settings import Invocation, Settings
 from castopt.diagnostics import UsageError
 from castopt.dialects import Dialects
-from castopt.pipeline import PASSES
+from castopt.registry import PASSES
 
 
 def read_plain(arguments: list[str]) -> Invocation | None:

@@ -32,7 +32,7 @@ def find_blame(
     run: Run, dialects: Dialects, has_fault: Callable[[Run], bool], progress: Callable[[str], None]
 ) -> Blame | None:
     """`run` has the fault. None if it is there without any rewrite."""
-    count = len(run.ledger.rewrites)
+    count = len(run.history.rewrites)
     good, bad = -1, count
     while bad - good > 1:
         middle = (good + bad + 1) // 2
@@ -44,10 +44,10 @@ def find_blame(
     if bad == 0:
         return None
     earlier, later = _replay(run, dialects, bad - 1), _replay(run, dialects, bad)
-    rewrite, source = later.ledger.rewrites[-1], later.module.source
+    rewrite, source = later.history.rewrites[-1], later.module.source
     progress("looking for rules to disable")
     disable = _cure(
-        rewrite.rule, rewrite.start, lambda rules: _replay(run, dialects, run.ledger.limit, rules), has_fault
+        rewrite.rule, rewrite.start, lambda rules: _replay(run, dialects, run.history.limit, rules), has_fault
     )
     advice = "to keep it, give it the attribute {castopt.keep}"
     advice += f", or pass --disable-rule={','.join(disable)}" if disable else ""
@@ -77,7 +77,7 @@ def _cure(
     """Rules without which the fault is gone. When one is disabled, another may do the same to the cast."""
     disabled = [rule]
     while has_fault(run := without(disabled)):
-        successor = next((rewrite.rule for rewrite in run.ledger.rewrites if rewrite.start == start), None)
+        successor = next((rewrite.rule for rewrite in run.history.rewrites if rewrite.start == start), None)
         if successor is None or len(disabled) == _MOST_RULES_DISABLED:
             return ()
         disabled.append(successor)

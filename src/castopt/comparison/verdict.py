@@ -51,7 +51,7 @@ def compare_run(baseline: Baseline, run: Run, tolerance: float, progress: Progre
         backend=baseline.backend.name,
         entry=program.entry,
         inputs=sample.origin,
-        rewrites=len(run.ledger.rewrites),
+        rewrites=len(run.history.rewrites),
         outputs=measures.outputs,
         error_before=measures.error_before,
         error_after=measures.error_after,
@@ -103,7 +103,7 @@ def _program_of(run: Run, baseline: Baseline) -> Program:
 def _promises_every_bit(run: Run) -> bool:
     """An exact pass may still round less where the IR's own fast-math flags allow it."""
     rules = all_rules()
-    is_exact = all(rules[rewrite.rule].is_exact for rewrite in run.ledger.rewrites)
+    is_exact = all(rules[rewrite.rule].is_exact for rewrite in run.history.rewrites)
     return is_exact and all(step.pass_.name != _INEXACT_PASS for step in run.steps)
 
 

@@ -9,10 +9,10 @@ TAKES = BUILTIN
 _ELEMENT = (Trait.ACCESSES, Trait.ANY_SHAPE)
 
 ROWS = [
-    *control("affine: for", (FOR, ANYTHING), Trait.ASSIGNS, Trait.LOOP, carries=AROUND_LOOP),
+    *control("affine: for=count-by-maps", (FOR, ANYTHING), Trait.ASSIGNS, Trait.LOOP, carries=AROUND_LOOP, takes="any"),
     *control("affine: parallel", ANYTHING, Trait.ASSIGNS, Trait.LOOP, Trait.THREADS),
-    *control("affine: if", (ARMS, ANYTHING), carries=FROM_ARMS),
-    *rows("affine: yield", Role.YIELD, TERMINATOR),
+    *control("affine: if", (ARMS, ANYTHING), carries=FROM_ARMS, takes="any"),
+    *rows("affine: yield", Role.YIELD, TERMINATOR, takes="any"),
     *pure("affine: apply min max", "..."),
     *views("affine: load", "... : type(0,r0.element)", *_ELEMENT, attributes="map"),
     *views("affine: store", "... : type(1,0.element)", *_ELEMENT, destination=1, attributes="map"),

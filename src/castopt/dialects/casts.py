@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from castopt.dialects import Dialects
 from castopt.dialects.conversions import CONVERSIONS, FAST_MATH, Fixed, is_legal_tosa
+from castopt.dialects.legality import is_listed
 from castopt.ir.form import Edit, Form, edited
 from castopt.ir.items import Item, integer, text_of, words
 from castopt.ir.spec import OpSpec, Role
@@ -71,7 +72,11 @@ def choose_spelling(wanted: Sequence[Conversion], like: OpSpec, dialects: Dialec
         for spec in dialects.casts_like(like):
             meaning = CONVERSIONS[spec.conversion]
             offered = meaning(conversion.source, conversion.target)
-            if offered is not None and _does(offered, conversion) and _lowers(offered, spec, conversion.rounding):
+            if offered is None or not (
+                is_listed(conversion.source, spec.takes) and is_listed(conversion.target, spec.takes)
+            ):
+                continue
+            if _does(offered, conversion) and _lowers(offered, spec, conversion.rounding):
                 allowed = meaning.flags if isinstance(meaning, Fixed) else ()
                 flags = conversion.flags.intersection(allowed)
                 return CastSpelling(spec, offered._replace(flags=flags, rounding=conversion.rounding))

@@ -3,7 +3,7 @@
 from castopt.dialects.rows import SWITCH, rows
 from castopt.ir.spec import Role
 
-TAKES = "number"
+TAKES = "any"
 
 ROWS = [
     *rows("cf: br cond_br", Role.BRANCH, "..."),

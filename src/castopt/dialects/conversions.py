@@ -67,8 +67,9 @@ def _convert(source: Format, target: Format) -> Conversion | None:
 
 
 def _convert_onnx(source: Format, target: Format) -> Conversion | None:
-    # Into a float under 16 bits, `saturate` turns infinity into a number.
-    return None if isinstance(target, FloatFormat) and target.width < 16 else _convert(source, target)
+    # Into a float under 16 bits, `saturate` turns infinity into a number. Into an integer under a byte, floats round.
+    narrowest = 16 if isinstance(target, FloatFormat) else 8
+    return None if 1 < target.width < narrowest else _convert(source, target)
 
 
 def _convert_tosa(source: Format, target: Format) -> Conversion | None:
@@ -112,8 +113,3 @@ def is_legal_tosa(conversion: Conversion) -> bool:
         for left, right in _TOSA_GROUPS
         for first, second in (ends, ends[::-1])
     )
-
-
-def is_portable(number: Format | None) -> bool:
-    """Whether ops of every dialect take this format, so that it may pass from one dialect into another."""
-    return number is not None and number.name in ("i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64")

@@ -3,7 +3,7 @@
 from castopt.dialects.rows import FUNCTIONAL, function, rows
 from castopt.ir.spec import Role
 
-TAKES = "number"
+TAKES = "any"
 
 ROWS = [
     *function("func"),

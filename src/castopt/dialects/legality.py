@@ -1,11 +1,13 @@
 """Which element types an op may be given.
 
-A row lists types by name, as in `f16 i32`, or by class. A contraction lists `inputs:results`, each side with commas.
+A row lists types by name, as in `f16 i32`, or by class; `any` also allows what is no number.
+A contraction lists `inputs:results`, each side with commas.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 
+from castopt.ir.core import Operation
 from castopt.ir.spec import OpSpec
 from castopt.ir.types import Type
 from castopt.semantics.formats import FloatFormat, Format, IntFormat, format_of
@@ -43,12 +45,13 @@ def is_listed(number: Format | None, listed: str) -> bool:
 
 def takes(spec: OpSpec, type_: Type | None) -> bool:
     """Whether the op's data may have the element type of `type_`."""
-    return is_listed(format_of(type_), spec.takes)
+    return spec.takes == "any" or is_listed(format_of(type_), spec.takes)
 
 
-def may_produce(spec: OpSpec, inputs: Sequence[Type | None], result: Type | None) -> bool:
-    """Whether a contraction of these inputs may have this result."""
-    pairs = [pair.split(":") for pair in spec.products.split()]
+def may_produce(contraction: Operation, result: Type | None) -> bool:
+    """Whether a contraction of the inputs that it has may have this result."""
+    inputs = [value.type for index, value in enumerate(contraction.operands) if index != contraction.destination][:2]
+    pairs = [pair.split(":") for pair in contraction.spec.products.split()]
     return not pairs or any(
         is_listed(format_of(result), results) and all(is_listed(format_of(type_), factors) for type_ in inputs)
         for factors, results in pairs

@@ -18,7 +18,7 @@ ROWS = [
     *monotone("migraphx: neg=negate abs=abs relu clip", ARROW),
     *monotone("migraphx: reduce_max", ARROW, attributes="axes"),
     *arithmetic("migraphx: add=add sub=subtract mul=multiply div=divide", ARROW),
-    *arithmetic("migraphx: pow exp log sqrt=sqrt rsqrt recip erf sigmoid tanh", ARROW),
+    *arithmetic("migraphx: pow exp log sqrt=sqrt rsqrt recip=reciprocal erf sigmoid tanh", ARROW),
     *rows(
         "migraphx: dot convolution",
         Role.CONTRACTION,

@@ -40,7 +40,9 @@ ROWS = [
         attributes=f"axes keepdims noop_with_empty_axes {_NAMED}",
     ),
     *arithmetic(
-        "onnx: Add=add Sub=subtract Mul=multiply Div=divide Exp Log Sqrt=sqrt Erf Sigmoid Tanh", (), takes=_FLOATS
+        "onnx: Add=add Sub=subtract Mul=multiply Div=divide Reciprocal=reciprocal Exp Log Sqrt=sqrt Erf Sigmoid Tanh",
+        (),
+        takes=_FLOATS,
     ),
     *sums("onnx: MatMul Gemm Conv ReduceSum ReduceMean ReduceMeanV13", ()),
     *rows("onnx: Return", Role.OTHER, TERMINATOR),

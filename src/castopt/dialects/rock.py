@@ -26,7 +26,7 @@ _WRITE_ALL = "settings % -> list ( %dest ) (? list ?) by set : type(0) -> type(d
 _UNROLLING = "forceUnroll useIndexDiffs features"
 
 ROWS = [
-    *views("rock: transform", TO, Trait.ALIASES, attributes="transform"),
+    *views("rock: transform", TO, Trait.ALIASES, Trait.PADS, attributes="transform"),
     *rows("rock: alloc", Role.ALLOC, RESULT_ONLY),
     *rows("rock: dealloc", Role.QUERY, FIRST_ONLY, Trait.FREES),
     *rows(

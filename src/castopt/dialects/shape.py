@@ -3,7 +3,7 @@
 from castopt.dialects.rows import ANYTHING, ARMS, FIRST_TO_RESULT, FROM_ARMS, TERMINATOR, control, rows
 from castopt.ir.spec import Role, Trait
 
-TAKES = "number"
+TAKES = "any"
 
 ROWS = [
     *rows("shape: shape_of", Role.QUERY, FIRST_TO_RESULT, Trait.PURE),

@@ -1,5 +1,6 @@
 """The tensor dialect."""
 
+from castopt.dialects.legality import BUILTIN
 from castopt.dialects.rows import (
     ALL,
     ANYTHING,
@@ -18,7 +19,7 @@ from castopt.dialects.rows import (
 )
 from castopt.ir.spec import Role, Trait
 
-TAKES = "number"
+TAKES = BUILTIN
 
 _BOUNDS = "static_offsets static_sizes static_strides"
 
@@ -40,8 +41,15 @@ ROWS = [
         destination=1,
         attributes=_BOUNDS,
     ),
-    *rows("tensor: parallel_insert_slice", Role.OTHER, "... : type(0) into type(1)", Trait.INSERTS),
-    *views("tensor: splat", "... : type(r0,0.element)", takes="float signless index"),
+    *rows(
+        "tensor: parallel_insert_slice",
+        Role.OTHER,
+        "... : type(0) into type(1)",
+        Trait.INSERTS,
+        Trait.SLICE,
+        destination=1,
+    ),
+    *views("tensor: splat", "... : type(r0,0.element)"),
     *views(
         "tensor: pad",
         "... region attrs : type(0) to type(r0)",

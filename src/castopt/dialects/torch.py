@@ -21,7 +21,7 @@ TAKES = f"i1 ui8 si8 si16 si32 si64 {_FLOATS} f8E4M3FN f8E4M3FNUZ f8E5M2 f8E5M2F
 
 _ON_TENSORS = "aten.add.Tensor=add aten.sub.Tensor=subtract aten.mul.Tensor=multiply aten.div.Tensor=divide"
 _ON_SCALARS = "aten.add.Scalar=add aten.sub.Scalar=subtract aten.mul.Scalar=multiply aten.div.Scalar=divide"
-_FUNCTIONS = "aten.exp aten.tanh aten.sigmoid aten.sqrt=sqrt aten.rsqrt aten.gelu aten.silu"
+_FUNCTIONS = "aten.exp aten.tanh aten.sigmoid aten.sqrt=sqrt aten.rsqrt aten.reciprocal=reciprocal aten.gelu aten.silu"
 
 ROWS = [
     *casts("torch", "% , % , % , % , % attrs : types(operands) -> type(r0)", {"aten.to.dtype": "convert"}),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from castopt.ir.choice import Choice
 from castopt.ir.form import Form
@@ -107,6 +107,11 @@ class Operation:
         return self.form.spec
 
     @property
+    def spelling(self) -> Hashable:
+        """Equal for ops that read the same but for the names of their values."""
+        return self.form
+
+    @property
     def computes(self) -> str:
         return self.form.spec.computes
 
@@ -146,6 +151,15 @@ class Operation:
 
     def has(self, trait: Trait) -> bool:
         return trait in self.form.traits
+
+    def states_type_of(self, index: int) -> bool:
+        """Whether the op's text has the type of an operand in a known place, so that it can change."""
+        types = self.form.operand_types
+        return index < len(types) and types[index] is not None
+
+    @property
+    def states_results(self) -> bool:
+        return self.form.result_types is not None and None not in self.form.result_types
 
     def set_operand(self, index: int, value: Value) -> None:
         use = (self, index)

@@ -76,6 +76,11 @@ class Form:
         self.format = template.replace("%", "%%").replace(VALUE_MARK, "%s").replace(VERBATIM_MARK, "")
 
     @property
+    def has_symbols(self) -> bool:
+        """False only if it surely names none."""
+        return "@" in self.template
+
+    @property
     def region_count(self) -> int:
         return self.template.count(REGION_MARK)
 

@@ -137,3 +137,9 @@ def dimensions_text(shape: Shape) -> str:
 
 def size_text(size: Size) -> str:
     return "?" if size is None else str(size)
+
+
+def has_symbols(buffer: Shaped) -> bool:
+    """Whether a buffer's layout is a map with symbols, for each of which an allocation needs an operand."""
+    detail = buffer.container.detail
+    return isinstance(detail, tuple) and any(isinstance(part, tuple) and part[:1] == ("[",) for part in detail)

@@ -1,4 +1,4 @@
-"""The goal of a web between two casts that fold: to carry what the first cast was given."""
+"""The goal of a web behind casts that are all alike: to carry what they were given."""
 
 from __future__ import annotations
 
@@ -6,42 +6,56 @@ from collections.abc import Callable
 
 from castopt.analysis.casts import Cast
 from castopt.analysis.flow import Flow
+from castopt.analysis.transfers import Transfer
+from castopt.ir.core import Value
+from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.spec import Role
 from castopt.ir.types import Type
-from castopt.passes import flows
-from castopt.passes.folds import Fold
-from castopt.passes.web import retype_web
-from castopt.passes.web.goal import Goal
+from castopt.passes.folds import exact_fold
+from castopt.retype import retype_web
+from castopt.retype.goal import NumberGoal
+from castopt.retype.plan import Fold
+from castopt.rewrite import build
 from castopt.rewrite.rewriter import Rewriter
-from castopt.rewrite.rule import Kept, Outcome
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FloatFormat, IntFormat
 
 Folder = Callable[[Cast, Cast, Type, Rewriter], Fold | Kept]
 
 
-def fold_through_views(
-    inner: Cast, outer: Cast, folder: Folder, rewriter: Rewriter, flow: Flow | None = None
-) -> Outcome:
-    goal = _ChainGoal(inner, folder, flow or rewriter.analysis(flows.through_views), rewriter)
-    fold = goal.fold(outer)
-    return fold if isinstance(fold, Kept) else retype_web(outer, goal, rewriter)
+def fold_through(inner: Cast, outer: Cast, folder: Folder, flow: Flow, rewriter: Rewriter) -> Outcome:
+    fold = folder(inner, outer, outer.source_type.with_scalar(inner.source_type.scalar), rewriter)
+    return fold if isinstance(fold, Kept) else retype_web(outer.op, _ChainGoal(inner, folder, flow, rewriter), rewriter)
 
 
-class _ChainGoal(Goal):
+def move_behind(first: Cast, flow: Flow, rewriter: Rewriter) -> Outcome:
+    """Put the cast behind the place where its result joins those of casts like it."""
+    return retype_web(first.op, _JoinGoal(first, exact_fold, flow, rewriter), rewriter)
+
+
+class _ChainGoal(NumberGoal):
     def __init__(self, inner: Cast, folder: Folder, flow: Flow, rewriter: Rewriter) -> None:
-        dialect = inner.op.form.spec.dialect
-        super().__init__(flow, inner.result_type.scalar, inner.source_type.scalar, dialect, (inner.conversion, folder))
-        self._inner, self._folder, self._rewriter = inner, folder, rewriter
+        key = inner.conversion, folder
+        super().__init__(flow, inner.result_type.scalar, inner.source_type.scalar, key, rewriter)
+        self.model, self._folder = inner, folder
+        if folder is exact_fold:
+            self.restoring = build.new_spelling([inner.conversion], inner, rewriter)
 
-    def fold(self, cast: Cast) -> Fold | Kept:
-        return self._folder(self._inner, cast, cast.source_type.with_scalar(self.new), self._rewriter)
+    def fold_cast(self, cast: Cast) -> Fold | Kept:
+        return self._folder(self.model, cast, cast.source_type.with_scalar(self.new), self.rewriter)
 
-    def check_cast(self, cast: Cast) -> Outcome:
-        return None if cast.conversion == self._inner.conversion else super().check_cast(cast)
+    def why_not_skip_cast(self, cast: Cast) -> Outcome:
+        """A cast with more flags is poison in more cases, so it may be taken for one with fewer."""
+        wanted = self.model.conversion
+        is_alike = cast.conversion._replace(flags=cast.conversion.flags & wanted.flags) == wanted
+        return None if is_alike else super().why_not_skip_cast(cast)
+
+    def can_restore(self, value: Value, transfer: Transfer) -> bool:
+        return transfer.role is not Role.VIEW and super().can_restore(value, transfer)
 
     def constant_conversion(self) -> tuple[Conversion, Conversion] | None:
         """A constant beside the cast values joins them if the first cast could have made it."""
-        first = self._inner.conversion
+        first = self.model.conversion
         if first.kind is Kind.BITS:
             kind = Kind.BITS
         elif isinstance(first.source, FloatFormat):
@@ -49,3 +63,7 @@ class _ChainGoal(Goal):
         else:
             kind = Kind.WRAP if isinstance(first.target, IntFormat) else Kind.TRUNCATE
         return Conversion(kind, first.target, first.source, first.signed_target, first.signed_source), first
+
+
+class _JoinGoal(_ChainGoal):
+    starts_at_cast = True

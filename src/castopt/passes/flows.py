@@ -1,44 +1,19 @@
-"""The flow analyses that the rules of one round share. Each is an argument for `Rewriter.analysis`."""
+"""The ways that elements can take between two casts, for the options of a pass."""
 
 from __future__ import annotations
 
-from castopt.analysis.buffers import Buffers
-from castopt.analysis.flow import Flow
-from castopt.analysis.symbols import Globals
+from castopt.analysis.flow import MOVES, Flow
 from castopt.ir.spec import Role
+from castopt.rewrite.options import CALLS
 from castopt.rewrite.rewriter import Rewriter
 
-# What may have made a value that elements flow into; None is an argument of a generic.
-MOVERS = (Role.VIEW, Role.SHAPE_CAST, Role.GENERIC, None)
+# What may have made a value that elements flow into; None is an argument.
+MOVERS = (Role.VIEW, Role.SHAPE_CAST, Role.GENERIC, Role.CONTROL, Role.CALL, None)
+
+_WITH_CALLS = MOVES | {Role.CALL}
 
 
-def _globals(rewriter: Rewriter) -> Globals:
-    return Globals(rewriter.module.ops())
-
-
-def buffers(rewriter: Rewriter) -> Buffers:
-    return Buffers(lambda: rewriter.analysis(_globals))
-
-
-def _flow(rewriter: Rewriter, *roles: Role, through_memory: bool) -> Flow:
-    return Flow(rewriter.analysis(buffers), frozenset({Role.VIEW, Role.SHAPE_CAST, *roles}), through_memory)
-
-
-def through_views(rewriter: Rewriter) -> Flow:
-    return _flow(rewriter, through_memory=False)
-
-
-def through_memory(rewriter: Rewriter) -> Flow:
-    return _flow(rewriter, through_memory=True)
-
-
-def through_monotone_values(rewriter: Rewriter) -> Flow:
-    return _flow(rewriter, Role.MONOTONE, through_memory=False)
-
-
-def through_monotone_ops(rewriter: Rewriter) -> Flow:
-    return _flow(rewriter, Role.MONOTONE, through_memory=True)
-
-
-def through_arithmetic(rewriter: Rewriter) -> Flow:
-    return _flow(rewriter, Role.MONOTONE, Role.ARITHMETIC, through_memory=True)
+def flow(rewriter: Rewriter, *roles: Role) -> Flow:
+    """Through views, generics and control flow, and through ops of these roles. Role.ALLOC stands for local buffers."""
+    moves = _WITH_CALLS if rewriter.option(CALLS) else MOVES
+    return rewriter.analyses.flow(moves.union(roles) if roles else moves)

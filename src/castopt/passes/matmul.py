@@ -3,18 +3,18 @@
 from typing import NamedTuple
 
 from castopt.analysis.casts import Cast, as_cast
-from castopt.analysis.structured import Generic, as_generic, map_text
+from castopt.analysis.structured import Generic, as_generic
 from castopt.ir.core import Operation, Value
-from castopt.ir.items import VALUE_MARK, text_of
+from castopt.ir.reasons import Kept, Outcome, protected
 from castopt.ir.spec import Role
-from castopt.ir.types import BOOL, Scalar, Shaped, is_tensor
+from castopt.ir.types import BOOL, INDEX, Shaped, is_tensor
+from castopt.rewrite import build
+from castopt.rewrite.options import INDEX_WIDTHS
 from castopt.rewrite.rewriter import Rewriter
-from castopt.rewrite.rule import Kept, Outcome, protected, rule
+from castopt.rewrite.rule import rule
 from castopt.semantics.algebra import compose
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FloatFormat, IntFormat
-
-_OWN_ATTRIBUTES = ("indexing_maps", "iterator_types", "operandSegmentSizes", "doc", "library_call", "attrs")
 
 
 class _Factor(NamedTuple):
@@ -35,29 +35,32 @@ def specialize_matmul(op: Operation, rewriter: Rewriter) -> Outcome:
     if isinstance(factors, Kept):
         return factors
     if not (signs := factors[0].signs & factors[1].signs):
-        return Kept("one input is extended as signed and the other as unsigned")
+        return Kept("matmul-casts", "one input is extended as signed and the other as unsigned")
     if any(factor.bitcast and not is_tensor(op.operands[factor.operand].type) for factor in factors):
-        return Kept("an input is bitcast, which cannot be done to a buffer in front of a matmul")
+        return Kept("matmul-casts", "an input is bitcast, which cannot be done to a buffer in front of a matmul")
+    if any(value.type and value.type.scalar == INDEX for value in op.operands):
+        return Kept("type-not-taken", "a named matmul does not take index")
     if any(result.pin for result in op.results):
         return rewriter.why_not_replace(op.result)
     for ordered in (factors, factors[::-1]):
         if (maps := _named_maps(generic, [factor.operand for factor in ordered])) is not None:
-            _replace(generic, ordered, maps, True in signs, rewriter)
+            inputs = [_input(op, factor, rewriter) for factor in ordered]
+            build.replace_by_matmul(op, inputs, maps, True in signs, rewriter)
             return None
-    return Kept("its loops and indexing maps are not those of a matmul or a batch matmul")
+    return Kept("matmul-maps", "its loops and indexing maps are not those of a matmul or a batch matmul")
 
 
 def _read_body(generic: Generic, rewriter: Rewriter) -> list[_Factor] | Kept:
     body, accumulator = generic.op.body, generic.arguments[2]
-    if guarded := next((op for op in body if op.form.is_kept), None):
+    if guarded := next((op for op in body if op.is_protected), None):
         return protected(guarded)
     add = generic.terminator.operands[0].op
     is_boolean = accumulator.type == BOOL
     if add is None or add.block is not body or accumulator not in add.operands or not _does(add, "add", is_boolean):
-        return Kept("its body does not end by adding to the accumulator as a matmul does", add)
+        return Kept("matmul-body", "its body does not end by adding to the accumulator as a matmul does", add)
     multiply = add.operands[add.operands[0] is accumulator].op
     if multiply is None or multiply.block is not body or not _does(multiply, "multiply", is_boolean):
-        return Kept("what it adds is not a product in the accumulator's type", multiply or add)
+        return Kept("matmul-body", "what it adds is not a product in the accumulator's type", multiply or add)
     used, factors = {add, multiply, generic.terminator}, []
     for value in multiply.operands:
         casts: list[Cast] = []
@@ -65,7 +68,7 @@ def _read_body(generic: Generic, rewriter: Rewriter) -> list[_Factor] | Kept:
             casts.insert(0, cast)
             value = cast.source
         if value.block is not body or value.index > 1:
-            return Kept("a factor is not an input, or a cast of one", value.op or multiply)
+            return Kept("matmul-body", "a factor is not an input, or a cast of one", value.op or multiply)
         used.update(cast.op for cast in casts)
         bitcast = casts.pop(0) if casts and casts[0].conversion.kind is Kind.BITS else None
         signs = _signs(casts, rewriter)
@@ -73,9 +76,9 @@ def _read_body(generic: Generic, rewriter: Rewriter) -> list[_Factor] | Kept:
             return signs
         factors.append(_Factor(value.index, bitcast, signs))
     if extra := next((op for op in body if op not in used), None):
-        return Kept(f"its body also has '{extra.name}'", extra)
+        return Kept("matmul-body", f"its body also has '{extra.name}'", extra)
     if factors[0].operand == factors[1].operand:
-        return Kept("it multiplies one input by itself", multiply)
+        return Kept("matmul-body", "it multiplies one input by itself", multiply)
     return sorted(factors, key=lambda factor: factor.operand)
 
 
@@ -85,7 +88,8 @@ def _does(op: Operation, step: str, is_boolean: bool) -> bool:
         return False
     if is_boolean:
         return op.computes == ("or" if step == "add" else "and")
-    return op.computes == step and (isinstance(op.result.type, Scalar) or op.form.spec.dialect == "complex")
+    # A named matmul multiplies single numbers, real or complex.
+    return op.computes == step and not isinstance(op.result.type, Shaped)
 
 
 def _signs(casts: list[Cast], rewriter: Rewriter) -> set[bool] | Kept:
@@ -93,16 +97,18 @@ def _signs(casts: list[Cast], rewriter: Rewriter) -> set[bool] | Kept:
         return {True, False}
     options = [casts[0].conversion]
     for cast in casts[1:]:
-        composition = compose(options[0], cast.conversion, index_widths=rewriter.options.index_widths)
+        composition = compose(options[0], cast.conversion, index_widths=rewriter.option(INDEX_WIDTHS))
         if not composition:
-            return Kept("the casts of an input are not one cast", cast.op)
+            return Kept("matmul-casts", "the casts of an input are not one cast", cast.op)
         if composition.is_identity and cast is casts[-1]:
             return {True, False}
         options = list(composition.conversions)
     if any(conversion.rounding for conversion in options):
-        return Kept("an input is narrowed with a rounding mode, which a matmul does not have", casts[-1].op)
+        return Kept(
+            "rounding-mode", "an input is narrowed with a rounding mode, which a matmul does not have", casts[-1].op
+        )
     signs = {signed for signed in (True, False) for conversion in options if _is_named_cast(conversion, signed)}
-    return signs or Kept("an input is converted in a way that a matmul does not convert", casts[-1].op)
+    return signs or Kept("matmul-casts", "an input is converted in a way that a matmul does not convert", casts[-1].op)
 
 
 def _is_named_cast(conversion: Conversion, signed: bool) -> bool:
@@ -133,35 +139,8 @@ def _named_maps(generic: Generic, inputs: list[int]) -> list[tuple[int, ...]] | 
     return maps if fits else None
 
 
-def _replace(
-    generic: Generic, factors: list[_Factor], maps: list[tuple[int, ...]], signed: bool, rewriter: Rewriter
-) -> None:
-    op, rank = generic.op, len(generic.iterators)
-    inputs = [_input(op, factor, rewriter) for factor in factors]
-    *batch, row, column, depth = range(rank)
-    parts = ["linalg.batch_matmul" if batch else "linalg.matmul"]
-    if maps[:2] != [(*batch, row, depth), (*batch, depth, column)]:
-        parts.append(f"indexing_maps = [{', '.join(map_text(generic, rank, indexing) for indexing in maps)}]")
-    attributes = ([] if signed else ["cast = #linalg.type_fn<cast_unsigned>"]) + _discardable_attributes(op)
-    parts += [f"{{{', '.join(attributes)}}}"] if attributes else []
-    output = op.operands[2]
-    parts.append(f"ins({VALUE_MARK}, {VALUE_MARK} : {inputs[0].type}, {inputs[1].type})")
-    parts.append(f"outs({VALUE_MARK} : {output.type})")
-    parts += [f"-> {result.type}" for result in op.results]
-    rewriter.create_in_place_of(op, " ".join(parts), [*inputs, output])
-
-
 def _input(op: Operation, factor: _Factor, rewriter: Rewriter) -> Value:
     value = op.operands[factor.operand]
     if factor.bitcast is None:
         return value
-    scalar = factor.bitcast.result_type
-    template = f"arith.bitcast {VALUE_MARK} : {value.type} to {value.known_type.with_scalar(scalar)}"
-    name = rewriter.module.fresh_name(value.name, scalar.text)
-    return rewriter.create(template, [value], op, factor.bitcast.op, [name]).result
-
-
-def _discardable_attributes(op: Operation) -> list[str]:
-    others = {key: value for key, value in op.form.attributes.items() if key not in (*_OWN_ATTRIBUTES, "cast")}
-    keys = {key: key if key.replace(".", "_").isidentifier() else f'"{key}"' for key in others}
-    return [f"{keys[key]} = {text_of(value)}" if value else keys[key] for key, value in others.items()]
+    return build.bitcast(value, factor.bitcast.result_type, op, factor.bitcast.op, rewriter)

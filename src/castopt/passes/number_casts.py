@@ -1,17 +1,21 @@
-"""Chains of number casts, side by side or with views and generics between them."""
+"""Chains of number casts, side by side or with views, generics and control flow between them."""
 
 from __future__ import annotations
 
 from castopt.analysis.casts import Cast, as_cast
 from castopt.analysis.flow import Flow
-from castopt.dialects.conversions import is_portable
-from castopt.ir.core import Operation
+from castopt.analysis.transfers import Transfer
+from castopt.ir.core import Operation, Use
+from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role
 from castopt.passes import flows
 from castopt.passes.folds import contracted_fold, exact_fold, fold_adjacent
 from castopt.rewrite.rewriter import Rewriter
-from castopt.rewrite.rule import Kept, Outcome, rule
+from castopt.rewrite.rule import rule
 from castopt.semantics.algebra import may_contract
+
+_COMPUTED_FLOATS = ("f16", "bf16", "f32", "f64")
+_JOINS = (Role.YIELD, Role.BRANCH, Role.CALL, Role.RETURN)
 
 
 @rule(Role.CAST, after=[Role.CAST])
@@ -25,49 +29,81 @@ def fold_cast_pair(op: Operation, rewriter: Rewriter) -> Outcome:
 @rule(Role.CAST, after=[Role.CAST, *flows.MOVERS], exact=False)
 def contract_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
     """A narrowing and the widening back go if both carry fastmath<contract>."""
-    if (outer := as_cast(op)) is None or "contract" not in outer.conversion.flags:
+    if (outer := as_cast(op)) is None or "contract" not in outer.conversion.flags or outer.is_narrowing:
         return None
-    if outer.conversion.source.width > outer.conversion.target.width:
-        return None
-    inner = outer.inner or _distant_inner(outer, rewriter)
+    flow = flows.flow(rewriter)
+    inner = outer.inner or _distant_inner(outer, flow)
     if inner is None or not may_contract(inner.conversion, outer.conversion):
         return None
     if outer.inner:
         return fold_adjacent(contracted_fold(inner, outer, inner.source_type, rewriter), inner, outer, rewriter)
-    from castopt.passes.chain_goal import fold_through_views
+    from castopt.passes.chain_goal import fold_through
 
-    return fold_through_views(inner, outer, contracted_fold, rewriter)
+    return fold_through(inner, outer, contracted_fold, flow, rewriter)
 
 
 @rule(Role.CAST, after=flows.MOVERS)
 def fold_casts_through_views(op: Operation, rewriter: Rewriter) -> Outcome:
-    """Two casts fold across views, and into and out of generics, which then carry the first type."""
-    if (outer := as_cast(op)) is None or (inner := _distant_inner(outer, rewriter)) is None:
+    """Two casts fold across views, generics and control flow, which then carry the first type."""
+    flow = flows.flow(rewriter)
+    if (outer := as_cast(op)) is None or (inner := _distant_inner(outer, flow)) is None:
         return None
-    from castopt.passes.chain_goal import fold_through_views
+    from castopt.passes.chain_goal import fold_through
 
-    return fold_through_views(inner, outer, exact_fold, rewriter)
+    return fold_through(inner, outer, exact_fold, flow, rewriter)
 
 
 @rule(Role.CAST, after=[Role.MONOTONE, *flows.MOVERS])
 def narrow_monotone_ops(op: Operation, rewriter: Rewriter) -> Outcome:
-    """A negation or another monotone op between a widening and the narrowing back is done in the narrow type."""
-    if (outer := as_cast(op)) is None or not outer.conversion.is_float:
+    """A negation, a maximum or another monotone op between a widening and the narrowing back is done narrow."""
+    if (outer := as_cast(op)) is None or not (outer.conversion.is_float and outer.is_narrowing):
         return None
-    flow = rewriter.analysis(flows.through_monotone_values)
-    inner = (
-        _distant_inner(outer, rewriter, flow) if outer.conversion.target.width < outer.conversion.source.width else None
-    )
+    flow = flows.flow(rewriter, Role.MONOTONE)
+    inner = _distant_inner(outer, flow)
     if inner is None or inner.conversion.source != outer.conversion.target or not inner.conversion.is_lossless:
         return None
-    if not is_portable(inner.conversion.source):
-        return Kept(f"arithmetic in {inner.conversion.source.name} may not lower", inner.op)
-    from castopt.passes.chain_goal import fold_through_views
+    if (narrow := inner.conversion.source.name) not in _COMPUTED_FLOATS:
+        return Kept("narrow-arithmetic", f"arithmetic in {narrow} may not lower", inner.op)
+    from castopt.passes.chain_goal import fold_through
 
-    return fold_through_views(inner, outer, exact_fold, rewriter, flow)
+    return fold_through(inner, outer, exact_fold, flow, rewriter)
 
 
-def _distant_inner(outer: Cast, rewriter: Rewriter, flow: Flow | None = None) -> Cast | None:
-    origin = (flow or rewriter.analysis(flows.through_views)).origin(outer.source)
+@rule(Role.CAST)
+def join_casts_of_arms(op: Operation, rewriter: Rewriter) -> Outcome:
+    """The same cast at the end of every arm, branch or call becomes one cast where they join."""
+    uses = op.results[0].uses
+    if not uses or (use := next(iter(uses)))[0].role not in _JOINS or (cast := as_cast(op)) is None:
+        return None
+    flow = flows.flow(rewriter)
+    join = flow.taking(use)
+    if join is None or join.role is Role.GENERIC or len(join.sources) < 2 or use != _first_cast(join):
+        return None
+    if (common := _common_cast(cast, join)) is None:
+        return None
+    from castopt.passes.chain_goal import move_behind
+
+    return move_behind(common, flow, rewriter)
+
+
+def _first_cast(join: Transfer) -> Use | None:
+    """One cast speaks for all, so that a join of many is looked at once."""
+    return next(((op, index) for op, index in join.sources if as_cast(op.operands[index].op)), None)
+
+
+def _common_cast(cast: Cast, join: Transfer) -> Cast | None:
+    """The cast with only the flags that all arms have, if each ends in a cast or a constant."""
+    flags = cast.conversion.flags
+    for op, index in join.sources:
+        maker = op.operands[index].op
+        if other := as_cast(maker):
+            flags &= other.conversion.flags
+        elif maker is None or maker.role not in (Role.CONSTANT, Role.EMPTY):
+            return None
+    return Cast(cast.op, cast.conversion._replace(flags=flags))
+
+
+def _distant_inner(outer: Cast, flow: Flow) -> Cast | None:
+    origin = flow.origin(outer.source)
     inner = as_cast(origin.op if origin else None)
     return inner if inner and inner.conversion.target == outer.conversion.source else None

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Iterator
 
 from castopt.analysis.casts import as_cast
 from castopt.analysis.structured import as_generic
 from castopt.ir.core import Block, Operation, Region
 from castopt.ir.dominance import DominatorTree
+from castopt.ir.reasons import Outcome
 from castopt.ir.spec import CAST_ROLES, Role
 from castopt.rewrite.rewriter import Rewriter
-from castopt.rewrite.rule import Outcome, rule, sweep
+from castopt.rewrite.rule import module_rule, rule
 
 
 @rule(Role.CAST, Role.SHAPE_CAST)
@@ -26,49 +26,58 @@ def remove_identity_cast(op: Operation, rewriter: Rewriter) -> Outcome:
     return None
 
 
-@sweep
+@module_rule
 def merge_repeated_casts(ops: list[Operation], rewriter: Rewriter) -> None:
     """A cast that has always run already, on the same value with the same flags, serves its repeat."""
-    candidates = dict(keyed for op in ops if op.role in CAST_ROLES and op.results for keyed in _keys(op))
-    counts = Counter(candidates.values())
-    keys = {op: key for op, key in candidates.items() if counts[key] > 1}
-    if not keys:
+    casts = [op for op in ops if op.role in CAST_ROLES and op.results]
+    wanted = set(casts)
+    likely = (holder for op in casts if _may_repeat(op) for holder in (op, op.parent if _is_alone(op) else None))
+    keys = [key for op in likely if op and (key := _key_of(op, wanted))]
+    if len(set(keys)) == len(keys):
         return
     blocks: set[Block] = set()
-    for op in keys:
+    for op in casts:
         holder: Operation | None = op
         while holder and holder.block not in blocks:
             blocks.add(holder.block)
             holder = holder.parent
+    # Keys are made on the way, since each merge may turn the casts that follow into repeats.
     latest: dict[Hashable, tuple[Operation, _Visit]] = {}
     for op, visit in _in_dominance_order(rewriter.module.body, blocks):
-        if op not in keys or op.erased or rewriter.ledger.is_full:
+        if (key := _key_of(op, wanted)) is None or rewriter.history.is_full:
             continue
         # In this order, an op that does not dominate the next of its kind dominates no later one either.
-        earlier, earlier_visit = latest.get(keys[op], (None, visit))
+        earlier, earlier_visit = latest.get(key, (None, visit))
         if earlier is None or not earlier_visit.is_open:
-            latest[keys[op]] = op, visit
+            latest[key] = op, visit
         elif kept := next(filter(None, map(rewriter.why_not_replace, op.results, earlier.results)), None):
-            rewriter.ledger.kept[op] = kept
+            rewriter.history.kept[op] = kept
         else:
             rewriter.replace(op, earlier.results)
-            rewriter.ledger.record(rewriter.rule, op)
+            rewriter.history.record(rewriter.rule, op)
 
 
-def _keys(op: Operation) -> Iterator[tuple[Operation, Hashable]]:
-    """The cast, and the generic that does nothing but this cast, each with what makes it the same as another."""
-    is_alone = op.block.first is op and op.next is op.block.last
-    if not is_alone and not (op.operands and len(op.operands[0].uses) > 1):
-        return
-    cast = as_cast(op)
-    meaning = cast.conversion if cast else op.form.template if op.role is Role.CAST else None
-    types = tuple(result.type for result in op.results)
-    if op.operands and len(op.operands[0].uses) > 1:
-        yield op, (op.name, meaning, types, op.fence, *(op.operands[:1] if cast else op.operands))
-    if cast and is_alone and (generic := as_generic(op.parent)):
-        whole, yielded = generic.op, generic.terminator.operands
-        if len(whole.results) == 1 and yielded == op.results and (source := generic.copied_input(0, cast.source)):
-            yield whole, (whole.name, meaning, whole.result.type, whole.fence, source)
+def _may_repeat(cast: Operation) -> bool:
+    return bool(cast.operands) and (len(cast.operands[0].uses) > 1 or _is_alone(cast))
+
+
+def _is_alone(op: Operation) -> bool:
+    return op.block.first is op and op.next is op.block.last
+
+
+def _key_of(op: Operation, casts: set[Operation]) -> Hashable:
+    """What makes a cast, or a generic that does nothing but one, the same as another. None for any other op."""
+    if op in casts:
+        cast = as_cast(op)
+        meaning = cast.conversion if cast else op.spelling if op.role is Role.CAST else None
+        types = tuple(result.type for result in op.results)
+        return (op.name, meaning, types, op.fence, *(op.operands[:1] if cast else op.operands)) if op.operands else None
+    generic = as_generic(op) if len(op.results) == 1 else None
+    cast = as_cast(op.body.first) if generic else None
+    if generic is None or cast is None or cast.op not in casts or not _is_alone(cast.op):
+        return None
+    source = generic.copied_input(0, cast.source) if generic.terminator.operands == cast.op.results else None
+    return source and (op.name, cast.conversion, op.result.type, op.fence, source)
 
 
 class _Visit:
@@ -100,6 +109,6 @@ def _visit_region(region: Region, wanted: set[Block]) -> Iterator[tuple[Operatio
             while tree and visits and not tree.dominates(visits[-1].block, block):
                 visits.pop().is_open = False
             visits.append(visit := _Visit(block))
-            yield from ((op, visit) for op in list(block))
+            yield from ((op, visit) for op in list(block) if op.regions or op.role in CAST_ROLES)
     for visit in visits:
         visit.is_open = False

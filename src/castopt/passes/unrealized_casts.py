@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from castopt.ir.core import Operation, Pin, producer
+from castopt.ir.reasons import Kept, Outcome, protected
 from castopt.ir.spec import Role
 from castopt.rewrite.rewriter import Rewriter
-from castopt.rewrite.rule import Kept, Outcome, protected, rule
+from castopt.rewrite.rule import rule
 
 LONGEST_CHAIN = 256
 
@@ -25,11 +26,11 @@ def cancel_unrealized_casts(op: Operation, rewriter: Rewriter) -> Outcome:
         if earlier is None or earlier.role is not Role.UNREALIZED_CAST:
             break
         if earlier.results != sources:
-            return Kept("it does not take all the results of the cast before it, in order", earlier)
+            return Kept("partial-results", "it does not take all the results of the cast before it, in order", earlier)
         if earlier.is_protected:
             return protected(earlier)
         link = earlier
-    return Kept("no cast before it starts from the types that it ends in", None if link is op else link)
+    return Kept("no-cycle", "no cast before it starts from the types that it ends in", None if link is op else link)
 
 
 @rule(Role.UNREALIZED_CAST)

@@ -57,7 +57,7 @@ def _json(reports: Sequence[FileReport], passes: Sequence[str], version: str, co
 
 
 def _json_cast(remark: Remark) -> Json:
-    fields = ("op", "source_type", "result_type", "outcome", "rule", "exact", "reason", "hint")
+    fields = ("op", "source_type", "result_type", "outcome", "rule", "exact", "code", "reason", "hint")
     blocker = remark.blocker and {"op": remark.blocker.op, **_place(remark.blocker.location)}
     return {**_place(remark.location), **{field: getattr(remark, field) for field in fields}, "blocker": blocker}
 

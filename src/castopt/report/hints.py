@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from castopt.ir.reasons import Kept
 from castopt.ir.spec import CAST_ROLES
 from castopt.pipeline import Run, parse_pipeline
-from castopt.rewrite.rule import Kept
 from castopt.syntax.parser import ParsedModule, parse_module
 
 _HEADLINE = "remove-redundant-casts"
@@ -27,7 +27,7 @@ class Hints:
         trial = self._replay()
         for passes in ("canonicalize", "canonicalize{index-bitwidth=64}", "fold-casted-alloc", _HEADLINE):
             trial = self._try(trial, passes, keeps=passes in ("canonicalize", _HEADLINE))
-        self.kept = {op.start: kept for op, kept in trial.ledger.kept.items() if op.spans and not op.erased}
+        self.kept = {op.start: kept for op, kept in trial.history.kept.items() if op.spans and not op.erased}
         for option in _OPTIONS:
             trial = self._try(trial, f"{_HEADLINE}{{{option}}}", keeps=False, is_last=option == _OPTIONS[-1])
 

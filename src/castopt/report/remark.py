@@ -26,6 +26,7 @@ class Remark(NamedTuple):
     producer: Neighbour | None = None  # in the input
     users: tuple[Neighbour, ...] = ()
     source_line: str = ""
+    code: str | None = None  # of the reason
 
     @property
     def message(self) -> str:
@@ -52,6 +53,8 @@ class Tally(NamedTuple):
     after: int = 0
     bytes_before: int = 0
     bytes_after: int = 0
+    uncounted_before: int = 0  # casts whose bytes are left out
+    uncounted_after: int = 0
 
 
 class UnknownOp(NamedTuple):

@@ -19,12 +19,16 @@ def summary(report: FileReport, is_complete: bool = True) -> str:
     """It is not complete if some input was refused."""
     rows: list[tuple[str, ...]] = [("kind", "before", "after", "bytes before", "bytes after")]
     rows += [
-        (tally.kind, *(f"{count:,}" for count in tally[1:]))
+        (tally.kind, *(f"{count:,}" for count in tally[1:5]))
         for tally in (*report.tallies, total("total", report.tallies))
     ]
     text = f"casts in {report.path}:\n{table(rows)}"
     if not is_complete:
         text += "input that was refused is not counted\n"
+    whole = total("total", report.tallies)
+    if whole.uncounted_before or whole.uncounted_after:
+        counts = f"{whole.uncounted_before:,} before and {whole.uncounted_after:,} after"
+        text += f"casts whose bytes are not counted, as a size or a number of turns is not static: {counts}\n"
     if not report.unknown_ops:
         return f"{text}every op was understood\n" if is_complete else text
     unknown = "".join(f"  {entry.op} x{entry.occurrences}, first at {entry.first}\n" for entry in report.unknown_ops)

@@ -8,13 +8,13 @@ from functools import cache
 from castopt.ir.core import Operation
 from castopt.ir.spec import Role
 from castopt.rewrite.rewriter import Rewriter
-from castopt.rewrite.rule import Rule, Sweep
+from castopt.rewrite.rule import AnyRule, ModuleRule, Rule
 
 
 def run_rules(
-    rules: Sequence[Rule | Sweep], roles: Sequence[Role], selects: Callable[[Operation], bool], rewriter: Rewriter
+    rules: Sequence[AnyRule], roles: Sequence[Role], selects: Callable[[Operation], bool], rewriter: Rewriter
 ) -> None:
-    """Run rounds until one changes nothing, so that the reasons left in the ledger describe the output."""
+    """Run rounds until one changes nothing, so that the reasons left in the history describe the output."""
 
     @cache
     def rules_for(role: Role, made_by: Role | None) -> list[Rule]:
@@ -25,20 +25,21 @@ def run_rules(
         return op.form.role in roles and not op.erased and not op.is_protected and selects(op)
 
     module, edits_before = rewriter.module, -1
+    reasons_of_earlier_passes = rewriter.history.kept
     while module.edit_count != edits_before:
         edits_before = module.edit_count
-        rewriter.begin_round()
+        rewriter.history.kept = dict(reasons_of_earlier_passes)
         ops = [op for op in module.ops() if op.form.role in roles and is_wanted(op)]
-        for sweep in (rule for rule in rules if isinstance(rule, Sweep)):
-            rewriter.rule = sweep
-            sweep.apply(ops, rewriter)
-            rewriter.finish_rule()
+        for rewriter.rule in rules:
+            if isinstance(rewriter.rule, ModuleRule):
+                rewriter.rule.apply(ops, rewriter)
+                rewriter.erase_dead()
         # An op that an edit touches is revisited at once, unless its turn is still to come.
         stack, waiting = ops[::-1], set(ops)
-        while stack:
+        while stack and not rewriter.history.is_full:
             op = stack.pop()
             waiting.remove(op)
-            if not op.erased and not rewriter.ledger.is_full:
+            if not op.erased:
                 maker = op.operands[0].op if op.operands else None
                 _visit(op, rules_for(op.form.role, maker.form.role if maker else None), rewriter)
             for touched in rewriter.worklist:
@@ -46,19 +47,20 @@ def run_rules(
                     waiting.add(touched)
                     stack.append(touched)
             rewriter.worklist.clear()
-    module.flush_resources()
+        rewriter.finish_round()
+    rewriter.finish_pass()
 
 
 def _visit(op: Operation, rules: list[Rule], rewriter: Rewriter) -> None:
     """Try the rules in order. A later rule's reason for declining replaces an earlier one's."""
-    module, ledger = rewriter.module, rewriter.ledger
+    module, history = rewriter.module, rewriter.history
     edits_before = module.edit_count
     for rule in rules:
         rewriter.rule = rule
         if kept := rule.apply(op, rewriter):
-            ledger.kept[op] = kept
+            history.kept[op] = kept
         if module.edit_count != edits_before:
-            ledger.record(rule, op)
-            ledger.kept.pop(op, None)
-            rewriter.finish_rule()
+            history.record(rule, op)
+            history.kept.pop(op, None)
+            rewriter.erase_dead()
             return

@@ -1,4 +1,4 @@
-"""Rules, what they answer, and the options that they read."""
+"""Rules: named functions that edit, or say why they do not."""
 
 from __future__ import annotations
 
@@ -6,28 +6,11 @@ from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from castopt.ir.core import Operation
+from castopt.ir.reasons import Outcome
 from castopt.ir.spec import Role
 
 if TYPE_CHECKING:
     from castopt.rewrite.rewriter import Rewriter
-
-
-class Kept(NamedTuple):
-    """Why a rule left a cast alone."""
-
-    reason: str
-    blocker: Operation | None = None
-
-
-# A rule that made an edit, or found nothing of its kind, answers None.
-Outcome = Kept | None
-
-
-class Options(NamedTuple):
-    index_widths: tuple[int, ...] = (32, 64)
-    min_bits: int = 16
-    integers: bool = False
-    widen_ops: bool = False
 
 
 class Rule(NamedTuple):
@@ -39,13 +22,16 @@ class Rule(NamedTuple):
     after: Collection[Role | None] | None  # the roles that may make its first operand; None in it is an argument
 
 
-class Sweep(NamedTuple):
+class ModuleRule(NamedTuple):
     """A rule that looks at all the ops of a pass at once."""
 
     name: str
     summary: str
     apply: Callable[[list[Operation], Rewriter], None]
     is_exact: bool = True
+
+
+AnyRule = Rule | ModuleRule
 
 
 def rule(
@@ -55,17 +41,9 @@ def rule(
     return lambda function: Rule(*_described(function), roles, function, exact, after)
 
 
-def sweep(function: Callable[[list[Operation], Rewriter], None]) -> Sweep:
-    return Sweep(*_described(function), function)
+def module_rule(function: Callable[[list[Operation], Rewriter], None]) -> ModuleRule:
+    return ModuleRule(*_described(function), function)
 
 
 def _described(function: Callable[..., object]) -> tuple[str, str]:
     return function.__name__.replace("_", "-"), (function.__doc__ or "").partition("\n")[0]
-
-
-def isolated(user: Operation) -> Kept:
-    return Kept("a use is in a region that may be isolated from the values around it", user.fence.op)
-
-
-def protected(op: Operation) -> Kept:
-    return Kept("castopt.keep protects it", op)

@@ -26,7 +26,6 @@ class ParsedModule:
         self.body = body
         self.erased_spans: list[Span] = []
         self.edit_count = 0
-        self.widths_as_read: dict[Operation, int] = {}  # of the elements of converted weights, which may grow back
         self._walked: tuple[int, list[Operation]] = (-1, [])
         self._taken_names: set[str] = set()
         self._resources: Resources | None = None

@@ -131,7 +131,7 @@ module {
 
 // -----
 
-// CHECK: %b is used before it is defined, or is redefined
+// CHECK: %b is used before it is defined, or its name
 module {
   %x = "test.make"(%b) : (i8) -> i8
   %a = arith.extsi %x : i8 to i32

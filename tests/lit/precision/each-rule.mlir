@@ -74,8 +74,8 @@ func.func @generic_gains_a_result_and_an_input(%x: tensor<4xf32>, %e: tensor<4xf
   %r = linalg.generic {indexing_maps = [#id, #id], iterator_types = ["parallel"]} ins(%n : tensor<4xf16>) outs(%x : tensor<4xf32>) {
   ^bb0(%in: f16, %out: f32):
     %w = arith.extf %in : f16 to f32
-    %s = "test.mix"(%w, %in) : (f32, f16) -> f32
-    linalg.yield %s : f32
+    "test.use"(%in) : (f16) -> ()
+    linalg.yield %w : f32
   } -> tensor<4xf32>
   return %r : tensor<4xf32>
 }
@@ -103,20 +103,6 @@ func.func @tosa_matmul_with_a_narrow_user(%a: tensor<1x2x2xf16>, %z: tensor<1xf1
   %p = tosa.matmul %a, %a, %z, %z : (tensor<1x2x2xf16>, tensor<1x2x2xf16>, tensor<1xf16>, tensor<1xf16>) -> tensor<1x2x2xf16>
   %w = tosa.cast %p : (tensor<1x2x2xf16>) -> tensor<1x2x2xf32>
   return %w, %p : tensor<1x2x2xf32>, tensor<1x2x2xf16>
-}
-
-// -----
-
-// CHECK-LABEL: @sum
-// CHECK-NEXT: %[[ONES:[a-z_]+]] = stablehlo.constant dense<1.000000e+00> : tensor<8xbf16>
-// CHECK-NEXT: stablehlo.dot_general %x, %[[ONES]], contracting_dims = [1] x [0] : {{.*}} -> tensor<2x4xf32>
-// CHECK-NEXT: return
-// WHY: by widen-sum (rounds less)
-func.func @sum(%x: tensor<2x8x4xbf16>) -> tensor<2x4xf32> {
-  %zero = stablehlo.constant dense<0.0> : tensor<bf16>
-  %s = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x8x4xbf16>, tensor<bf16>) -> tensor<2x4xbf16>
-  %w = stablehlo.convert %s : (tensor<2x4xbf16>) -> tensor<2x4xf32>
-  return %w : tensor<2x4xf32>
 }
 
 // -----

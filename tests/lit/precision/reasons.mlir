@@ -117,7 +117,7 @@ func.func @f(%a: tensor<2x2xf16>) {
 
 // -----
 
-// CHECK: this result of 'rock.attention' keeps its type
+// CHECK: computed in f16 by 'rock.attention'
 func.func @f(%a: tensor<2x2xf16>) {
   %o, %p = rock.attention{ qk = %a * %a : tensor<2x2xf16>, tensor<2x2xf16> softmax(qk) * %a : tensor<2x2xf16> } -> tensor<2x2xf16>, tensor<2x2xf16>
   %w = arith.extf %p : tensor<2x2xf16> to tensor<2x2xf32>
@@ -140,26 +140,6 @@ func.func @f(%a: tensor<2x2xf16>) {
   %p = stablehlo.dot %a, %a : (tensor<2x2xf16>, tensor<2x2xf16>) -> tensor<2x2xf16>
   %w = stablehlo.convert %p : (tensor<2x2xf16>) -> tensor<2x2xf64>
   "test.use"(%p) : (tensor<2x2xf16>) -> ()
-  return
-}
-
-// -----
-
-// CHECK: its operand is computed as f16 by 'stablehlo.reduce'
-func.func @f(%a: tensor<2x2x2xf16>) {
-  %c = stablehlo.constant dense<0.0> : tensor<f16>
-  %p = stablehlo.reduce(%a init: %c) applies stablehlo.multiply across dimensions = [0] : (tensor<2x2x2xf16>, tensor<f16>) -> tensor<2x2xf16>
-  %w = arith.extf %p : tensor<2x2xf16> to tensor<2x2xf32>
-  return
-}
-
-// -----
-
-// CHECK: the sum does not start from a constant zero
-func.func @f(%a: tensor<2x2x2xf16>) {
-  %c = stablehlo.constant dense<1.0> : tensor<f16>
-  %p = stablehlo.reduce(%a init: %c) applies stablehlo.add across dimensions = [0] : (tensor<2x2x2xf16>, tensor<f16>) -> tensor<2x2xf16>
-  %w = arith.extf %p : tensor<2x2xf16> to tensor<2x2xf32>
   return
 }
 

@@ -24,7 +24,7 @@ func.func @f(%x: tensor<2xf16>, %y: tensor<2xbf16>, %z: tensor<2xf32>) {
 
 // -----
 
-// CHECK: some of the elements are computed by 'stablehlo.dot'
+// CHECK: some of the elements are computed in f32 by 'stablehlo.dot'
 func.func @f(%x: tensor<2xf16>, %y: tensor<2xbf16>, %z: tensor<2xf32>) {
   %a = arith.extf %x : tensor<2xf16> to tensor<2xf32>
   %b = stablehlo.dot %z, %z : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
@@ -112,7 +112,7 @@ func.func @f(%x: vector<2xf16>) {
 
 // -----
 
-// CHECK: 'linalg.transpose' writes into a tensor for which no empty one
+// CHECK: some of the elements arrive as f32, in the argument %o
 func.func @f(%x: tensor<?xf16>, %o: tensor<?xf32>) {
   %a = arith.extf %x : tensor<?xf16> to tensor<?xf32>
   %t = linalg.transpose ins(%a : tensor<?xf32>) outs(%o : tensor<?xf32>) permutation = [0]

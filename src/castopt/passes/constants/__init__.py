@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from castopt.analysis.casts import as_cast
 from castopt.ir.core import Operation
+from castopt.ir.reasons import Outcome
 from castopt.ir.spec import Role
 from castopt.passes import flows
 from castopt.rewrite.rewriter import Rewriter
-from castopt.rewrite.rule import Outcome, rule
+from castopt.rewrite.rule import rule
 
 
 @rule(Role.CAST, after=[Role.CONSTANT, *flows.MOVERS])
 def fold_constant_cast(op: Operation, rewriter: Rewriter) -> Outcome:
     """A cast of a constant is done now, with the cast's own rounding, unless the stored data would grow."""
-    flow = rewriter.analysis(flows.through_views)
+    flow = flows.flow(rewriter)
     if (cast := as_cast(op)) is None or (origin := flow.origin(cast.source)) is None or not flow.is_constant(origin):
         return None
     from castopt.passes.constants.folding import fold

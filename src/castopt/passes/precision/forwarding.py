@@ -1,169 +1,115 @@
 """Reads a wide value that still exists in place of a narrow copy of it in a buffer."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
-from castopt.analysis.buffers import Buffer
+from castopt.analysis.accesses import Access, read_of
+from castopt.analysis.buffers import Buffer, is_global_memory
 from castopt.analysis.casts import Cast, as_cast
-from castopt.analysis.effects import Order, Timeline, has_unknown_effects, written_buffers
 from castopt.analysis.structured import as_generic
+from castopt.analysis.versions import Change
+from castopt.analysis.writes import Writes, side_by_side
+from castopt.dialects.legality import takes
 from castopt.ir.core import Operation, Value, may_use, producer
+from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Shaped, is_buffer, is_memref
-from castopt.passes import flows
-from castopt.passes.folds import Fold, apply_fold
-from castopt.passes.precision.policy import fold_onto, is_narrowing, why_keep_narrowing, why_keep_widening
+from castopt.passes.folds import apply_fold
+from castopt.passes.precision.harm import objection
+from castopt.passes.precision.policy import fold_onto, why_keep_narrowing, why_keep_widening
 from castopt.passes.precision.unread import erase_if_unread
-from castopt.passes.web import generics
+from castopt.rewrite import generics
 from castopt.rewrite.rewriter import Rewriter
-from castopt.rewrite.rule import Kept, Outcome
 
 
-class _Memory:
-    """When each buffer is written, as of the start of a round. Forwarding adds no write."""
+class _Copy(NamedTuple):
+    """The last write before a read, which stored a narrowed value."""
 
-    def __init__(self, rewriter: Rewriter) -> None:
-        self._ops = rewriter.module.ops()
-        self._buffers = rewriter.analysis(flows.buffers)
-        self._known: dict[Value, tuple[Buffer, Timeline]] = {}
-        self._elsewhere: Timeline | None = None
-        self.order = Order(self._ops)
-
-    def buffer(self, alias: Value) -> Buffer:
-        return self._entry(alias)[0]
-
-    def writes(self, alias: Value) -> Timeline:
-        """The ops that may write or free the memory behind a value."""
-        buffer, writes = self._entry(alias)
-        if buffer.is_private:
-            return writes
-        if self._elsewhere is None:
-            self._elsewhere = self.order.sorted(op for op in self._ops if not op.erased and self._writes_elsewhere(op))
-        return self._elsewhere
-
-    def _writes_elsewhere(self, op: Operation) -> bool:
-        return has_unknown_effects(op) or any(not self.buffer(value).is_private for value in written_buffers(op))
-
-    def _entry(self, alias: Value) -> tuple[Buffer, Timeline]:
-        root = self._buffers.root_of(alias)
-        if root not in self._known:
-            buffer = self._buffers.analyse(root)
-            frees = (op for op in buffer.queries if op.has(Trait.FREES))
-            self._known[root] = buffer, self.order.sorted([*(op for op, _ in buffer.writes), *frees])
-        return self._known[root]
-
-
-class _Access(NamedTuple):
-    """A load or a store of one value, or a generic's argument or yield."""
-
-    op: Operation
-    operand: int  # of the buffer among the operands
-
-    @property
-    def alias(self) -> Value:
-        return self.op.operands[self.operand]
-
-    @property
-    def address(self) -> tuple[object, ...]:
-        """Equal for accesses to the same element of buffers with one shape."""
-        indexing = [item.text for item in self.op.form.items if item.type == "SQUARE"]
-        indexing += [item.resolved().text for item in self.op.form.attributes.get("map", ())]
-        return (self.op.form.spec.dialect, *indexing, *self.op.operands[self.operand + 1 :])
-
-    @property
-    def is_plain(self) -> bool:
-        """False for a transfer, which may mask, pad and permute."""
-        return self.op.role is Role.VIEW and not self.op.has(Trait.STRUCTURED) and "transfer" not in self.op.name
+    write: Access
+    narrowing: Cast
+    outermost: Operation  # the write, or the op around it that is in one block with the read
+    span: range  # from there to the read
 
 
 def read_wide_source(widening: Cast, rewriter: Rewriter) -> Outcome:
-    """Declines in silence: the rule that would widen the buffer has already said what stands in the way."""
-    read = _read_of(widening.source, widening.op)
-    root = rewriter.analysis(flows.buffers).root_of(read.alias).op if read else None
+    """Mostly declines in silence: the rule that would widen the buffer has already said what stands in the way."""
+    read = read_of(widening.source, widening.op)
+    root = rewriter.analyses.buffers.root_of(read.alias).op if read else None
     if read is None or root is None or root.role is not Role.ALLOC or why_keep_widening(widening, rewriter):
         return None
-    memory = rewriter.analysis(_Memory)
-    buffer = memory.buffer(read.alias)
-    writer = memory.writes(read.alias).last_before(memory.order.places.get(read.op, 0)) if buffer.is_private else None
-    stored = _stored_narrowing(writer, buffer, memory) if writer and not writer.erased else None
-    if stored is None or why_keep_narrowing(stored[1], rewriter) or stored[0].op.fence is not widening.op.fence:
+    writes = rewriter.memo(Writes)
+    buffer, copy = writes.buffer(read.alias), _last_copy(read, writes)
+    if copy is None or not _are_a_round_trip(copy.narrowing, widening, rewriter):
         return None
-    write, narrowing = stored
-    first, last = _side_by_side(write.op, read.op)
-    span = memory.order.span(first, last) if first is not last and first.block is last.block else None
-    if span is None or memory.writes(read.alias).first_within(span, ignoring=write.op):
+    fold = fold_onto(copy.narrowing.source_type, copy.narrowing.op, widening, rewriter)
+    is_direct = (
+        copy.outermost is copy.write.op
+        and copy.write.has_place_of(read)
+        and may_use(widening.op, copy.narrowing.source)
+    )
+    wide = None if is_direct else _copied_buffer(copy.write, copy.narrowing, copy.outermost, buffer)
+    views = _views_between(copy.write.alias, read, wide) if wide and _may_read(read, wide) else None
+    if isinstance(fold, Kept) or (not is_direct and views is None):
         return None
-    fold = fold_onto(narrowing.source_type, narrowing.op, widening, rewriter)
-    if (
-        isinstance(fold, Kept)
-        or narrowing.result_type != widening.source_type
-        or rewriter.why_not_replace(widening.result)
-    ):
-        return None
-    if first is write.op and _is_same_place(write, read) and may_use(widening.op, narrowing.source):
-        _finish(fold, widening, narrowing.source, buffer, rewriter)
-        return None
-    wide = _copied_buffer(write, narrowing, first, buffer)
-    if wide is None or not may_use(read.op, wide) or (views := _views_between(write.alias, read, wide)) is None:
-        return None
-    if clobber := memory.writes(wide).first_within(span):
-        earlier = rewriter.ledger.kept.get(widening.op)
-        reason = f"'{clobber.name}' may change the wide buffer {wide.name} before it could be read instead"
-        return Kept(f"{earlier.reason.partition('; ')[0]}; {reason}" if earlier else reason, clobber)
-    if read.op.role is not Role.GENERIC or generics.can_grow(read.op):
-        _finish(fold, widening, _read_instead(read, views, wide, widening, rewriter), buffer, rewriter)
+    if wide and (clobber := writes.of(wide).first_within(copy.span)):
+        return _clobbered(wide, clobber, rewriter.history.kept.get(widening.op))
+    if found := objection(Change([(widening.op, 0)], [copy.narrowing.source]), [widening.source], widening, rewriter):
+        return found.kept
+    source = _read_instead(read, views or [], wide, widening, rewriter) if wide else copy.narrowing.source
+    apply_fold(fold, widening, source, rewriter)
+    erase_if_unread(buffer, rewriter)
     return None
 
 
-def _read_of(value: Value, user: Operation) -> _Access | None:
-    op = producer(value, user)
-    if op is None and value.block and (generic := as_generic(value.block.region.op)):
-        read = _Access(generic.op, value.index) if value.index < generic.input_count else None
-    else:
-        read = _Access(op, 0) if op and op.has(Trait.ACCESSES) and _Access(op, 0).is_plain else None
-    return read if read and is_buffer(read.alias.type) and not read.op.is_protected else None
+def _last_copy(read: Access, writes: Writes) -> _Copy | None:
+    buffer, timeline = writes.buffer(read.alias), writes.of(read.alias)
+    writer = timeline.last_before(writes.order.places.get(read.op, 0)) if buffer.is_private else None
+    stored = _stored_narrowing(writer, buffer, writes) if writer and not writer.erased else None
+    if stored is None or stored[0].op.fence is not read.op.fence:
+        return None
+    first, last = side_by_side(stored[0].op, read.op)
+    span = writes.order.span(first, last) if first is not last and first.block is last.block else None
+    if span is None or timeline.first_within(span, ignoring=stored[0].op):
+        return None
+    return _Copy(*stored, first, span)
 
 
-def _stored_narrowing(writer: Operation, buffer: Buffer, memory: _Memory) -> tuple[_Access, Cast] | None:
+def _are_a_round_trip(narrowing: Cast, widening: Cast, rewriter: Rewriter) -> bool:
+    if narrowing.result_type != widening.source_type or narrowing.op.fence is not widening.op.fence:
+        return False
+    return not (why_keep_narrowing(narrowing, rewriter) or rewriter.why_not_replace(widening.result))
+
+
+def _may_read(read: Access, wide: Value) -> bool:
+    can_be_added = read.op.role is not Role.GENERIC or generics.can_grow(read.op)
+    return can_be_added and may_use(read.op, wide) and takes(read.op.spec, wide.type)
+
+
+def _clobbered(wide: Value, clobber: Operation, earlier: Outcome) -> Kept:
+    reason = f"'{clobber.name}' may change the wide buffer {wide.name} before it could be read instead"
+    return Kept("overwritten", f"{earlier.reason}; {reason}" if earlier else reason, clobber)
+
+
+def _stored_narrowing(writer: Operation, buffer: Buffer, writes: Writes) -> tuple[Access, Cast] | None:
     places = [index for index, value in enumerate(writer.operands) if is_buffer(value.type)]
-    written = [index for index in places if memory.buffer(writer.operands[index]) is buffer]
+    written = [index for index in places if writes.buffer(writer.operands[index]) is buffer]
     if len(written) != 1 or writer.is_protected:
         return None
-    write, generic = _Access(writer, written[0]), as_generic(writer)
+    write, generic = Access(writer, written[0]), as_generic(writer)
     if generic:
         value = generic.terminator.operands[write.operand - generic.input_count]
-    elif write.is_plain and writer.form.data == [0]:
+    elif write.is_plain and writer.data == [0]:
         value = writer.operands[0]
     else:
         return None
     cast = as_cast(producer(value, writer))
-    return (write, cast) if cast and is_narrowing(cast) and cast.changes_only_elements else None
+    return (write, cast) if cast and cast.is_narrowing and cast.changes_only_elements else None
 
 
-def _side_by_side(first: Operation, second: Operation) -> tuple[Operation, Operation]:
-    """The ops around these two that are in one block, if there are any."""
-    around_first = {}
-    op: Operation | None = first
-    while op:
-        around_first[op.block], op = op, op.parent
-    while second.block not in around_first and second.parent:
-        second = second.parent
-    return around_first.get(second.block, first), second
-
-
-def _is_same_place(write: _Access, read: _Access) -> bool:
-    pointers = write.alias.op, read.alias.op
-    same_alias = write.alias is read.alias or (
-        pointers[0] is not None
-        and pointers[1] is not None
-        and pointers[0].has(Trait.ALIASES)
-        and (pointers[0].form, pointers[0].operands) == (pointers[1].form, pointers[1].operands)
-    )
-    return write.is_plain and read.is_plain and same_alias and write.address == read.address
-
-
-def _copied_buffer(write: _Access, narrowing: Cast, outermost: Operation, buffer: Buffer) -> Value | None:
+def _copied_buffer(write: Access, narrowing: Cast, outermost: Operation, buffer: Buffer) -> Value | None:
     """The wide buffer that each element written here was narrowed from, at the same indices."""
-    source = _read_of(narrowing.source, narrowing.op)
+    source = read_of(narrowing.source, narrowing.op)
     if source is None or not is_memref(write.alias.type) or not is_memref(source.alias.type):
         return None
     wide = source.alias
@@ -183,18 +129,18 @@ def _is_visible(wide: Value, outermost: Operation, buffer: Buffer) -> bool:
     owner = wide.home.region.op if wide.home else None
     if buffer.is_shared:
         is_argument = wide.op is None and owner is not None and owner.role is Role.FUNCTION
-        return is_argument and isinstance(wide.type, Shaped) and wide.type.container.space in ("", "1", "global")
+        return is_argument and isinstance(wide.type, Shaped) and is_global_memory(wide.type)
     while owner and owner is not outermost:
         owner = owner.parent
     return owner is None
 
 
-def _views_between(written: Value, access: _Access, wide: Value) -> list[Operation] | None:
+def _views_between(written: Value, access: Access, wide: Value) -> list[Operation] | None:
     """The views that lead from the written alias to the one that is read, if they apply to the wide buffer too."""
     views: list[Operation] = []
     read = access.alias
     while read is not written:
-        if read.op is None or not read.op.has(Trait.ALIASES) or read.op.is_protected:
+        if read.op is None or not _is_plain_view(read.op, wide):
             return None
         views.insert(0, read.op)
         read = read.op.operands[0]
@@ -203,25 +149,23 @@ def _views_between(written: Value, access: _Access, wide: Value) -> list[Operati
     return views if same_layout or (takes_any_layout and not views) else None
 
 
-def _read_instead(read: _Access, views: list[Operation], wide: Value, widening: Cast, rewriter: Rewriter) -> Value:
+def _is_plain_view(op: Operation, wide: Value) -> bool:
+    """Whether it stays inside its operand, and can be had of the wide buffer."""
+    is_view = op.has(Trait.ALIASES) and not op.has(Trait.REINTERPRETS)
+    return is_view and not op.is_protected and takes(op.spec, wide.type)
+
+
+def _read_instead(read: Access, views: list[Operation], wide: Value, widening: Cast, rewriter: Rewriter) -> Value:
     scalar = wide.known_type.scalar
     for op in views if read.op.role is Role.GENERIC else (*views, read.op):
         copy = rewriter.clone(op, scalar.text, before=read.op)
         rewriter.set_operand(copy, 0, wide)
         wide = copy.result
-        wide.type = wide.known_type.with_scalar(scalar)
-        rewriter.restate_types(copy)
+        rewriter.set_type(wide, wide.known_type.with_scalar(scalar))
     if read.op.role is not Role.GENERIC:
         return wide
     if len(widening.source.uses) > 1:
         return generics.add_input(read.op, read.operand, wide, rewriter)
     rewriter.set_operand(read.op, read.operand, wide)
-    widening.source.type = widening.source_type.with_scalar(scalar)
-    for op in filter(None, (read.op, read.op.body.label)):
-        rewriter.restate_types(op)
+    rewriter.set_type(widening.source, widening.source_type.with_scalar(scalar))
     return widening.source
-
-
-def _finish(fold: Fold, widening: Cast, wide: Value, buffer: Buffer, rewriter: Rewriter) -> None:
-    apply_fold(fold, widening, wide, rewriter)
-    erase_if_unread(buffer, rewriter)

@@ -5,82 +5,128 @@ from __future__ import annotations
 from castopt.analysis.buffers import sets_its_destination
 from castopt.analysis.casts import Cast, as_cast
 from castopt.analysis.flow import Flow
-from castopt.dialects.legality import may_produce
-from castopt.ir.core import Operation, Pin, Value
-from castopt.ir.items import words
-from castopt.ir.spec import Role
-from castopt.ir.types import Scalar, Shaped, Type
-from castopt.passes.folds import Fold, spelling_like
-from castopt.passes.precision.policy import as_widening, fold_onto, is_narrowing, why_keep_narrowing, why_keep_widening
-from castopt.passes.web.goal import Goal
-from castopt.passes.web.sums import why_not_sum
+from castopt.analysis.sums import is_sum
+from castopt.analysis.targets import Targets
+from castopt.analysis.transfers import Transfer
+from castopt.analysis.versions import Change
+from castopt.ir.attributes import words_attribute
+from castopt.ir.core import Operation, Pin, Use, Value
+from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import Scalar, Type
+from castopt.passes.precision.harm import objection
+from castopt.passes.precision.policy import as_widening, fold_onto, why_keep_narrowing, why_keep_widening
+from castopt.retype.goal import NumberGoal
+from castopt.retype.plan import Entry, Fold, Plan
+from castopt.rewrite import build
+from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
-from castopt.rewrite.rule import Kept, Outcome
 from castopt.semantics.conversion import Conversion
 from castopt.semantics.formats import format_of
 
 ACCUMULATOR_BITS = 32
 
+_COMPUTING = (Role.CONTRACTION, Role.SUM, Role.ARITHMETIC)
+
 
 def accumulator_type(widening: Cast, contraction: Operation) -> Type | Kept:
     conversion = widening.conversion
     if conversion.source.width >= ACCUMULATOR_BITS:
-        return Kept(f"an accumulator has at most {ACCUMULATOR_BITS} bits", contraction)
+        return Kept("accumulator-width", f"an accumulator has at most {ACCUMULATOR_BITS} bits", contraction)
     if conversion.target.width <= ACCUMULATOR_BITS:
         return widening.result_type.scalar
     return Scalar(f"{'f' if conversion.is_float else conversion.target.name.rstrip('0123456789')}{ACCUMULATOR_BITS}")
 
 
-class WideGoal(Goal):
+class WideGoal(NumberGoal):
     changes_rounding = True
 
-    def __init__(
-        self, flow: Flow, seed: Cast, wide: Type, made_by: Operation, rewriter: Rewriter, takes_sums: bool = False
-    ) -> None:
-        self._signed = seed.conversion.signed_source or seed.conversion.is_float
-        super().__init__(flow, seed.source_type.scalar, wide, made_by.form.spec.dialect, (self._signed, takes_sums))
-        self._seed, self._made_by, self._rewriter, self._takes_sums = seed, made_by, rewriter, takes_sums
-        self._widening = seed.conversion._replace(target=format_of(wide) or seed.conversion.target, flags=frozenset())
+    def __init__(self, origins: Flow, widening: Cast, wide: Type, made_by: Operation, rewriter: Rewriter) -> None:
+        """`made_by` is a cast that has the wide type."""
+        self._is_signed = _is_signed(widening)
+        flow = rewriter.analyses.flow(origins.roles | {Role.CONTRACTION})
+        super().__init__(flow, widening.source_type.scalar, wide, self._is_signed, rewriter)
+        self.model, self._made_by, self._origins = widening, made_by, origins
+        target = format_of(wide) or widening.conversion.target
+        self._widening = forth = widening.conversion._replace(target=target, flags=frozenset())
+        back = forth._replace(source=target, target=forth.source)
+        self.entering = build.new_spelling([forth], widening, rewriter)
+        self.restoring = build.new_spelling(
+            [back, back._replace(signed_source=not back.signed_source)], widening, rewriter
+        )
 
-    def fold(self, cast: Cast) -> Fold | Kept:
-        if as_widening(cast.op) is None or (cast.conversion.signed_source or cast.conversion.is_float) != self._signed:
-            return Kept(f"'{cast.op.name}' uses the elements as {self.old}", cast.op)
+    def why_not_wider(self) -> Outcome:
+        if self._widening.is_lossless or self._widening.is_integer:
+            return None
+        return Kept("not-wider", f"{self.new} does not hold every {self.old}", self._made_by)
+
+    def fold_cast(self, cast: Cast) -> Fold | Kept:
+        if as_widening(cast.op) is None or _is_signed(cast) != self._is_signed:
+            return Kept("used", f"'{cast.op.name}' uses the elements as {self.old}", cast.op)
         wide = cast.source_type.with_scalar(self.new)
-        return why_keep_widening(cast, self._rewriter) or fold_onto(wide, self._made_by, cast, self._rewriter)
+        return why_keep_widening(cast, self.rewriter) or fold_onto(wide, self._made_by, cast, self.rewriter)
 
-    def check_cast(self, cast: Cast) -> Outcome:
-        if not is_narrowing(cast) or cast.source_type.scalar != self.new:
-            return Kept(f"some of the elements are cast from {cast.source_type.scalar}, not {self.new}", cast.op)
-        return why_keep_narrowing(cast, self._rewriter)
+    def why_not_skip_cast(self, cast: Cast) -> Outcome:
+        if not cast.is_narrowing or cast.source_type.scalar != self.new:
+            reason = f"some of the elements are cast from {cast.source_type.scalar}, not {self.new}"
+            return Kept("other-cast", reason, cast.op)
+        return why_keep_narrowing(cast, self.rewriter)
 
-    def check_contraction(self, op: Operation) -> Outcome:
-        if op.role is Role.SUM:
-            return why_not_sum(op, self._rewriter) if self._takes_sums else super().check_contraction(op)
-        conversion, inputs = self._widening, [value.type for value in op.operands[:2]]
-        is_standard = self.new.text != "tf32" and conversion.target.width <= ACCUMULATOR_BITS
-        if not is_standard or not may_produce(op.spec, inputs, self.new):
-            return Kept(f"'{op.name}' cannot accumulate in {self.new} instead of {self.old}", op)
+    def why_not_carry(self, transfer: Transfer) -> Outcome:
+        return self._why_not_accumulate(transfer.op) if transfer.role is Role.CONTRACTION else None
+
+    def _why_not_accumulate(self, op: Operation) -> Outcome:
+        if self.new.text == "tf32" or self._widening.target.width > ACCUMULATOR_BITS:
+            return Kept("accumulator-type", f"'{op.name}' cannot accumulate in {self.new} instead of {self.old}", op)
         if not sets_its_destination(op):
-            return Kept(f"'{op.name}' combines its result with what its {self.old} destination holds", op)
-        is_unsigned = "cast_unsigned" in words(op.form.attributes.get("cast", ())) or self.old.text.startswith("u")
-        if conversion.is_integer and is_unsigned == self._signed:
-            return Kept(f"'{op.name}' and the widening do not agree on the sign", op)
-        return None
+            return Kept(
+                "store-method", f"'{op.name}' combines its result with what its {self.old} destination holds", op
+            )
+        is_unsigned = "cast_unsigned" in words_attribute(op, "cast") or self.old.text.startswith("u")
+        if self._widening.is_integer and is_unsigned == self._is_signed:
+            return Kept("accumulator-sign", f"'{op.name}' and the widening do not agree on the sign", op)
+        return self.rewriter.memo(Targets).why_not_widen(op, self.rewriter.option(TARGET))
 
-    def constant_conversion(self) -> tuple[Conversion, None] | None:
-        return (self._widening, None) if self._widening.is_lossless or self._widening.is_integer else None
+    def constant_conversion(self) -> tuple[Conversion, None]:
+        return self._widening, None
 
-    def may_extend(self, value: Value) -> bool:
-        seed = self._seed
-        if Role.ARITHMETIC not in self.flow.roles or not self._widening.is_lossless:
+    def entry(self, transfer: Transfer, use: Use) -> Entry:
+        source = use[0].operands[use[1]]
+        if transfer.role is Role.ARITHMETIC and Role.ARITHMETIC in self.flow.roles:
+            return Entry.ALWAYS if self._stays_narrow(source) else Entry.NEVER
+        if transfer.op.has(Trait.REDUCES) or transfer.role is Role.SUM:
+            may_enter = Role.SUM in self.flow.roles and use[0] is transfer.op and is_sum(transfer.op)
+        else:
+            may_enter = use in transfer.entries
+        return Entry.IF_NEEDED if may_enter and self.can_enter(source) else Entry.NEVER
+
+    def _stays_narrow(self, value: Value) -> bool:
+        """Whether an operand of narrow arithmetic needs a widening of its own."""
+        if value.pin is Pin.FROZEN or value.home is None or not self.can_enter(value):
             return False
-        if spelling_like(seed, self.old, self.new, self._rewriter) is None:
-            return False
-        kinds = [type_.kind if isinstance(type_, Shaped) else "" for type_ in (value.type, seed.source_type)]
-        feeds_arithmetic = any(op.role is Role.ARITHMETIC for op, _ in value.uses)
-        if kinds[0] != kinds[1] or not feeds_arithmetic or value.pin is Pin.FROZEN or value.home is None:
-            return False
-        origin = self.flow.origin(value)
+        origin = self._origins.origin(value)
         if cast := as_cast(origin.op if origin else None):
-            return self.check_cast(cast) is not None
+            return self.why_not_skip_cast(cast) is not None
         return origin is not None and not self.flow.is_constant(origin)
+
+    def objections(self, plan: Plan) -> dict[Operation, Kept]:
+        uses = {(sink.cast, 0) for sink in plan.sinks}
+        wide = [node.cast.operands[0] for node in plan.actions if node.cast]
+        rounded: list[Value] = []
+        for node in plan.actions:
+            transfers = (
+                [node.transfer] if node.buffer is None else [found for _, found in self.flow.writes(node.buffer)]
+            )
+            if any(transfer and transfer.role in _COMPUTING for transfer in transfers):
+                rounded += node.values
+            if node.transfer and node.transfer.role is Role.ARITHMETIC:
+                uses.update(link.use for link in node.inputs if link.node in plan.actions)
+        narrow = [value for node in plan.actions for value in node.values]
+        if (found := objection(Change(uses, wide, rounded), narrow, self.model, self.rewriter)) is None:
+            return {}
+        blamed = [sink.cast for sink in plan.sinks if (sink.cast, 0) in found.uses]
+        return dict.fromkeys(blamed or plan.casts, found.kept)
+
+
+def _is_signed(widening: Cast) -> bool:
+    return widening.conversion.signed_source or widening.conversion.is_float

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from castopt.analysis.casts import Cast, as_cast, contraction_fed_by
+from castopt.analysis.casts import Cast, as_cast
 from castopt.dialects.casts import CastSpelling
 from castopt.ir.core import Operation
+from castopt.ir.reasons import Kept, Outcome, protected
+from castopt.ir.spec import Role
 from castopt.ir.types import Type
 from castopt.passes import flows
-from castopt.passes.folds import Fold, spell
+from castopt.passes.folds import spell
+from castopt.retype.plan import Fold
+from castopt.rewrite.options import INTEGERS, MIN_BITS
 from castopt.rewrite.rewriter import Rewriter
-from castopt.rewrite.rule import Kept, Outcome, protected
 from castopt.semantics.algebra import Composition
 from castopt.semantics.formats import FloatFormat, format_of
 
@@ -28,37 +31,29 @@ def as_widening(op: Operation) -> Cast | None:
     )
 
 
-def is_narrowing(cast: Cast) -> bool:
-    conversion = cast.conversion
-    if conversion.is_float:
-        return not conversion.is_lossless
-    return conversion.is_integer and conversion.source.width > conversion.target.width > 0
-
-
 def why_keep_widening(cast: Cast, rewriter: Rewriter) -> Outcome:
-    narrow, options = cast.conversion.source, rewriter.options
+    narrow, min_bits = cast.conversion.source, rewriter.option(MIN_BITS)
     if not isinstance(narrow, FloatFormat):
-        if not options.integers:
-            return Kept(f"passing through {narrow.name} wraps or quantises, which is no rounding")
+        if not rewriter.option(INTEGERS):
+            return Kept("integer", f"passing through {narrow.name} wraps or quantises, which is no rounding")
     elif narrow.is_scale:
-        return Kept(f"{narrow.name} is a scale, and rounding to it is deliberate")
-    elif narrow.width < options.min_bits:
-        return Kept(f"passing through {narrow.name} is quantisation, as it has fewer than {options.min_bits} bits")
-    if multiply := contraction_fed_by(cast.result):
-        return Kept(f"this is how a contraction of {narrow.name} values is written", multiply)
-    return None
+        return Kept("scale", f"{narrow.name} is a scale, and rounding to it is deliberate")
+    elif narrow.width < min_bits:
+        reason = f"passing through {narrow.name} is quantisation, as it has fewer than {min_bits} bits"
+        return Kept("quantisation", reason)
+    return cast.why_contraction_needs_it()
 
 
 def why_keep_narrowing(cast: Cast, rewriter: Rewriter) -> Outcome:
     if cast.op.is_protected:
         return protected(cast.op)
-    if cast.conversion.rounding:
-        return Kept(f"the narrowing asks for the rounding mode {cast.conversion.rounding}", cast.op)
-    flow, step = rewriter.analysis(flows.through_memory), cast
+    if rounding := cast.conversion.rounding:
+        return Kept("rounding-mode", f"the narrowing asks for the rounding mode {rounding}", cast.op)
+    flow, step = flows.flow(rewriter, Role.ALLOC), cast
     for _ in range(_LONGEST_CONSTANT_CHAIN):
         origin = flow.origin(step.source)
         if origin and flow.is_constant(origin):
-            return Kept("the narrowing rounds a constant, and that rounding is kept", cast.op)
+            return Kept("rounded-constant", "the narrowing rounds a constant, and that rounding is kept", cast.op)
         if (earlier := as_cast(origin.op if origin else None)) is None:
             break
         step = earlier
@@ -72,5 +67,5 @@ def fold_onto(wide: Type, made_by: Operation, widening: Cast, rewriter: Rewriter
     direct = conversion._replace(source=source, flags=conversion.flags - {"nneg"})
     shrinks = conversion.is_integer and conversion.target.width <= source.width
     either = (direct, direct._replace(signed_source=not direct.signed_source)) if shrinks else (direct,)
-    narrowing = CastSpelling(made_by.form.spec, conversion._replace(source=source, target=conversion.source))
+    narrowing = CastSpelling(made_by.spec, conversion._replace(source=source, target=conversion.source))
     return spell(Composition(source == conversion.target, either), narrowing, widening, wide, rewriter)

@@ -6,7 +6,6 @@ from castopt.analysis.buffers import Buffer
 from castopt.analysis.effects import any_has_effects, written_buffers
 from castopt.ir.core import Operation, walk
 from castopt.ir.spec import Role, Trait
-from castopt.passes import flows
 from castopt.rewrite.rewriter import Rewriter
 
 
@@ -16,13 +15,13 @@ def erase_if_unread(buffer: Buffer, rewriter: Rewriter) -> None:
     while buffer.reads and not _still_reads(*buffer.reads[-1], buffer, rewriter):
         buffer.reads.pop()
     if not buffer.reads:
-        _erase_unread(rewriter.analysis(flows.buffers).analyse(buffer.root), rewriter)
+        _erase_unread(rewriter.analyses.buffers.analyse(buffer.root), rewriter)
 
 
 def _still_reads(op: Operation, index: int, buffer: Buffer, rewriter: Rewriter) -> bool:
     if op.erased or (op.role is Role.GENERIC and not op.body.arguments[index].uses):
         return False
-    return rewriter.analysis(flows.buffers).root_of(op.operands[index]) is buffer.root
+    return rewriter.analyses.buffers.root_of(op.operands[index]) is buffer.root
 
 
 def _erase_unread(buffer: Buffer, rewriter: Rewriter) -> None:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from castopt.ir.core import Operation, may_use, producer
-from castopt.ir.spec import Role
+from castopt.ir.reasons import Kept, Outcome, protected
+from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Shaped, is_memref
 from castopt.rewrite.rewriter import Rewriter
-from castopt.rewrite.rule import Kept, Outcome, protected, rule
+from castopt.rewrite.rule import rule
 from castopt.semantics.shapes import have_comparable_layouts, join, only_forgets
 
 
@@ -20,10 +21,9 @@ def merge_shape_casts(op: Operation, rewriter: Rewriter) -> Outcome:
     if not (isinstance(first, Shaped) and isinstance(middle, Shaped) and isinstance(last, Shaped)):
         return None
     if kept := protected(inner) if inner.is_protected else _why_not_skip(first, middle, last):
-        return kept._replace(blocker=inner)
+        return kept.blaming(inner)
     if first != last:
         rewriter.set_operand(op, 0, source)
-        rewriter.restate_types(op)
         rewriter.worklist += op.result.users()
     elif not (kept := rewriter.why_not_replace(op.result, source)):
         rewriter.replace(op, [source])
@@ -32,15 +32,15 @@ def merge_shape_casts(op: Operation, rewriter: Rewriter) -> Outcome:
 
 def _why_not_skip(first: Shaped, middle: Shaped, last: Shaped) -> Outcome:
     if is_memref(first) and not have_comparable_layouts(first, middle, last):
-        return Kept("one of the layouts is not strided, so they cannot be compared")
+        return Kept("layout", "one of the layouts is not strided, so they cannot be compared")
     joined = join(first, middle, last)
     if joined is None:
-        return Kept(f"{first} and {last} contradict each other")
+        return Kept("contradiction", f"{first} and {last} contradict each other")
     if joined != join(first, last):
-        return Kept(f"{middle} checks something that neither end does")
+        return Kept("checks-a-size", f"{middle} checks something that neither end does")
     encodings = first.container.detail, last.container.detail
     if middle.kind == "tensor" and middle.shape is not None and middle.container.detail not in encodings:
-        return Kept(f"{middle} has an encoding that neither end has")
+        return Kept("encoding", f"{middle} has an encoding that neither end has")
     return None
 
 
@@ -80,7 +80,7 @@ def allocate_in_cast_type_if_it_lowers(op: Operation, rewriter: Rewriter) -> Out
 
 def _fold_allocation(op: Operation, rewriter: Rewriter, must_lower: bool) -> Outcome:
     allocation = op.operands[0].op
-    if allocation is None or allocation.role is not Role.ALLOC or allocation.form.spec.dialect != "memref":
+    if allocation is None or allocation.role is not Role.ALLOC or not allocation.has(Trait.ANY_LAYOUT):
         return None
     from castopt.passes.shapes.allocations import fold_allocation
 

@@ -2,42 +2,33 @@
 
 from __future__ import annotations
 
+from castopt.ir.attributes import slice_bounds
 from castopt.ir.core import Operation
-from castopt.ir.items import integer
-from castopt.ir.types import Layout, Shape, Shaped, Type, dimensions_text, size_text
+from castopt.ir.reasons import Kept
+from castopt.ir.types import Layout, Shape, Shaped, Type
+from castopt.rewrite import build
 from castopt.rewrite.rewriter import Rewriter
-from castopt.rewrite.rule import Kept
 from castopt.semantics.shapes import sliced
-
-_DYNAMIC = -(1 << 63)
 
 
 def sliced_type(op: Operation, index: int, operand: Shaped, rewriter: Rewriter) -> Type | Kept:
-    lists, result = _offsets_sizes_steps(op), op.result.type
-    is_inserted = op.form.destination is not None and index != op.form.destination
+    lists, result = slice_bounds(op), op.results[0].type if op.results else operand
+    is_inserted = op.destination is not None and index != op.destination
     if is_inserted:
-        return Kept(f"'{op.name}' states the sizes of what it inserts", op)
+        return Kept("used", f"'{op.name}' states the sizes of what it inserts", op)
     shape = operand.shape or ()
     if len(lists) != 3 or any(len(listed) != len(shape) for listed in lists) or not isinstance(result, Shaped):
-        return Kept(f"the bounds of '{op.name}' are not understood", op)
+        return Kept("sizes-unknown", f"the bounds of '{op.name}' are not understood", op)
     for extent, offset, size, step in zip(shape, *lists, strict=True):
         if extent is not None and offset is not None:
             last = offset if size is None or step is None else offset + (size - 1) * step
             if offset >= extent or not 0 <= last < extent:
-                return Kept(f"'{op.name}' would be out of the bounds of {operand}", op)
-    if op.form.destination is not None:
+                return Kept("contradiction", f"'{op.name}' would be out of the bounds of {operand}", op)
+    if op.destination is not None:
         return operand
     if operand.container.layout is None:
         return result
     return _subview_type(op, operand.container.layout, lists, result, rewriter)
-
-
-def _offsets_sizes_steps(op: Operation) -> list[Shape]:
-    if not op.form.is_generic:
-        return [tuple(map(integer, item.entries())) for item in op.form.items if item.type == "SQUARE"]
-    arrays = (op.form.attributes.get(f"static_{name}") for name in ("offsets", "sizes", "strides"))
-    numbers = ([integer([item]) for item in array[0].children if item.type == "NUMBER"] for array in arrays if array)
-    return [tuple(None if number == _DYNAMIC else number for number in listed) for listed in numbers]
 
 
 def _subview_type(op: Operation, layout: Layout, lists: list[Shape], old: Shaped, rewriter: Rewriter) -> Type | Kept:
@@ -45,21 +36,15 @@ def _subview_type(op: Operation, layout: Layout, lists: list[Shape], old: Shaped
     before = op.operands[0].type
     old_layout = before.container.layout if isinstance(before, Shaped) else None
     if old_layout is None or old.container.layout is None or old.shape is None:
-        return Kept(f"the layout of '{op.name}' is not strided", op)
+        return Kept("layout", f"the layout of '{op.name}' is not strided", op)
     kept = _kept_dimensions(sizes, sliced(old_layout, offsets, steps).strides, old.shape, old.container.layout.strides)
     if kept is None:
-        return Kept(f"which dimensions '{op.name}' drops is not clear", op)
+        return Kept("sizes-unknown", f"which dimensions '{op.name}' drops is not clear", op)
     full = sliced(layout, offsets, steps)
     new = Layout(tuple(full.strides[dimension] for dimension in kept), full.offset)
     if new == old.container.layout:
         return old
-    offset = "" if new.offset == 0 else f", offset: {size_text(new.offset)}"
-    parts = [
-        f"{dimensions_text(old.shape)}{old.element}",
-        f"strided<[{', '.join(map(size_text, new.strides))}]{offset}>",
-        *filter(None, [old.container.space_text]),
-    ]
-    return rewriter.module.forms.read_type(f"memref<{', '.join(parts)}>")
+    return build.with_layout(old, new, rewriter)
 
 
 def _kept_dimensions(sizes: Shape, strides: Shape, shape: Shape, kept_strides: Shape) -> list[int] | None:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from typing import NamedTuple
 
 from castopt.ir.core import Operation
-from castopt.rewrite.rule import Kept, Rule, Sweep
+from castopt.ir.reasons import Kept
+from castopt.rewrite.rule import AnyRule
 
 
 class Rewrite(NamedTuple):
@@ -14,19 +14,17 @@ class Rewrite(NamedTuple):
     start: int  # in the source, of the cast that the rule was applied to
 
 
-class Ledger:
+class History:
     def __init__(self, limit: int | None = None) -> None:
         self.limit = limit  # of rewrites
         self.rewrites: list[Rewrite] = []
-        self.removed: dict[Operation, Rule | Sweep] = {}
-        self.changed: dict[Operation, Rule | Sweep] = {}  # made or respelt
+        self.removed: dict[Operation, AnyRule] = {}
+        self.changed: dict[Operation, AnyRule] = {}  # made or respelt
         self.kept: dict[Operation, Kept] = {}
-        self.applications: Counter[str] = Counter()
 
     @property
     def is_full(self) -> bool:
         return self.limit is not None and len(self.rewrites) >= self.limit
 
-    def record(self, rule: Rule | Sweep, op: Operation) -> None:
-        self.applications[rule.name] += 1
+    def record(self, rule: AnyRule, op: Operation) -> None:
         self.rewrites.append(Rewrite(rule.name, op.start))

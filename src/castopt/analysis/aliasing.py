@@ -1,0 +1,96 @@
+"""Groups the buffers that may be the same memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from castopt.analysis.cache import Analyses
+from castopt.analysis.effects import is_stored_whole
+from castopt.ir.core import Operation, Pin, Use, Value
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import Pointer, is_buffer
+from castopt.semantics.formats import format_of
+
+_FOLLOWED = (Role.QUERY, Role.CONTRACTION, Role.ALLOC, Role.GET_GLOBAL)
+
+
+class Aliasing:
+    """Two arguments of a function count as apart, unless a call in the file gives them one buffer."""
+
+    def __init__(self, analyses: Analyses) -> None:
+        self._analyses = analyses
+        self._is_private: dict[Value, bool] = {}
+        self._groups: dict[Value, list[Value]] | None = None
+        self._unknown = Value("memory", None)  # stands for every buffer that is kept in another value
+
+    def group(self, alias: Value) -> Value:
+        """One buffer that stands for all those that may be the same as this one."""
+        buffers = self._analyses.buffers
+        root = buffers.root_of(alias)
+        if root not in self._is_private:
+            self._is_private[root] = buffers.analyse(root).is_private
+        return root if self._is_private[root] else self._all_groups().get(root, [root])[0]
+
+    def roots(self, group: Value) -> list[Value]:
+        return [group] if self._is_private.get(group) else self._all_groups().get(group, [group])
+
+    def uses(self, group: Value) -> Iterator[Use]:
+        """Of every buffer in a group and every view of one."""
+        for root in self.roots(group):
+            aliases = [root]
+            for alias in aliases:  # grows as views are found
+                for op, index in alias.uses:
+                    if index == 0 and op.has(Trait.ALIASES) and op.result.pin is not Pin.FROZEN:
+                        aliases.append(op.result)
+                    yield op, index
+
+    def _all_groups(self) -> dict[Value, list[Value]]:
+        if self._groups is None:
+            self._groups = {}
+            for op in self._analyses.ops():
+                for together in self._joined_by(op):
+                    self._join(self._groups, together)
+        return self._groups
+
+    def _joined_by(self, op: Operation) -> Iterator[list[Value]]:
+        root_of, transfers = self._analyses.buffers.root_of, self._analyses.transfers
+        if op.role is Role.GET_GLOBAL:
+            yield [root_of(op.result), op.result]
+        if op.role in _FOLLOWED or op.has(Trait.ALIASES) or op.has(Trait.STRUCTURED):
+            return
+        mixed = []
+        for index, value in enumerate(op.operands):
+            if not is_buffer(value.type) or (op.has(Trait.ACCESSES) and not _moves_buffers(op)):
+                continue
+            if op.role is not Role.VIEW and (transfer := transfers.taking((op, index))):
+                yield [root_of(value), transfer.targets[0]]
+                yield list(transfer.targets) if (op, index) == transfer.sources[0] else []
+            elif op.role is not Role.RETURN:
+                mixed.append(root_of(value))
+        made = [value for value in op.results if is_buffer(value.type) and not transfers.into(value)]
+        made += [value for value in op.results if is_buffer(value.type) and op.role is Role.VIEW]
+        if mixed or made:
+            is_hidden = any(map(_may_hold_buffers, (*op.operands, *op.results))) or _moves_buffers(op)
+            yield [*mixed, *made, *([self._unknown] if is_hidden else [])]
+
+    @staticmethod
+    def _join(groups: dict[Value, list[Value]], roots: list[Value]) -> None:
+        for root in roots[1:]:
+            larger, smaller = groups.setdefault(roots[0], roots[:1]), groups.setdefault(root, [root])
+            if len(larger) < len(smaller):
+                larger, smaller = smaller, larger
+            if larger is not smaller:
+                larger += smaller
+                groups.update(dict.fromkeys(smaller, larger))
+
+
+def _moves_buffers(access: Operation) -> bool:
+    """Whether it loads or stores a buffer as an element."""
+    if not access.has(Trait.ACCESSES):
+        return False
+    moved = (access.results or access.operands)[0].type
+    return isinstance(moved, Pointer) or (is_buffer(moved) and (bool(access.results) or is_stored_whole(access, 0)))
+
+
+def _may_hold_buffers(value: Value) -> bool:
+    return not is_buffer(value.type) and format_of(value.type) is None

@@ -1,0 +1,31 @@
+"""The analyses of one module. Each is made when a rule first asks for it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from castopt.analysis.buffers import Buffers
+from castopt.analysis.flow import Flow
+from castopt.analysis.symbols import Symbols
+from castopt.analysis.transfers import Transfers
+from castopt.ir.core import Operation, Value
+from castopt.ir.spec import Role
+
+
+class Analyses:
+    def __init__(self, ops: Callable[[], Sequence[Operation]]) -> None:
+        self.ops = ops
+        self.buffers = Buffers(lambda: self.symbols)
+        self.transfers = Transfers(lambda: self.symbols)
+        self.new_buffer_uses: list[tuple[Operation, Value]] = []  # that edits have made since
+        self._flows: dict[frozenset[Role], Flow] = {}
+
+    @cached_property
+    def symbols(self) -> Symbols:
+        return Symbols(self.ops())
+
+    def flow(self, roles: frozenset[Role]) -> Flow:
+        if roles not in self._flows:
+            self._flows[roles] = Flow(self.transfers, self.buffers, roles)
+        return self._flows[roles]

@@ -1,0 +1,48 @@
+"""The number that a constant holds in all its elements."""
+
+from __future__ import annotations
+
+import math
+
+from castopt.ir.core import Value
+from castopt.ir.spec import Role
+from castopt.semantics.formats import FLOATS, FloatFormat, format_of
+from castopt.semantics.scalars import decode, to_integer
+from castopt.syntax.constants import splat_bits
+from castopt.syntax.numbers import read_number
+
+_LONGEST_SEARCH = 4
+_F64 = FLOATS["f64"]
+
+
+def splat_of(value: Value) -> float | None:
+    """Also through broadcasts and other views. A signless integer is read as signed, and is exact."""
+    op = value.op
+    for _ in range(_LONGEST_SEARCH):
+        if op and op.role is Role.VIEW and len(op.data) == 1 and not op.regions:
+            op = op.operands[op.data[0]].op
+    if op is None or op.form.literal is None:
+        return None
+    if op.role is Role.OTHER:
+        # A number of no particular format, as torch has them.
+        text = op.form.literal.head
+        return _as_float(bits, _F64) if "0x" not in text and (bits := read_number(text, _F64)) is not None else None
+    number, bits = format_of(op.result.type), splat_bits(op.form)
+    if number is None or bits is None:
+        return None
+    if isinstance(number, FloatFormat):
+        return _as_float(bits, number)
+    return to_integer(bits, number._replace(width=number.width or 64), signed=number.name[0] != "u")
+
+
+def _as_float(bits: int, float_format: FloatFormat) -> float | None:
+    if float_format.width > _F64.width:
+        return None
+    number = decode(bits, float_format)
+    magnitude = float(number.special) if number.special else math.ldexp(number.magnitude, number.exponent)
+    return -magnitude if number.negative else magnitude
+
+
+def is_none(value: Value) -> bool:
+    """Whether it stands for an operand that is left out."""
+    return value.type is not None and value.type.text.rpartition(".")[2] == "none"

@@ -1,0 +1,154 @@
+"""The graph of which values are versions of which: made from them by anything but a sum or a contraction.
+
+A node is a value, the contents of a buffer, or an op that may mix all its operands into all that it makes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from castopt.analysis.cache import Analyses
+from castopt.analysis.contents import Contents, Memory
+from castopt.analysis.dataflow import Solver
+from castopt.analysis.effects import may_write
+from castopt.analysis.sums import is_sum, is_summed
+from castopt.analysis.transfers import Transfer
+from castopt.ir.core import Operation, Use, Value
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import is_buffer
+
+Node = Value | Contents | Operation
+Step = Use | Contents | Operation  # an edge: an operand, or a node that goes straight into another
+
+_HANDING_ON = frozenset({Role.GENERIC, Role.CONTROL, Role.BRANCH, Role.CALL, Role.YIELD, Role.RETURN})
+
+
+class Derivation:
+    def __init__(self, analyses: Analyses) -> None:
+        self.memory = Memory(analyses)
+        self._transfers = analyses.transfers
+        self._latest = Solver[Node, int](_Latest(self))
+
+    def nodes(self, value: Value) -> Sequence[Node]:
+        return self.memory.all_contents(value) if is_buffer(value.type) else [value]
+
+    def after(self, node: Node) -> Iterable[Use | Node]:
+        """The operands that take a node, and the nodes that it goes straight into."""
+        if isinstance(node, Value):
+            return node.uses
+        if isinstance(node, Contents):
+            return (*node.reads(), *filter(None, [node.later]))
+        arguments = (value for region in node.regions for block in region.blocks for value in block.arguments)
+        made = (value for value in (*node.results, *arguments) if not self._is_handed_on(value))
+        return [self._made_by(node, value) for value in (*made, *may_write(node))]
+
+    def after_use(self, use: Use) -> Sequence[Node]:
+        """What an operand goes into."""
+        op = use[0]
+        if not _passes(use) or _is_only_written(use):
+            return ()
+        if op.form.role not in _HANDING_ON and op.results:
+            return [op]
+        if transfer := self._handing_on(use):
+            is_blank = use in transfer.blanks or is_sum(transfer.op)
+            return () if is_blank else [self._made_by(transfer.op, value) for value in transfer.targets]
+        if op.role is Role.RETURN or self._only_steers(op):
+            return ()
+        return [op.parent] if op.parent and _leaves_block(op) else [op]
+
+    def before(self, node: Node) -> Iterator[Step]:
+        if isinstance(node, Operation):
+            ends = (block.last for region in node.regions for block in region.blocks if block.last)
+            uses = ((op, index) for op in (node, *ends) for index in range(len(op.operands)))
+            yield from (use for use in uses if node in self.after_use(use))
+        elif isinstance(node, Contents):
+            yield from filter(None, [node.earlier])
+            yield from (step for op, alias in node.writers if not op.erased for step in _stored(op, alias))
+        elif self._is_handed_on(node) and (transfer := self._transfers.into(node)):
+            yield from () if is_sum(transfer.op) else transfer.sources
+        elif owner := node.owner:
+            yield owner
+
+    def source(self, step: Step) -> Node:
+        if not isinstance(step, tuple):
+            return step
+        value = step[0].operands[step[1]]
+        return self.memory.read_by(step[0], value) if is_buffer(value.type) else value
+
+    def latest(self, node: Node) -> int:
+        """How far into the source the last op is that a node is made from.
+
+        Edits only cut ways short, so what is worked out stays true of the ops of the input.
+        """
+        return self._latest.fact(node)
+
+    def _made_by(self, op: Operation, value: Value) -> Node:
+        return self.memory.written_by(op, value) if is_buffer(value.type) else value
+
+    def _is_handed_on(self, value: Value) -> bool:
+        if value.op and value.op.form.role not in _HANDING_ON:
+            return False
+        transfer = self._transfers.into(value)
+        return transfer is not None and transfer.role in _HANDING_ON
+
+    def _handing_on(self, use: Use) -> Transfer | None:
+        is_candidate = use[0].role in _HANDING_ON or use[0].has(Trait.INSERTS)
+        transfer = self._transfers.taking(use) if is_candidate else None
+        return transfer if transfer and transfer.role in _HANDING_ON else None
+
+    def _only_steers(self, op: Operation) -> bool:
+        """Whether the operands that an op does not hand on are mere bounds and conditions."""
+        owner = op.parent if op.role is Role.YIELD else op
+        if owner is None or owner.role is not Role.CONTROL or not owner.spec.carries:
+            return False
+        return not owner.has(Trait.STRUCTURED) and all(map(self._transfers.into, owner.results[:1]))
+
+
+def _passes(use: Use) -> bool:
+    op, index = use
+    role, traits = op.form.role, op.form.traits
+    if (
+        role is Role.QUERY
+        or Trait.ALIASES in traits
+        or (role is Role.BRANCH and index == 0 and len(op.form.labels) > 1)
+    ):
+        return False
+    if role is Role.CONTRACTION or role is Role.SUM or Trait.SUMS in traits:
+        return Trait.ACCUMULATES in traits and index == op.destination
+    return not is_summed(op, index)
+
+
+def _is_only_written(use: Use) -> bool:
+    op, index = use
+    return index == op.destination and bool(op.data) and index not in op.data
+
+
+def _stored(writer: Operation, alias: Value) -> Iterator[Step]:
+    end = writer.body.last if writer.role is Role.GENERIC and writer.regions[0].blocks else None
+    if end:
+        outputs = writer.operands[writer.input_count :]
+        yield from ((end, index) for index, value in enumerate(outputs[: len(end.operands)]) if value is alias)
+    yield writer
+
+
+def _leaves_block(op: Operation) -> bool:
+    return op.block.last is op and not (op.results or op.regions or may_write(op))
+
+
+def place_of(node: Node) -> int:
+    op = node if isinstance(node, Operation) else node.owner if isinstance(node, Value) else node.statement
+    return op.start if op and op.spans else 0
+
+
+class _Latest:
+    def __init__(self, derivation: Derivation) -> None:
+        self._derivation = derivation
+
+    def initial(self, node: Node) -> int:
+        return place_of(node)
+
+    def inputs(self, node: Node) -> list[Node]:
+        return [self._derivation.source(step) for step in self._derivation.before(node)]
+
+    def update(self, node: Node, fact: int, inputs: Sequence[int]) -> int:
+        return max(fact, *inputs)

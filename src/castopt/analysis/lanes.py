@@ -1,0 +1,89 @@
+"""Reads a row's `carries` for one op. `dialects.rows.carries` has the notation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from castopt.ir.core import Operation, Region, Use, Value
+from castopt.ir.spec import Carry, Role, Trait
+
+Place = TypeVar("Place")
+
+
+def lanes(op: Operation) -> list[tuple[list[Use], list[Value]]]:
+    """The operands and the values at each place. None at all if the op's regions do not fit its row."""
+    found = [_lanes(op, carry) for carry in op.spec.carries]
+    return [] if None in found else [lane for listed in found for lane in listed or ()]
+
+
+def _lanes(op: Operation, carry: Carry) -> list[tuple[list[Use], list[Value]]] | None:
+    targets = [listed for word in carry.targets for listed in _values(op, word)]
+    sources = [listed for word in carry.sources for listed in _uses(op, word)]
+    if op.role is Role.GENERIC and "results" in carry.targets:
+        targets = targets if op.results else targets[:-1]  # on buffers there are none
+        count = len(op.operands) - op.input_count
+    else:
+        count = min(map(len, targets), default=0)
+    if not count:
+        return []
+    if not sources or any(len(listed) < count for listed in sources) or not _has_known_terminators(op):
+        return None
+    lane_values = _matched(targets, count, carry.targets[0].startswith("*"))
+    lane_uses = _matched(sources, count, carry.sources[0].startswith("*"))
+    if "inserts" in carry.sources:
+        for uses, values in zip(lane_uses, lane_values, strict=True):
+            uses += _inserts_into(values[0])
+    return list(zip(lane_uses, lane_values, strict=True))
+
+
+def _matched(lists: Sequence[Sequence[Place]], count: int, is_first_repeated: bool) -> list[list[Place]]:
+    matched: list[list[Place]] = [[] for _ in range(count)]
+    for number, listed in enumerate(lists):
+        for index, place in enumerate(listed if is_first_repeated and number == 0 else listed[-count:]):
+            matched[index % count].append(place)
+    return matched
+
+
+def _regions(op: Operation, word: str) -> Sequence[Region]:
+    number = word.partition(":")[2]
+    return op.regions[int(number) : int(number) + 1] if number else op.regions
+
+
+def _values(op: Operation, word: str) -> Iterator[Sequence[Value]]:
+    if word == "results":
+        yield op.results
+        return
+    for region in _regions(op, word):
+        arguments = region.blocks[0].arguments if region.blocks else []
+        yield arguments[: op.input_count] if word == "input_arguments" else arguments
+
+
+def _uses(op: Operation, word: str) -> Iterator[Sequence[Use]]:
+    if word.startswith("yields"):
+        ends = (block.last for region in _regions(op, word) for block in region.blocks)
+        yield from (_operands(end) for end in ends if end and end.role is Role.YIELD)
+    elif word != "inserts":
+        operands = _operands(op)
+        yield {"inputs": operands[: op.input_count], "outputs": operands[op.input_count :]}.get(word, operands)
+
+
+def _operands(op: Operation) -> list[Use]:
+    return [(op, index) for index in range(len(op.operands))]
+
+
+def _has_known_terminators(op: Operation) -> bool:
+    """An op that is not understood at the end of a block may yield, or insert, values of its own."""
+    ends = [block.last for region in op.regions for block in region.blocks]
+    inner = [part for end in ends if end and end.role is Role.CONTROL and end.regions[0:1] for part in _parts(end)]
+    are_known = all(end and end.role in (Role.YIELD, Role.BRANCH, Role.CONTROL) for end in ends)
+    return are_known and all(part.has(Trait.INSERTS) for part in inner)
+
+
+def _parts(op: Operation) -> Iterator[Operation]:
+    return (part for block in op.regions[0].blocks for part in block)
+
+
+def _inserts_into(argument: Value) -> list[Use]:
+    inserts = [op for op, index in argument.uses if op.has(Trait.INSERTS) and index == 1]
+    return [(op, index) for op in inserts for index in (0, 1)]

@@ -1,0 +1,214 @@
+"""Which operands become which values, for views, generics, control flow and calls alike.
+
+Both directions of flow are read from the same transfers, which are made from the rows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from castopt.analysis.blocks import looping_blocks, successors
+from castopt.analysis.effects import written_buffers
+from castopt.analysis.lanes import lanes
+from castopt.analysis.structured import Generic, as_generic
+from castopt.analysis.symbols import Symbols
+from castopt.dialects.predicates import is_ordering
+from castopt.ir.attributes import words_attribute
+from castopt.ir.core import Block, Operation, Region, Use, Value
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import is_buffer
+
+# These have one transfer, from their data to their result or destination.
+_PLAIN = frozenset({Role.VIEW, Role.SHAPE_CAST, Role.MONOTONE, Role.ARITHMETIC, Role.SUM, Role.CONTRACTION})
+
+
+class Transfer:
+    """Operands and values that share an element type. The elements of the sources become those of the targets."""
+
+    __slots__ = ("blanks", "entries", "op", "role", "sources", "targets")
+
+    def __init__(self, op: Operation, role: Role, sources: list[Use], targets: Sequence[Value]) -> None:
+        self.op = op  # whose row says so; for the arguments of a block, its label
+        self.role = role
+        self.sources = sources
+        self.targets = targets  # a buffer among them is written to
+        self.blanks: Sequence[Use] = ()  # share the type, but no element of them arrives
+        self.entries: Sequence[Use] = ()  # the sources that start a loop, whose later turns have the others
+
+
+class Transfers:
+    def __init__(self, symbols: Callable[[], Symbols]) -> None:
+        self._symbols = symbols
+        self._by_target: dict[Value, Transfer] = {}
+        self._by_source: dict[Use, Transfer] = {}
+        self._indexed: dict[Operation | Region, list[Transfer]] = {}
+
+    def into(self, value: Value) -> Transfer | None:
+        """The transfer that makes a value, which is no buffer that is written to."""
+        op, block = value.op, value.block
+        if op is not None and op.form.role in _PLAIN:
+            transfer = _plain(op)
+            return transfer if transfer and transfer.targets[0] is value else None
+        if value not in self._by_target:
+            if op is None and block is not None and block is not block.region.blocks[0]:
+                self._index(block.region)
+            elif owner := value.owner:
+                self._index(owner)
+        return self._by_target.get(value)
+
+    def taking(self, use: Use) -> Transfer | None:
+        """The transfer that has an operand as a source or a blank."""
+        op, index = use
+        role = op.form.role
+        if role in _PLAIN:
+            return _plain(op) if index in op.form.data or index == op.form.destination else None
+        if role is Role.COMPARE:
+            user = next(iter(op.result.uses))[0] if len(op.result.uses) == 1 else None
+            return _plain(user) if user and user.role is Role.VIEW and compare_of(user) is op else None
+        if use not in self._by_source and (owner := _owner_of_operands(op)):
+            if isinstance(owner, Operation) and owner.role in _PLAIN:
+                return _plain(owner)
+            self._index(owner)
+        return self._by_source.get(use)
+
+    def forget(self, op: Operation) -> None:
+        """An op has gained an operand or a result."""
+        for transfer in self._indexed.pop(op, ()):
+            for value in transfer.targets:
+                self._by_target.pop(value, None)
+            for use in (*transfer.sources, *transfer.blanks):
+                self._by_source.pop(use, None)
+
+    def _index(self, owner: Operation | Region) -> None:
+        if isinstance(owner, Operation) and owner.role is Role.CALL:
+            symbol = self._symbols().of(owner)
+            owner = symbol.op if symbol else owner
+        if owner in self._indexed:
+            return
+        self._indexed[owner] = transfers = list(self._transfers_of(owner))
+        for transfer in transfers:
+            made = (
+                value for value in transfer.targets if transfer.role is not Role.GENERIC or not is_buffer(value.type)
+            )
+            self._by_target.update(dict.fromkeys(made, transfer))
+            self._by_source.update(dict.fromkeys((*transfer.sources, *transfer.blanks), transfer))
+
+    def _transfers_of(self, owner: Operation | Region) -> Iterator[Transfer]:
+        if isinstance(owner, Region):
+            yield from _between_blocks(owner)
+        elif owner.role is Role.FUNCTION and (symbol := self._symbols().of(owner)):
+            yield from _through_calls(owner, symbol.users)
+        elif generic := as_generic(owner):
+            yield from _through_generic(generic)
+        elif owner.role is Role.CONTROL:
+            yield from _through_regions(owner)
+
+
+def _owner_of_operands(op: Operation) -> Operation | Region | None:
+    role = op.form.role
+    if role in (Role.YIELD, Role.RETURN):
+        return op.parent
+    if role is Role.BRANCH:
+        return op.block.region
+    if op.has(Trait.INSERTS):
+        return op.operands[1].owner
+    return op if role in (Role.GENERIC, Role.CONTROL, Role.CALL) else None
+
+
+def _plain(op: Operation) -> Transfer | None:
+    form = op.form
+    starts = [form.destination] if Trait.ACCUMULATES in form.traits and form.destination is not None else []
+    sources = [(op, index) for index in form.data or starts]
+    written = written_buffers(op) if form.destination is not None else []
+    targets = written or op.results[:1]
+    if op.regions and form.spec.carries:
+        yielded = [use for lane, _ in lanes(op) for use in lane]
+        if len(yielded) != 1:
+            return None
+        sources += yielded
+    elif form.spec.computes == "select" and (compare := compare_of(op)):
+        sources += (compare, 0), (compare, 1)
+        return Transfer(op, Role.MONOTONE, sources, targets)
+    transfer = Transfer(op, form.role, sources, targets)
+    if not written and form.destination is not None and (op, form.destination) not in sources:
+        transfer.blanks = [(op, form.destination)]
+    elif Trait.PADS in form.traits and _never_pads(op):
+        transfer.blanks = [sources.pop()]
+    return transfer if targets else None
+
+
+def _never_pads(read: Operation) -> bool:
+    """Whether a read has a padding value as its last operand, so no mask, and is in bounds."""
+    has_padding = read.destination is None and list(read.data[1:]) == [len(read.operands) - 1]
+    return has_padding and set(words_attribute(read, "in_bounds")) == {"true"}
+
+
+def compare_of(select: Operation) -> Operation | None:
+    """The comparison that makes a select a maximum or a minimum."""
+    compare = select.operands[0].op if select.computes == "select" else None
+    if compare is None or compare.role is not Role.COMPARE or len(compare.result.uses) != 1:
+        return None
+    same_values = {_identity(value) for value in compare.operands} == {_identity(v) for v in select.operands[1:]}
+    is_free = compare.block is select.block and not compare.form.is_kept and not compare.result.pin
+    return compare if same_values and is_free and is_ordering(compare) else None
+
+
+def _identity(value: Value) -> object:
+    """Equal for one value, and for constants that read the same."""
+    return value.op.form if value.op and value.op.role is Role.CONSTANT else value
+
+
+def _through_regions(op: Operation) -> Iterator[Transfer]:
+    repeats = op.has(Trait.LOOP) or op.has(Trait.WHILE) or op.has(Trait.REDUCES)
+    for sources, targets in lanes(op):
+        transfer = Transfer(op, Role.CONTROL, sources, targets)
+        transfer.entries = [use for use in sources if use[0] is op] if repeats else ()
+        yield transfer
+
+
+def _through_generic(generic: Generic) -> Iterator[Transfer]:
+    op = generic.op
+    for sources, targets in lanes(op):
+        transfer, index = Transfer(op, Role.GENERIC, sources, targets), sources[0][1]
+        if index >= generic.input_count and not op.results:
+            # An output buffer is read and written apart, like any other.
+            yield Transfer(op, Role.GENERIC, [sources.pop()], [op.operands[index]])
+        elif index >= generic.input_count and generic.ignores(index):
+            transfer.blanks = [sources.pop(0)]
+        elif index >= generic.input_count and not generic.is_parallel:
+            transfer.entries = sources[:1]
+        yield transfer
+
+
+def _between_blocks(region: Region) -> Iterator[Transfer]:
+    incoming: dict[Block, list[tuple[Operation, int]]] = {}
+    unknown: set[Block] = set()
+    for op, targets in successors(region).items():
+        first = len(op.operands) - sum(len(block.arguments) for block in targets)
+        if op.role is not Role.BRANCH or first not in (0, 1):
+            unknown.update(targets)
+        for block in targets:
+            incoming.setdefault(block, []).append((op, first))
+            first += len(block.arguments)
+    looping = looping_blocks(region)
+    for block, branches in incoming.items():
+        if block.label is None or block in unknown or block is region.blocks[0]:
+            continue
+        for value in block.arguments:
+            transfer = Transfer(block.label, Role.BRANCH, [(op, at + value.index) for op, at in branches], [value])
+            transfer.entries = [use for use in transfer.sources if use[0].block not in looping and block in looping]
+            yield transfer
+
+
+def _through_calls(function: Operation, calls: list[Operation]) -> Iterator[Transfer]:
+    blocks = function.regions[0].blocks if len(function.regions) == 1 else []
+    returns = [block.last for block in blocks if block.last and block.last.role is Role.RETURN]
+    if not (blocks and calls and returns) or any(len(call.operands) != len(blocks[0].arguments) for call in calls):
+        return
+    counts = {*(len(op.operands) for op in returns), *(len(call.results) for call in calls)}
+    if len(counts) != 1:
+        return
+    for value in blocks[0].arguments:
+        yield Transfer(function, Role.CALL, [(call, value.index) for call in calls], [value])
+    for index in range(counts.pop()):
+        yield Transfer(function, Role.CALL, [(op, index) for op in returns], [call.results[index] for call in calls])

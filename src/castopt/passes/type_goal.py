@@ -1,0 +1,145 @@
+"""The goal of a web of whole values behind shape casts or unrealized casts: to carry what they were given."""
+
+from __future__ import annotations
+
+from castopt.analysis.cache import Analyses
+from castopt.analysis.destinations import tied_operand
+from castopt.analysis.flow import Flow
+from castopt.analysis.transfers import Transfer
+from castopt.ir.core import Operation, Use, Value
+from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import Shaped, Type, is_memref
+from castopt.passes.shapes.consumers import new_result_types
+from castopt.retype import retype_web
+from castopt.retype.goal import Goal
+from castopt.retype.plan import GONE, Fold
+from castopt.rewrite import build
+from castopt.rewrite.options import CALLS
+from castopt.rewrite.rewriter import Place, Rewriter
+from castopt.semantics.shapes import have_comparable_layouts, only_forgets
+
+_TIED = Role.OTHER  # the role of the transfer from a destination to its result
+
+
+def carry_source_type(cast: Operation, rewriter: Rewriter) -> Outcome:
+    old, new = cast.result.known_type, cast.operands[0].known_type
+    if old == new or (cast.role is Role.SHAPE_CAST and not _only_forgets(new, old)):
+        return None
+    flows = rewriter.memo(_flows)
+    key = cast.role, rewriter.option(CALLS)
+    if key not in flows:
+        roles = {
+            Role.CONTROL,
+            Role.BRANCH,
+            *([Role.CALL] if key[1] else []),
+            *([_TIED] if cast.role is Role.SHAPE_CAST else []),
+        }
+        flows[key] = _WholeFlow(rewriter.analyses.transfers, rewriter.analyses.buffers, frozenset(roles))
+    if not any(flows[key].taking(use) for use in cast.result.uses):
+        return None
+    return retype_web(cast, _TypeGoal(flows[key], cast, rewriter), rewriter)
+
+
+def _flows(_: Analyses) -> dict[object, Flow]:
+    return {}
+
+
+def _only_forgets(source: Type, target: Type) -> bool:
+    if not (isinstance(source, Shaped) and isinstance(target, Shaped) and only_forgets(source, target)):
+        return False
+    if is_memref(source):
+        return have_comparable_layouts(source, target)
+    return source.container.detail == target.container.detail
+
+
+class _WholeFlow(Flow):
+    """Through control flow, and from a tensor that an op writes into to its result."""
+
+    def node(self, value: Value) -> Value:
+        return value
+
+    def into(self, value: Value) -> Transfer | None:
+        op, tied = value.op, tied_operand(value)
+        if op and tied and _TIED in self.roles and not op.has(Trait.REDUCES):
+            index = len(op.operands) - len(op.results) + value.index if op.has(Trait.STRUCTURED) else op.destination
+            return Transfer(op, _TIED, [(op, index or 0)], [value])
+        return self._whole(super().into(value))
+
+    def taking(self, use: Use) -> Transfer | None:
+        op, index = use
+        if op.role is Role.CONTROL or not op.results or op.role is Role.CALL:
+            transfer = self._whole(super().taking(use))
+            return None if op.has(Trait.INSERTS) and index == 0 else transfer
+        place = index - op.input_count if op.has(Trait.STRUCTURED) else 0
+        transfer = self.into(op.results[place]) if 0 <= place < len(op.results) else None
+        return transfer if transfer and transfer.sources == [use] else None
+
+    def _whole(self, transfer: Transfer | None) -> Transfer | None:
+        if transfer is None or transfer.op.has(Trait.REDUCES):
+            return None
+        sources = [(op, index) for op, index in transfer.sources if index or not op.has(Trait.INSERTS)]
+        return (
+            transfer
+            if len(sources) == len(transfer.sources)
+            else Transfer(transfer.op, transfer.role, sources, transfer.targets)
+        )
+
+
+class _TypeGoal(Goal):
+    starts_at_cast = True
+    is_of_elements = False
+
+    def __init__(self, flow: Flow, cast: Operation, rewriter: Rewriter) -> None:
+        super().__init__(flow, cast.result.known_type, cast.operands[0].known_type, cast.role, rewriter)
+        self._model = cast
+
+    def has_old_type(self, value: Value) -> bool:
+        return value.type == self.old
+
+    def retyped(self, type_: Type) -> Type:
+        return self.new
+
+    def is_cast(self, op: Operation) -> bool:
+        return op.role is self._model.role and len(op.operands) == len(op.results) == 1
+
+    def why_not_skip(self, cast: Operation) -> Outcome:
+        if cast.operands[0].type == self.new:
+            return None
+        return Kept("other-cast", f"another value is cast from {cast.operands[0].type}, not {self.new}", cast)
+
+    def fold(self, cast: Operation) -> Fold | Kept:
+        return GONE if cast.result.type == self.new else Kept("other-cast", "the value is cast to another type", cast)
+
+    def why_not_carry(self, transfer: Transfer) -> Outcome:
+        for op, index in transfer.sources:
+            if op.spec.takes != "any" and _kind(self.old) != _kind(self.new):
+                return Kept("type-not-taken", f"'{op.name}' may not take {self.new}", op)
+            is_consumer = transfer.role is _TIED or op.has(Trait.INSERTS)
+            if is_consumer and isinstance(retyped := self._consumed((op, index)), Kept):
+                return retyped
+        return None
+
+    def is_indifferent(self, use: Use) -> bool:
+        """A structured op is left to `fold-cast-into-consumers`, which checks one operand at a time."""
+        is_plain = not use[0].has(Trait.STRUCTURED) and not use[0].has(Trait.INSERTS) and self.flow.taking(use) is None
+        return is_plain and len(use[0].results) <= 1 and self._consumed(use) == {} and _has_one_shaped_operand(use[0])
+
+    def _consumed(self, use: Use) -> dict[int, Type] | Kept:
+        if self._model.role is not Role.SHAPE_CAST or not isinstance(self.new, Shaped):
+            return Kept("used", f"'{use[0].name}' needs {self.old}", use[0])
+        return new_result_types(*use, self.new, self.rewriter)
+
+    def can_restore(self, value: Value, transfer: Transfer) -> bool:
+        return True
+
+    def new_cast(self, value: Value, is_entry: bool, place: Place) -> Value:
+        return build.plain_cast(value, self.old, self._model, place, self.rewriter)
+
+
+def _kind(type_: Type) -> str:
+    return type_.kind if isinstance(type_, Shaped) else ""
+
+
+def _has_one_shaped_operand(op: Operation) -> bool:
+    return sum(_kind(value.type) in ("tensor", "memref") for value in op.operands if value.type) == 1

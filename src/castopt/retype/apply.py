@@ -1,0 +1,163 @@
+"""Step 3: carries out a plan."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from castopt.analysis.casts import as_cast
+from castopt.analysis.structured import as_generic
+from castopt.analysis.transfers import Transfer, compare_of
+from castopt.ir.core import Operation, Use, Value
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import is_buffer
+from castopt.retype import memory
+from castopt.retype.goal import Goal
+from castopt.retype.literals import Literals
+from castopt.retype.plan import Action, Entry, Node, Plan
+from castopt.rewrite import build, generics, literals
+from castopt.rewrite.rewriter import Rewriter, after
+
+
+def apply(plan: Plan, converted: Literals, goal: Goal, rewriter: Rewriter) -> None:
+    edit = _Edit(plan, goal, rewriter)
+    # All copies come first, since a generic that gains an operand has its others renumbered.
+    changed = {node: values for node, action in plan.actions.items() if (values := edit.make_twins(node, action))}
+    transfers = [transfer for node, values in changed.items() for transfer in edit.transfers_into(node, values)]
+    for transfer in transfers:
+        edit.connect(transfer)
+    for node, values in changed.items():
+        edit.set_types(node, values)
+    for node, values in changed.items():
+        edit.set_literals(node, values, converted)
+    edit.fold_sinks()
+    goal.flow.forget([value for node in plan.actions for value in node.values])
+    rewriter.erase_dead()
+    for op in dict.fromkeys((*(transfer.op for transfer in transfers), *(sink.cast.parent for sink in plan.sinks))):
+        if op and op.role is Role.GENERIC:
+            generics.remove_if_copy(op, rewriter)
+
+
+class _Edit:
+    def __init__(self, plan: Plan, goal: Goal, rewriter: Rewriter) -> None:
+        self._plan, self._goal, self._rewriter = plan, goal, rewriter
+        self._suffix = goal.new.scalar.text
+        self._twins: dict[Value, Value] = {}  # a value that changes in place is its own twin
+        self._connected: set[Use] = {(sink.cast, 0) for sink in plan.sinks}
+        self._always_entered = {op.operands[at] for (op, at), _, entry in plan.entries if entry is Entry.ALWAYS}
+
+    def make_twins(self, node: Node, action: Action) -> list[Value]:
+        """Returns the values that are to get the new type."""
+        value = node.values[-1]
+        stand_in = node.cast.operands[0] if node.cast else None
+        if action is Action.COPY and (stand_in := stand_in or self._unconverted_input(value)) is None:
+            copies = self._copy(node)
+            self._twins[value] = copies[-1]
+            return copies
+        if stand_in:
+            self._twins[value] = stand_in
+            return []
+        self._twins.update(zip(node.values, node.values))
+        return node.values
+
+    def _unconverted_input(self, result: Value) -> Value | None:
+        """The input of a generic whose result is only that input, cast."""
+        generic = as_generic(result.op)
+        cast = as_cast(generic.terminator.operands[result.index].op) if generic else None
+        source = generic.copied_input(result.index, cast.source) if generic and cast else None
+        return source if source and source.type == self._goal.retyped(result.known_type) and not source.pin else None
+
+    def _copy(self, node: Node) -> list[Value]:
+        value, rewriter = node.values[-1], self._rewriter
+        op = value.owner
+        assert op is not None
+        if value.op is None:
+            return [generics.add_input(op, value.index, op.operands[value.index], rewriter)]
+        if op.role is Role.GENERIC:
+            result = generics.add_result(value, self._suffix, rewriter)
+            return [op.body.arguments[-1], result]
+        compare = compare_of(op) if node.transfer and node.transfer.role is Role.MONOTONE else None
+        own_compare = rewriter.clone(compare, self._suffix) if compare else None
+        copy = rewriter.clone(op, self._suffix)
+        if own_compare:
+            rewriter.set_operand(copy, 0, own_compare.result)
+        return [copy.result]
+
+    def transfers_into(self, node: Node, values: list[Value]) -> list[Transfer]:
+        flow = self._goal.flow
+        if node.buffer:
+            return [transfer for _, transfer in flow.writes(flow.buffers.analyse(values[0])) if transfer]
+        if node.transfer is None:
+            return []
+        is_renumbered = node.transfer.role is Role.GENERIC or values is not node.values
+        transfer = flow.into(values[0]) if is_renumbered else node.transfer
+        assert transfer is not None
+        return [transfer]
+
+    def connect(self, transfer: Transfer) -> None:
+        """Give the ops of a transfer operands of the new type."""
+        for use in transfer.sources:
+            source = use[0].operands[use[1]]
+            if not (is_buffer(source.type) and self._goal.is_of_elements):
+                self._rewriter.set_operand(*use, self._twins.get(source) or self._enter(source, use[0]))
+        for op, index in transfer.blanks:
+            self._rewriter.set_operand(op, index, self._blank(op.operands[index], transfer))
+        self._connected.update(transfer.sources, transfer.blanks)
+        if transfer.role is Role.CALL:
+            self._rewriter.restate(transfer.op)
+
+    def _enter(self, source: Value, user: Operation) -> Value:
+        if source not in self._always_entered:
+            return self._goal.new_cast(source, True, user)
+        self._twins[source] = self._goal.new_cast(source, True, after(source))
+        return self._twins[source]
+
+    def _blank(self, old: Value, transfer: Transfer) -> Value:
+        """Something of the new type for an operand whose elements do not matter."""
+        op, result, rewriter = transfer.op, transfer.targets[-1], self._rewriter
+        if self._twins.get(old) is old:
+            return old
+        if op.has(Trait.PADS) and op.destination is None:
+            return build.zero(self._goal.new, op, rewriter)
+        if not build.can_make_empty(result):
+            return self._twins[old]
+        type_, empty = self._goal.retyped(result.known_type), old.op
+        if empty and empty.role is Role.EMPTY and len(old.uses) == 1 and not (old.pin or empty.is_protected):
+            rewriter.set_type(old, type_)
+            return old
+        return build.empty_like(result, type_, op, op, rewriter)
+
+    def set_types(self, node: Node, values: list[Value]) -> None:
+        goal = self._goal
+        for value in goal.flow.buffers.analyse(values[0]).aliases if node.buffer else values:
+            uses = (
+                [use for use in value.uses if self._needs_old_type(use)]
+                if self._plan.actions[node] is Action.RESTORE
+                else []
+            )
+            restore = partial(goal.new_cast, value, False, after(value))
+            self._rewriter.set_type_behind(value, goal.retyped(value.known_type), uses, restore)
+
+    def _needs_old_type(self, use: Use) -> bool:
+        return use not in self._connected and (use[0].is_protected or not self._goal.is_indifferent(use))
+
+    def set_literals(self, node: Node, values: list[Value], converted: Literals) -> None:
+        goal, rewriter = self._goal, self._rewriter
+        if node.buffer:
+            buffer = goal.flow.buffers.analyse(values[0])
+            for op in memory.ops_of(buffer):
+                own = converted.get(node) if op.role is Role.GLOBAL else None
+                literals.set_held(op, goal.new, rewriter, own, memory.scaled_alignment(op, buffer, goal))
+        elif node in converted and (maker := values[-1].op):
+            literals.set_held(maker, goal.new, rewriter, converted[node])
+
+    def fold_sinks(self) -> None:
+        replaced: dict[Value, Value] = {}  # a cast at the end of a web may feed one at its start
+        for value, cast, fold in self._plan.sinks:
+            source = self._twins[value]
+            while source in replaced:
+                source = replaced[source]
+            if fold.spelling is None:
+                replaced[cast.result] = source
+                self._rewriter.replace(cast, [source])
+            else:
+                build.recast(cast, fold.spelling, source, self._rewriter)

@@ -1,0 +1,77 @@
+"""Whether the ops of a transfer may be given the new type, and whether that can be written."""
+
+from __future__ import annotations
+
+from castopt.analysis.transfers import Transfer
+from castopt.dialects.legality import may_produce, takes
+from castopt.ir.attributes import has_attribute
+from castopt.ir.core import Operation, Value
+from castopt.ir.reasons import Kept, Outcome, protected
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import is_buffer
+from castopt.retype.goal import Goal
+from castopt.rewrite.signatures import can_change_signature
+
+
+def why_not_retype(transfer: Transfer, goal: Goal) -> Outcome:
+    for op, index in (*transfer.sources, *transfer.blanks):
+        if kept := why_not_take(op, goal):
+            return kept
+        if not op.states_type_of(index):
+            return _unwritable(op)
+    for op, index in transfer.sources:
+        source = op.operands[index]
+        if not goal.has_old_type(source):
+            return Kept("converts", f"'{op.name}' converts its operand", op)
+        if not is_buffer(source.type) and (kept := why_not_reach(source, op)):
+            return kept
+    for value in transfer.targets:
+        if not goal.has_old_type(value):
+            return Kept("converts", f"'{transfer.op.name}' converts its operand", transfer.op)
+        if value.op and not is_buffer(value.type) and (kept := _why_not_make(value.op, goal)):
+            return kept
+    return _why_not_change_signature(transfer, goal) if transfer.role is Role.CALL else None
+
+
+def why_not_take(op: Operation, goal: Goal) -> Outcome:
+    if op.is_protected:
+        return protected(op)
+    if op.role is Role.CONTRACTION:
+        if may_produce(op, goal.new):
+            return None
+        return Kept("accumulator-type", f"'{op.name}' cannot accumulate in {goal.new} instead of {goal.old}", op)
+    # An access that is outside its row already may be reading other bits than it seems to.
+    for type_ in (goal.new, goal.old) if op.has(Trait.ACCESSES) else (goal.new,):
+        if not takes(op.spec, type_):
+            return Kept("type-not-taken", f"'{op.name}' may not take {type_}", op)
+    return None
+
+
+def why_not_reach(value: Value, user: Operation) -> Outcome:
+    if value.home is not None and value.home.region.fence is user.fence:
+        return None
+    return Kept("isolated", "the elements enter a region that may be isolated", user.fence.op)
+
+
+def _why_not_make(op: Operation, goal: Goal) -> Outcome:
+    return why_not_take(op, goal) or (None if op.states_results else _unwritable(op))
+
+
+def _unwritable(op: Operation) -> Kept:
+    return Kept("type-not-written", f"where '{op.name}' states its types is not known in this spelling of it", op)
+
+
+def _why_not_change_signature(transfer: Transfer, goal: Goal) -> Outcome:
+    function = transfer.op
+    symbol = goal.rewriter.analyses.symbols.of(function)
+    assert symbol is not None
+    if not symbol.is_private:
+        return Kept("public", "the function is public, so other modules may call it", function)
+    if mention := symbol.other_mention:
+        return Kept("escapes", f"'{mention.name}' names the function other than by calling it", mention)
+    has_marked_calls = any(has_attribute(op, "arg_attrs") or has_attribute(op, "res_attrs") for op in symbol.users)
+    if has_marked_calls or not can_change_signature(function):
+        return Kept(
+            "signature-attributes", "the function's signature has attributes that may depend on its types", function
+        )
+    return why_not_take(function, goal)

@@ -1,0 +1,111 @@
+"""The constants of a web, and the bounds of a clamp, in the new type."""
+
+from __future__ import annotations
+
+import struct
+
+from castopt.analysis.constants import is_none, splat_of
+from castopt.ir.attributes import has_attribute
+from castopt.ir.core import Operation, Value
+from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.spec import Role
+from castopt.retype.goal import Goal
+from castopt.retype.plan import Node, Plan
+from castopt.rewrite import literals
+from castopt.rewrite.literals import Converted
+from castopt.rewrite.options import INDEX_WIDTHS
+from castopt.rewrite.rewriter import Rewriter
+from castopt.semantics import scalars
+from castopt.semantics.conversion import Conversion, Kind
+from castopt.semantics.formats import FLOATS, Format, IntFormat, format_of
+
+Literals = dict[Node, Converted]
+
+
+def may_copy(op: Operation, goal: Goal) -> bool:
+    """Whether a constant is too small to count as weights."""
+    data = literals.data_of(op, goal.rewriter)
+    return not isinstance(data, Kept) and (data.splat is not None or (goal.changes_rounding and data.is_short_list))
+
+
+def why_not_convert(op: Operation, goal: Goal) -> Outcome:
+    """The checks that need no more than one element."""
+    data, conversions = literals.data_of(op, goal.rewriter), goal.constant_conversion()
+    if isinstance(data, Kept):
+        return data
+    if conversions is not None and data.splat is None and may_copy(op, goal):
+        return None
+    if conversions is None or (data.splat is None and not goal.changes_weights):
+        return Kept("weights", f"some of the elements are {goal.old} weights, which are stored as they are", op)
+    if data.splat is None:
+        return data.why_not_store(conversions[0])
+    return _not_held(op, goal) if _convert_bits(data.splat, *conversions) is None else None
+
+
+def convert_literals(plan: Plan, goal: Goal, rewriter: Rewriter) -> Literals | Kept:
+    found: Literals = {}
+    for node in plan.actions:
+        op = node.buffer.constant.op if node.buffer and node.buffer.constant else node.values[-1].op
+        if op and (op.role in (Role.CONSTANT, Role.GLOBAL) or op.spec.bounds):
+            converted = _convert_bounds(op, goal) if op.spec.bounds else _convert_constant(op, goal)
+            if isinstance(converted, Kept):
+                return converted
+            found[node] = converted
+    return found
+
+
+def _convert_constant(op: Operation, goal: Goal) -> Converted | Kept:
+    data, conversions = literals.data_of(op, goal.rewriter), goal.constant_conversion()
+    assert conversions is not None
+    return data if isinstance(data, Kept) else data.converted(conversions[0], goal.rewriter.option(INDEX_WIDTHS))
+
+
+def _convert_bounds(op: Operation, goal: Goal) -> Converted | Kept:
+    conversions, numbers = goal.constant_conversion(), dict[str, int]()
+    unheld = Kept("bound", f"a bound of '{op.name}' is not a constant that both {goal.old} and {goal.new} hold", op)
+    if conversions is None:
+        return unheld
+    for bound in op.spec.bounds:
+        if isinstance(bound, int) and not all(_is_held(value, goal) for value in op.operands[bound : bound + 1]):
+            return unheld
+        if isinstance(bound, str) and has_attribute(op, bound):
+            bits = literals.number_attribute(op, bound, conversions[0].source)
+            if bits is None or (converted := _convert_bits(bits, *conversions)) is None:
+                return unheld
+            numbers[bound] = converted
+    return literals.with_numbers(op, numbers, conversions[0].target)
+
+
+def _is_held(bound: Value, goal: Goal) -> bool:
+    """A bound that is an operand is a scalar of no particular format, or is left out."""
+    if (number := splat_of(bound)) is None:
+        return is_none(bound)
+    (bits,) = struct.unpack("<Q", struct.pack("<d", number))
+    steps = [Conversion(Kind.ROUND, FLOATS["f64"], end) for end in filter(None, map(format_of, (goal.old, goal.new)))]
+    return all(
+        _convert_bits(bits, step, step._replace(source=step.target, target=step.source)) is not None for step in steps
+    )
+
+
+def _convert_bits(bits: int, forth: Conversion, back: Conversion | None) -> int | None:
+    if "index" in (forth.source.name, forth.target.name):
+        return bits if back is None else _convert_index_bits(bits, forth, back)
+    converted = scalars.convert(bits, forth)
+    return converted if converted is None or back is None or scalars.convert(converted, back) == bits else None
+
+
+def _convert_index_bits(bits: int, forth: Conversion, back: Conversion) -> int | None:
+    """A small number that is not negative is the same at each width of index."""
+    if bits >> 31 or not (forth.is_integer and back.is_integer):
+        return None
+    return _convert_bits(
+        bits, *(step._replace(source=_as_i32(step.source), target=_as_i32(step.target)) for step in (forth, back))
+    )
+
+
+def _as_i32(number: Format) -> Format:
+    return IntFormat("i32", 32) if number.name == "index" else number
+
+
+def _not_held(op: Operation, goal: Goal) -> Kept:
+    return Kept("constant-undefined", f"a constant has no defined value in {goal.new}", op)

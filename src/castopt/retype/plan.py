@@ -1,0 +1,98 @@
+"""The graph of a web, and the plan that is chosen for it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from castopt.analysis.buffers import Buffer
+from castopt.analysis.transfers import Transfer
+from castopt.dialects.casts import CastSpelling
+from castopt.ir.choice import Choice, auto
+from castopt.ir.core import Operation, Use, Value
+from castopt.ir.reasons import Kept, Outcome
+
+
+class Fold(NamedTuple):
+    """The one cast that is left, or None if none is."""
+
+    spelling: CastSpelling | None
+
+
+GONE = Fold(None)
+
+
+class Entry(Choice):
+    NEVER = 0
+    IF_NEEDED = 1  # where the source cannot be had in the new type
+    ALWAYS = 2
+
+
+class Node:
+    """Values that get the new type together: the targets of one transfer, a buffer, a constant, or a cast's result."""
+
+    __slots__ = (
+        "buffer",
+        "can_copy",
+        "cast",
+        "inputs",
+        "is_apart",
+        "obstacle",
+        "readers",
+        "sinks",
+        "transfer",
+        "values",
+    )
+
+    def __init__(self, values: list[Value], transfer: Transfer | None) -> None:
+        self.values = values
+        self.transfer = transfer
+        self.buffer: Buffer | None = None
+        self.cast: Operation | None = None
+        self.obstacle: Outcome = None  # why it cannot have the new type, whatever the others do
+        self.can_copy = False
+        self.is_apart = False  # it has users that the graph leaves out, so it is copied
+        self.inputs: list[Input] = []
+        self.readers: list[Reader] = []
+        self.sinks: list[Sink] = []
+
+
+class Input(NamedTuple):
+    use: Use
+    node: Node | None  # None if it always gets a new cast
+    entry: Entry
+
+
+class Reader(NamedTuple):
+    value: Value
+    use: Use
+    node: Node | Kept  # that it hands the elements to, or why it needs the old type
+
+
+class Sink(NamedTuple):
+    """A cast at the end of a web."""
+
+    value: Value
+    cast: Operation
+    fold: Fold
+
+
+class Graph(NamedTuple):
+    nodes: list[Node]
+    start: Node | None  # must be rewritten, even if it leads to no sink
+    refused: dict[Operation, Kept]
+
+
+class Action(Choice):
+    RETYPE = auto()  # in place; for a cast, its operand stands for it and it goes
+    COPY = auto()  # a twin gets the new type, as some users need the old one
+    RESTORE = auto()  # in place, with a cast back for the users that need the old type
+
+
+class Plan(NamedTuple):
+    actions: dict[Node, Action]
+    sinks: list[Sink]
+    entries: list[Input]  # that get a cast to the new type
+    exits: list[Value]  # that get a cast back
+    needs_old_type: dict[Node, Kept]
+    refused: dict[Operation, Kept]
+    casts: dict[Operation, None]  # that the plan answers for

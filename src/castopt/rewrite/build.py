@@ -1,0 +1,128 @@
+"""Builds ops by their role, in the dialect and the form at hand.
+
+Each `can_` function answers, while a rule plans, whether the builder after it can write its op.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from castopt.analysis.casts import Cast
+from castopt.analysis.destinations import empty_behind
+from castopt.dialects.casts import CastSpelling, breaks_tosa, choose_spelling, respelt
+from castopt.ir.attributes import has_attribute
+from castopt.ir.core import Operation, Value
+from castopt.ir.spec import Role
+from castopt.ir.types import Layout, Shaped, Type, is_tensor
+from castopt.rewrite.rewriter import Place, Rewriter
+from castopt.semantics.conversion import Conversion
+from castopt.syntax.write import structured, templates
+
+
+def spelling_for(wanted: Sequence[Conversion], model: Operation, rewriter: Rewriter) -> CastSpelling | None:
+    """A cast that does one of the wanted conversions, and can be written in place of `model`."""
+    return choose_spelling(wanted, model.spec, rewriter.module.forms.dialects)
+
+
+def recast(cast: Operation, spelling: CastSpelling, source: Value, rewriter: Rewriter) -> None:
+    """Make a cast do another conversion, of another value, to the type that it has."""
+    rewriter.set_operand(cast, 0, source)
+    rewriter.respell(cast, respelt(cast.form, spelling))
+    rewriter.restate_now(cast)
+    rewriter.worklist += cast.result.users()
+
+
+def new_spelling(wanted: Sequence[Conversion], model: Cast, rewriter: Rewriter) -> CastSpelling | None:
+    """The same for a new cast, unless the form of the model names its target outside its type."""
+    if len(model.op.operands) > 1 or has_attribute(model.op, "to"):
+        return None
+    spelling = spelling_for(wanted, model.op, rewriter)
+    return None if spelling is None or breaks_tosa(spelling, [model.spelling]) else spelling
+
+
+def can_cast(value: Value, model: Cast) -> bool:
+    """A tensor can also be cast by a generic, if the model is in one."""
+    type_ = value.type
+    if type_ is None or _kind(type_) == _kind(model.source_type):
+        return type_ is not None
+    in_generic = model.op.parent is not None and model.op.parent.role is Role.GENERIC
+    return in_generic and not _kind(model.source_type) and is_tensor(type_) and can_make_empty(value)
+
+
+def cast(value: Value, scalar: Type, spelling: CastSpelling, model: Cast, place: Place, rewriter: Rewriter) -> Value:
+    type_, like = value.known_type.with_scalar(scalar), value.op or model.op
+    if isinstance(type_, Shaped) and _kind(type_) != _kind(model.source_type):
+        template = structured.elementwise(value.known_type, type_, model.op.parent.form if model.op.parent else None)
+        blank = empty_like(value, type_, place, like, rewriter)
+        generic = rewriter.create(template, [value, blank], place, like, [rewriter.fresh_name(value, scalar)])
+        scalars = value.known_type.scalar, scalar
+        body = rewriter.add_body(generic, list(map(rewriter.fresh_name, ("%in", "%out"), scalars)), scalars)
+        element = cast(body.arguments[0], scalar, spelling, model, body, rewriter)
+        rewriter.create(structured.yield_of([scalar]), [element], body, like, [])
+        return generic.result
+    op = rewriter.create(respelt(model.op.form, spelling), [value], place, like, [rewriter.fresh_name(value, scalar)])
+    rewriter.respell(op, templates.without_discardable_attributes(op.form))
+    op.result.type = type_
+    rewriter.restate_now(op)
+    return op.result
+
+
+def _kind(type_: Type) -> str:
+    return type_.kind if isinstance(type_, Shaped) else ""
+
+
+def plain_cast(value: Value, type_: Type, model: Operation, place: Place, rewriter: Rewriter) -> Value:
+    """A shape cast or an unrealized cast, as the model is."""
+    template = templates.plain_cast(model, value.known_type, type_)
+    return rewriter.create(template, [value], place, model, [rewriter.fresh_name(value, "cast")]).result
+
+
+def bitcast(value: Value, scalar: Type, place: Place, like: Operation, rewriter: Rewriter) -> Value:
+    template = templates.bitcast(value.known_type, value.known_type.with_scalar(scalar))
+    return rewriter.create(template, [value], place, like, [rewriter.fresh_name(value, scalar)]).result
+
+
+def zero(scalar: Type, before: Operation, rewriter: Rewriter) -> Value:
+    return rewriter.create(templates.zero(scalar), [], before, before, [rewriter.fresh_name("%zero", scalar)]).result
+
+
+def can_make_empty(value: Value) -> bool:
+    return (isinstance(value.type, Shaped) and value.type.is_static) or empty_behind(value) is not None
+
+
+def empty_like(value: Value, type_: Type, place: Place, like: Operation, rewriter: Rewriter) -> Value:
+    """An empty tensor with the sizes of a value, made as the one is that the value was written into."""
+    model = empty_behind(value)
+    template, sizes = (model.form.template, model.operands) if model else (templates.empty_tensor(type_), [])
+    name = rewriter.fresh_name(model.result if model else "%empty", type_.scalar)
+    empty = rewriter.create(template, sizes, place, model or like, [name]).result
+    rewriter.set_type(empty, type_)
+    return empty
+
+
+def sized_empty(model: Operation, type_: Type, sizes: Sequence[Value], before: Operation, rewriter: Rewriter) -> Value:
+    """An empty tensor like another, with fewer dynamic sizes."""
+    template = templates.with_size_count(model.form, len(sizes))
+    empty = rewriter.create(template, sizes, before, model, [rewriter.fresh_name(model.result, "sized")]).result
+    rewriter.set_type(empty, type_)
+    return empty
+
+
+def replace_by_sized_empty(old: Operation, model: Operation, sizes: Sequence[Value], rewriter: Rewriter) -> None:
+    rewriter.create_in_place_of(old, templates.with_size_count(model.form, len(sizes)), sizes)
+
+
+def replace_by_copy(old: Operation, model: Operation, operands: Sequence[Value], rewriter: Rewriter) -> Operation:
+    """An op like `model`, with other operands, takes the names, types and uses of `old`."""
+    return rewriter.create_in_place_of(old, model.form.template, operands)
+
+
+def replace_by_matmul(
+    generic: Operation, inputs: Sequence[Value], maps: Sequence[tuple[int, ...]], is_signed: bool, rewriter: Rewriter
+) -> None:
+    template = structured.matmul(generic, [value.known_type for value in inputs], maps, is_signed)
+    rewriter.create_in_place_of(generic, template, [*inputs, generic.operands[2]])
+
+
+def with_layout(buffer: Shaped, layout: Layout, rewriter: Rewriter) -> Type:
+    return rewriter.module.forms.read_type(templates.strided(buffer, layout))

@@ -1,0 +1,31 @@
+"""The options that rules read. A pass lists those that it accepts."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Generic, TypeVar
+
+Setting = TypeVar("Setting")
+
+
+class Option(Generic[Setting]):
+    def __init__(self, name: str, values: Mapping[str, Setting], summary: str) -> None:
+        self.name = name
+        self.values = values  # by how they are written, the default first
+        self.summary = summary
+        self.default = next(iter(values.values()))
+
+
+def switch(name: str, summary: str) -> Option[bool]:
+    return Option(name, {"false": False, "true": True, "0": False, "1": True}, summary)
+
+
+INDEX_WIDTHS = Option[tuple[int, ...]](
+    "index-bitwidth", {"0": (32, 64), "32": (32,), "64": (64,)}, "the width of index; 0 is either"
+)
+TARGET = Option("target", {name: name for name in ("portable", "xla-cpu", "iree", "any")}, "what must still run it")
+CALLS = switch("calls", "also change the signatures of private functions")
+MIN_BITS = Option("min-bits", {"16": 16, "8": 8, "6": 6, "4": 4, "32": 32}, "the narrowest float to drop")
+INTEGERS = switch("integers", "also drop integer round trips, assuming that the values fit")
+WIDEN_OPS = switch("widen-ops", "do narrow arithmetic in the wide type where that removes casts")
+SUMS = switch("sums", "add up in the wide type where a sum is widened")

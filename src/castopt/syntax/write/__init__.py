@@ -1,0 +1,1 @@
+"""The text of edited and new ops. Only the rewriter and its builders call this."""

@@ -1,0 +1,73 @@
+"""Makes an op's text state the types that its values have now."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from castopt.ir.core import Operation, Value
+from castopt.ir.form import Edit, edited
+from castopt.ir.items import integer
+from castopt.ir.spec import Role
+from castopt.ir.types import Shaped, Type
+from castopt.semantics.formats import Format
+from castopt.syntax.numbers import print_number, read_number
+
+
+def restated(op: Operation, held: Type | None = None, edits: Sequence[Edit] = ()) -> str:
+    """The op's template with other edits made too, and `held` as the element type of what it holds or points to."""
+    form, restating = op.form, list[Edit]()
+    arguments, returned = _arguments(op), _returned(op)
+    for slot in form.type_slots:
+        owners = [
+            *(op.operands[index] for index in slot.operands),
+            *(op.results[index] for index in slot.results),
+            *(arguments[index] for index in slot.arguments if arguments),
+            *(returned[index] for index in slot.returns if returned),
+        ]
+        if new := next((value.type for value in owners if value.type and value.type != slot.type), None):
+            is_bare = slot.item.head[0] == "<"
+            restating.append((slot.item.start, slot.item.end, _bare(new) if is_bare else new.text))
+    if held:
+        restating += [(slot.item.start, slot.item.end, slot.type.with_scalar(held).text) for slot in form.element_slots]
+    uncovered = [edit for edit in restating if not any(start <= edit[0] < end for start, end, _ in edits)]
+    return edited(form.template, [*edits, *uncovered])
+
+
+def _arguments(op: Operation) -> Sequence[Value]:
+    if op.block.label is op:
+        return op.block.arguments
+    return op.body.arguments if op.regions and op.regions[0].blocks else ()
+
+
+def _returned(op: Operation) -> Sequence[Value]:
+    ends = (block.last for region in op.regions for block in region.blocks) if op.role is Role.FUNCTION else ()
+    return next((end.operands for end in ends if end and end.role is Role.RETURN), ())
+
+
+def _bare(type_: Type) -> str:
+    """A dialect's type without its name, as the dialect's own ops write it."""
+    text = Shaped(type_.container, type_.element).text if isinstance(type_, Shaped) else type_.text
+    return text[text.index("<") :]
+
+
+def number_attribute(op: Operation, name: str, number_format: Format) -> int | None:
+    """The bits of an attribute such as `1.5 : f16`, if it is written in the op itself, where it can be changed."""
+    value = op.form.attributes.get(name, ())
+    if len(value) != 3 or value[2].head != number_format.name or value[0].phrase.text != op.form.template:
+        return None
+    return read_number(value[0].head, number_format)
+
+
+def number_edit(op: Operation, name: str, bits: int, number_format: Format) -> Edit:
+    value = op.form.attributes[name]
+    return value[0].start, value[-1].end, f"{print_number(bits, number_format)} : {number_format.name}"
+
+
+def may_edit_integer(op: Operation, name: str) -> bool:
+    value = op.form.attributes.get(name, ())
+    return integer(value) is not None and value[0].phrase.text == op.form.template
+
+
+def integer_edit(op: Operation, name: str, number: int) -> Edit:
+    written = op.form.attributes[name][0]
+    return written.start, written.end, str(number)
