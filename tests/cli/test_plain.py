@@ -4,7 +4,7 @@ import random
 
 from castopt.cli.command import read_command
 from castopt.cli.plain import read_plain
-from castopt.pipeline import ALIASES, PASSES
+from castopt.registry import ALIASES, PASSES
 
 FILES = ["a.mlir", "b c.mlir", "iree", "pass=canonicalize", "@a", "-dashed.mlir", "--canonicalize"]
 USUAL = [
