@@ -44,9 +44,9 @@ class Module:
 
     def remarks(self) -> list[Remark]:
         """What the passes so far did to each cast, and why."""
-        from castopt.report.collect import collect
+        from castopt.report.collect import remarks_on
 
-        return collect(self._run).remarks
+        return remarks_on(self._run)
 
     def __str__(self) -> str:
         return self.text()

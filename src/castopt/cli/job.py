@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from castopt.api import steps_of
 from castopt.artifact import as_text, is_artifact
@@ -25,6 +25,8 @@ from castopt.syntax.printer import print_module
 
 if TYPE_CHECKING:
     from castopt.comparison.facts import Comparison, Request
+
+Output = TypeVar("Output")
 
 
 class Job:
@@ -96,16 +98,14 @@ class Job:
         settings = self._settings
         chunks, markers = split_at(source, settings.split_marker)
         if not settings.edits_files:
-            texts = [self._printed(self._optimized(chunk, blobs)) for chunk in chunks]
+            texts = [self._optimized(chunk, blobs, self._printed) or "" for chunk in chunks]
             joints = markers if settings.keep_layout else [f"{SPLIT_MARKER}\n"] * len(markers)
             return "".join(text + joint for text, joint in zip(texts, [*joints, ""], strict=True))
-        from castopt.syntax.layout import layout_edits
-
         edits: list[Edit] = []
         offset = 0
         for chunk, marker in zip(chunks, [*markers, ""], strict=True):
-            if (run := self._optimized(chunk, blobs)) and run.module.edit_count:
-                edits += [(start + offset, end + offset, new) for start, end, new in layout_edits(run.module)]
+            own = self._optimized(chunk, blobs, _edits_of) or []
+            edits += [(start + offset, end + offset, new) for start, end, new in own]
             offset += len(chunk.text) + len(marker)
         self.changed = bool(edits)
         if settings.diff:
@@ -126,18 +126,18 @@ class Job:
         elif write and not settings.edits_files:
             write(blobs.encode(text))
 
-    def _printed(self, run: Run | None) -> str:
+    def _printed(self, module: ParsedModule) -> str:
         with self._timed("Output"):
-            return print_module(run.module, self._settings.keep_layout, self._settings.local_scope) if run else ""
+            return print_module(module, self._settings.keep_layout, self._settings.local_scope)
 
-    def _optimized(self, chunk: Source, blobs: Blobs) -> Run | None:
+    def _optimized(self, chunk: Source, blobs: Blobs, render: Callable[[ParsedModule], Output]) -> Output | None:
         """None for a chunk that is refused."""
         diagnostics: list[Diagnostic] = []
         try:
-            run = self._run_steps(chunk, blobs, diagnostics)
+            output = self._run_steps(chunk, blobs, render, diagnostics)
         except InputError as error:
-            run, diagnostics = None, [error.diagnostic]
-        self._has_refused_chunks |= run is None
+            output, diagnostics = None, [error.diagnostic]
+        self._has_refused_chunks |= output is None
         if self._settings.verify_diagnostics:
             from castopt.report.expectations import mismatches
 
@@ -146,9 +146,11 @@ class Job:
             )
         self.messages += [diagnostic for diagnostic in diagnostics if diagnostic.severity != "error"]
         self._fail([diagnostic for diagnostic in diagnostics if diagnostic.severity == "error"])
-        return run
+        return output
 
-    def _run_steps(self, chunk: Source, blobs: Blobs, diagnostics: list[Diagnostic]) -> Run | None:
+    def _run_steps(
+        self, chunk: Source, blobs: Blobs, render: Callable[[ParsedModule], Output], diagnostics: list[Diagnostic]
+    ) -> Output | None:
         settings = self._settings
         with self._timed("Parser"):
             run = Run(parse_module(chunk, blobs, settings.dialects), rewrite_limit=settings.rewrite_limit)
@@ -161,17 +163,21 @@ class Job:
                 diagnostics += errors
                 return None
         diagnostics += run.module.misread_remarks()
+        collector = None
+        if settings.explain or settings.summary or settings.reports:
+            from castopt.report.collect import Collector
+
+            collector = Collector(run.module, explains=settings.explain or bool(settings.reports))
         if settings.compare:
             self._apply_and_compare(run, settings.compare)
         else:
             self._apply(run, settings.steps)
         diagnostics += _last_rewrite(run, settings.rewrite_limit)
-        if settings.explain or settings.summary or settings.reports:
-            from castopt.report.collect import collect
-
-            self.reports.append(collect(run, explains=settings.explain or bool(settings.reports)))
+        output = render(run.module)
+        if collector:
+            self.reports.append(collector.report(run))
             diagnostics += [remark.diagnostic() for remark in self.reports[-1].remarks if settings.explain]
-        return run
+        return output
 
     def _apply(self, run: Run, steps: list[Step]) -> None:
         settings = self._settings
@@ -231,3 +237,9 @@ def _last_rewrite(run: Run, limit: int | None) -> list[Diagnostic]:
     count, last = len(run.history.rewrites), run.history.rewrites[-1]
     which = "the last that --rewrite-limit allows" if count == limit else "the last that there is"
     return [run.module.source.diagnostic("remark", last.start, f"rewrite {count}, by {last.rule}, is {which}")]
+
+
+def _edits_of(module: ParsedModule) -> list[Edit]:
+    from castopt.syntax.layout import layout_edits
+
+    return layout_edits(module) if module.edit_count else []

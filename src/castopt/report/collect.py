@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from castopt.analysis.cost import Costs
 from castopt.diagnostics import Diagnostic, Source
 from castopt.ir.core import Operation
+from castopt.ir.reasons import Kept
 from castopt.ir.spec import CAST_ROLES, Role
 from castopt.pipeline import Run
 from castopt.report.hints import Hints, reparsed
@@ -16,54 +19,71 @@ from castopt.syntax.parser import ParsedModule
 _USERS_SHOWN = 8
 
 
-def collect(run: Run, explains: bool = True) -> FileReport:
-    """Without `explains`, only the tallies, which need no trial runs of other passes."""
-    module, source = run.module, run.module.source
-    original = reparsed(module).ops()
-    before, after = ([op for op in ops if op.role in CAST_ROLES] for ops in (original, module.ops()))
+class Collector:
+    """Looks at a module before the passes, and reports on it after them."""
+
+    def __init__(self, module: ParsedModule, explains: bool = True) -> None:
+        """Without `explains`, only the tallies, which need no trial runs of other passes."""
+        source, casts = module.source, _casts(module)
+        self._explains = explains
+        self._described = {op: _described(op, source) for op in casts} if explains else {}
+        self._tallies = [Tally(kind, 1, 0, size or 0, 0, int(size is None)) for kind, size in _measured(casts)]
+        self._unknown = [
+            UnknownOp(op.name, 1, source.locate(op.start)) for op in module.ops() if op.role is Role.OPAQUE
+        ]
+
+    def report(self, run: Run) -> FileReport:
+        """The trial runs edit the module, so it must have been printed."""
+        name, casts = run.module.source.name, _casts(run.module)
+        after = [Tally(kind, 0, 1, 0, size or 0, 0, int(size is None)) for kind, size in _measured(casts)]
+        remarks = self._remarks(run, casts) if self._explains else []
+        return merge(name, [FileReport(name, remarks, self._tallies + after, self._unknown, [])])
+
+    def _remarks(self, run: Run, casts: list[Operation]) -> list[Remark]:
+        source, history, reasons = run.module.source, run.history, Reasons(run)
+        remarks = [
+            remark._replace(outcome="removed", rule=history.removed[op].name, exact=history.removed[op].is_exact)
+            for op, remark in self._described.items()
+            if op.erased
+        ]
+        for op, kept in history.kept.items():
+            if op.role is Role.GENERIC and not op.erased:
+                remarks.append(_with_reason(_described(op, source), kept, op, source))
+        staying = [(op, self._staying(op, run), reasons.explain(op)) for op in casts]
+        hints = Hints(run, (op.start for op in casts if op.spans))
+        for op, remark, explanation in staying:
+            hint = hints.passes.get(op.start) if op.spans else None
+            remarks.append(_with_reason(remark._replace(hint=hint), explanation.best(hints.kept), op, source))
+        return sorted(remarks, key=lambda remark: remark.location)
+
+    def _staying(self, op: Operation, run: Run) -> Remark:
+        remark = self._described.get(op) or _described(op, run.module.source)
+        if (changer := run.history.changed.get(op)) is None:
+            return remark
+        return remark._replace(outcome="rewritten" if op.spans else "added", rule=changer.name, exact=changer.is_exact)
+
+
+def remarks_on(run: Run) -> list[Remark]:
+    """Leaves the module as it is, by doing all again on a copy."""
+    copy = Run(reparsed(run.module), run.history.limit)
+    collector = Collector(copy.module)
+    for step in run.steps:
+        copy.apply(step)
+    return collector.report(copy).remarks
+
+
+def _casts(module: ParsedModule) -> list[Operation]:
+    return [op for op in module.ops() if op.role in CAST_ROLES]
+
+
+def _measured(casts: list[Operation]) -> list[tuple[str, int | None]]:
     costs = Costs()
-    sizes = {op: _bytes(op, costs) for op in (*before, *after)}
-    tallies = [
-        Tally(_kind(op), before=1, bytes_before=sizes[op] or 0, uncounted_before=int(sizes[op] is None))
-        for op in before
-    ]
-    tallies += [
-        Tally(_kind(op), after=1, bytes_after=sizes[op] or 0, uncounted_after=int(sizes[op] is None)) for op in after
-    ]
-    unknown = [UnknownOp(op.name, 1, source.locate(op.start)) for op in original if op.role is Role.OPAQUE]
-    remarks = _remarks(run, before, after) if explains else []
-    return merge(source.name, [FileReport(source.name, remarks, tallies, unknown, [])])
+    return [(_kind(op), _bytes(op, costs)) for op in casts]
 
 
-def _remarks(run: Run, before: list[Operation], after: list[Operation]) -> list[Remark]:
-    source, history = run.module.source, run.history
-    removed = {op.start: rule for op, rule in history.removed.items() if op.spans}
-    survivors = {op.start: op for op in after if op.spans}
-    hints = Hints(run, set(survivors))
-    reasons = Reasons(run, hints.kept)
-    remarks = []
-    for op in (*before, *(op for op in after if not op.spans)):
-        remark = _described(op, source)
-        survivor = survivors.get(op.start) if op.spans else op
-        if survivor is None:
-            rule = removed[op.start]
-            remarks.append(remark._replace(outcome="removed", rule=rule.name, exact=rule.is_exact))
-            continue
-        if changer := history.changed.get(survivor):
-            outcome = "rewritten" if op.spans else "added"
-            remark = remark._replace(outcome=outcome, rule=changer.name, exact=changer.is_exact)
-        code, reason, blocker = reasons.why_kept(survivor)
-        blocking = _neighbour(blocker, source) if blocker and blocker.start != op.start else None
-        remarks.append(
-            remark._replace(
-                code=code, reason=reason, blocker=blocking, hint=hints.passes.get(op.start) if op.spans else None
-            )
-        )
-    for op, (code, reason, blocker) in history.kept.items():
-        if op.role is Role.GENERIC and not op.erased:
-            blocking = _neighbour(blocker, source) if blocker else None
-            remarks.append(_described(op, source)._replace(code=code, reason=reason, blocker=blocking))
-    return sorted(remarks, key=lambda remark: remark.location)
+def _with_reason(remark: Remark, kept: Kept, op: Operation, source: Source) -> Remark:
+    blocker = _neighbour(kept.blocker, source) if kept.blocker and kept.blocker.start != op.start else None
+    return remark._replace(code=kept.code, reason=kept.reason, blocker=blocker)
 
 
 def _described(op: Operation, source: Source) -> Remark:
@@ -72,7 +92,7 @@ def _described(op: Operation, source: Source) -> Remark:
     if op.role is Role.GENERIC:
         operands, results = op.operands[: op.form.input_count], op.operands[op.form.input_count :]
     maker = operands[0].owner if operands else None
-    users = [user for result in op.results for user in result.users()][:_USERS_SHOWN]
+    users = dict.fromkeys(user for result in op.results for user, _ in islice(result.uses, _USERS_SHOWN))
     return Remark(
         place.location,
         op.name,

@@ -1,14 +1,19 @@
-"""Finds the pass or option that would remove a cast, by trying them on a second copy of the module."""
+"""Finds the pass or option that would remove a cast, by trying it."""
 
 from __future__ import annotations
 
-from castopt.ir.reasons import Kept
-from castopt.ir.spec import CAST_ROLES
-from castopt.pipeline import Run, parse_pipeline
+from collections.abc import Iterable
+
+from castopt.analysis.cache import Analyses
+from castopt.analysis.casts import as_cast
+from castopt.analysis.flow import MOVES
+from castopt.ir.core import Operation
+from castopt.ir.spec import CAST_ROLES, Role
+from castopt.ir.types import INDEX
+from castopt.pipeline import Run, Step, parse_pipeline
 from castopt.syntax.parser import ParsedModule, parse_module
 
-_HEADLINE = "remove-redundant-casts"
-_OPTIONS = ("min-bits=8", "min-bits=4", "integers=true", "widen-ops=true")
+_EXACT, _HEADLINE = "canonicalize", "remove-redundant-casts"
 
 
 def reparsed(module: ParsedModule) -> ParsedModule:
@@ -16,36 +21,80 @@ def reparsed(module: ParsedModule) -> ParsedModule:
 
 
 class Hints:
-    """Casts are named by their offset in the source, which is the same in each copy."""
+    """Edits the module that it is given. Casts are named by their offset in the source.
 
-    def __init__(self, run: Run, survivors: set[int]) -> None:
+    An option is tried only if a reason suggests it, since each trial takes about as long as a pass.
+    """
+
+    def __init__(self, run: Run, survivors: Iterable[int]) -> None:
         self.passes: dict[int, str] = {}
-        self.kept: dict[int, Kept] = {}  # why even the headline pass leaves a cast
-        self._run, self._left = run, set(survivors)
-        if not survivors:
-            return
-        trial = self._replay()
-        for passes in ("canonicalize", "canonicalize{index-bitwidth=64}", "fold-casted-alloc", _HEADLINE):
-            trial = self._try(trial, passes, keeps=passes in ("canonicalize", _HEADLINE))
-        self.kept = {op.start: kept for op, kept in trial.history.kept.items() if op.spans and not op.erased}
-        for option in _OPTIONS:
-            trial = self._try(trial, f"{_HEADLINE}{{{option}}}", keeps=False, is_last=option == _OPTIONS[-1])
+        self._left = set(survivors)
+        self._run, self._steps, self._is_spoilt = run, list(run.steps), False
+        self._is_settled = not run.history.is_full
+        run.history.limit = None
+        self._try(_EXACT, keeps=True)
+        reasons = list(run.history.kept.items())
+        if any(_is_on_index(op) for op, _ in reasons):
+            self._try(f"{_EXACT}{{index-bitwidth=64}}")
+        if any(kept.code == "does-not-lower" for _, kept in reasons):
+            self._try("fold-casted-alloc")
+        self._try(_HEADLINE, keeps=True)
+        # Why even the headline pass leaves a cast.
+        self.kept = {op.start: kept for op, kept in self._fresh().history.kept.items() if op.spans and not op.erased}
+        for option in self._likely_options():
+            self._try(f"{_HEADLINE}{{{option}}}")
 
-    def _replay(self, steps: Run | None = None) -> Run:
-        trial = Run(reparsed(self._run.module))
-        for step in (steps or self._run).steps:
-            trial.apply(step)
-        return trial
+    def _likely_options(self) -> list[str]:
+        reasons, ops = self.kept.values(), self._run.module.ops() if self._left else []
+        codes = {kept.code for kept in reasons}
+        widened = [
+            cast.source for op in ops if (cast := as_cast(op)) and cast.conversion.is_float and not cast.is_narrowing
+        ]
+        flow = Analyses(self._run.module.ops).flow(MOVES | {Role.MONOTONE, Role.ALLOC})
+        makers = (origin.op for value in widened if (origin := flow.origin(value)) and origin.op)
+        likely = {
+            "min-bits=8": "quantisation" in codes,
+            "min-bits=4": any(kept.code == "quantisation" and "through f8" not in kept.reason for kept in reasons),
+            "integers=true": "integer" in codes,
+            "calls=true": any(op.role is Role.CALL and _is_next_to_cast(op) for op in ops),
+            "widen-ops=true": any(maker.role in (Role.ARITHMETIC, Role.ALLOC) for maker in makers),
+        }
+        return [option for option, is_likely in likely.items() if is_likely]
 
-    def _try(self, trial: Run, passes: str, keeps: bool, is_last: bool = False) -> Run:
+    def _try(self, passes: str, keeps: bool = False) -> None:
         """Note what more passes remove. Unless their work is kept, the next trial starts from before them."""
         (step,) = parse_pipeline(passes)
-        if not self._left or not trial.apply(step).changed:
-            return trial
-        left = {op.start for op in trial.module.ops() if op.role in CAST_ROLES and op.spans}
-        self.passes.update(dict.fromkeys(self._left - left, passes))
-        self._left &= left
-        if keeps or is_last:
-            return trial
-        trial.steps.pop()
-        return self._replay(trial)
+        if not self._left or self._is_implied(step):
+            return
+        run = self._fresh()
+        if keeps:
+            self._steps.append(step)
+            self._is_settled = True
+        if run.apply(step).changed:
+            left = {op.start for op in run.module.ops() if op.role in CAST_ROLES and op.spans}
+            self.passes.update(dict.fromkeys(self._left - left, passes))
+            self._left &= left
+            self._is_spoilt = not keeps
+
+    def _is_implied(self, step: Step) -> bool:
+        """Whether the last pass has done all that this one would."""
+        last = self._steps[-1] if self._steps and self._is_settled else None
+        if last is None or last.anchors or last.disabled or last.options != step.options:
+            return False
+        return last.pass_ is step.pass_ or (last.pass_.name, step.pass_.name) == (_HEADLINE, _EXACT)
+
+    def _fresh(self) -> Run:
+        if self._is_spoilt:
+            self._run, self._is_spoilt = Run(reparsed(self._run.module)), False
+            for step in self._steps:
+                self._run.apply(step)
+        return self._run
+
+
+def _is_on_index(op: Operation) -> bool:
+    return any(value.type and value.type.scalar == INDEX for value in (*op.operands[:1], *op.results))
+
+
+def _is_next_to_cast(call: Operation) -> bool:
+    near = (*(value.op for value in call.operands), *(user for value in call.results for user, _ in value.uses))
+    return any(op and op.role in CAST_ROLES for op in near)

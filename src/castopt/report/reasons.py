@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import islice
+from typing import NamedTuple
+
 from castopt.analysis.cache import Analyses
-from castopt.analysis.casts import as_cast
+from castopt.analysis.casts import Cast, as_cast
 from castopt.analysis.flow import MOVES
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import Kept, protected
@@ -15,50 +18,61 @@ from castopt.semantics.shapes import only_forgets
 _LONGEST_WALK = 64
 
 
-class Reasons:
-    def __init__(self, run: Run, from_trial: dict[int, Kept]) -> None:
-        self._own, self._from_trial = run.history.kept, from_trial
-        self._flow = Analyses(run.module.ops).flow(MOVES | {Role.MONOTONE, Role.ALLOC})
+class Explanation(NamedTuple):
+    """What is known of why a cast stays, before other passes have been tried."""
 
-    def why_kept(self, op: Operation) -> Kept:
+    cast: Operation
+    kept: Kept
+    is_final: bool = False
+    reaches: Operation | None = None  # the cast that its result goes to
+
+    def best(self, from_trial: dict[int, Kept]) -> Kept:
+        """`from_trial` has the reasons of a stronger pass, by offset."""
+        own, later = (from_trial.get(op.start) if op and op.spans else None for op in (self.cast, self.reaches))
+        if self.is_final or not (own or later):
+            return self.kept
+        return own or _passed_back(later or self.kept, self.cast, self.reaches)
+
+
+def _passed_back(later: Kept, cast: Operation, reached: Operation | None) -> Kept:
+    blocker = later.blocker if later.blocker and later.blocker.start != cast.start else reached
+    return Kept(later.code, f"the cast that its result reaches stays: {later.reason}", blocker)
+
+
+class Reasons:
+    def __init__(self, run: Run) -> None:
+        self._recorded = run.history.kept
+        self._flow = Analyses(run.module.ops).flow(MOVES | {Role.MONOTONE, Role.ALLOC})
+        self._reads: dict[Value, list[Use]] = {}
+
+    def explain(self, op: Operation) -> Explanation:
         if op.is_protected:
             holder = op
             while not holder.form.is_kept and holder.parent:
                 holder = holder.parent
-            return protected(holder)
-        if kept := self._recorded(op):
-            return kept
-        if op.role is Role.CAST:
-            return self._number_cast(op)
-        source, target = (op.operands[0].type if op.operands else None), (op.result.type if op.results else None)
-        checks = isinstance(source, Shaped) and isinstance(target, Shaped) and not only_forgets(source, target)
-        if op.role is Role.SHAPE_CAST and checks:
-            return Kept("checks-a-size", f"it checks at run time what {source} does not state", op.operands[0].op)
-        users = [user for result in op.results for user in result.users()]
-        return Kept("used", f"'{users[0].name}' needs the type that it is cast to", users[0]) if users else _UNUSED
+            return Explanation(op, protected(holder), is_final=True)
+        if kept := self._recorded.get(op):
+            return Explanation(op, kept, is_final=True)
+        return self._number_cast(op) if op.role is Role.CAST else Explanation(op, _why_type_is_needed(op))
 
-    def _recorded(self, op: Operation) -> Kept | None:
-        return self._own.get(op) or (self._from_trial.get(op.start) if op.spans else None)
-
-    def _number_cast(self, op: Operation) -> Kept:
-        source, result = op.operands[0], op.result
-        old, new = source.known_type.scalar, result.known_type.scalar
+    def _number_cast(self, op: Operation) -> Explanation:
         if (cast := as_cast(op)) is None:
-            return Kept("unknown-cast", "the dialect gives this cast no meaning that castopt relies on")
-        if kept := cast.why_contraction_needs_it():
-            return kept
-        if not result.uses:
-            return _UNUSED
-        maker, came = self._maker(source, str(old))
-        user = self._consumer(result)
+            return Explanation(
+                op, Kept("unknown-cast", "the dialect gives this cast no meaning that castopt relies on")
+            )
+        if kept := cast.why_contraction_needs_it() or (None if cast.result.uses else _UNUSED):
+            return Explanation(op, kept)
+        user = self._consumer(cast.result)
+        reaches = user if user and user.role is Role.CAST else None
+        if reaches and (later := self._recorded.get(reaches)):
+            return Explanation(op, _passed_back(later, op, reaches))
+        return Explanation(op, self._why_needed(cast, user), reaches=reaches)
+
+    def _why_needed(self, cast: Cast, user: Operation | None) -> Kept:
+        new = cast.result_type.scalar
+        maker, came = self._maker(cast.source, str(cast.source_type.scalar))
         if user is None:
             return Kept("needed", f"nothing cancels it: its operand {came}, and its result is stored as {new}", maker)
-        if user.role is Role.CAST and (later := self._recorded(user)):
-            return Kept(
-                later.code,
-                f"the cast that its result reaches stays: {later.reason}",
-                later.blocker if later.blocker is not op else user,
-            )
         goes = f"the function returns {new}" if user.role is Role.RETURN else f"'{user.name}' uses its result as {new}"
         unknown = " (an op that is not understood)" if user.role is Role.OPAQUE else ""
         # The narrow end is the one that someone might change.
@@ -81,20 +95,31 @@ class Reasons:
     def _consumer(self, value: Value) -> Operation | None:
         """The first op that does more with the elements than pass them on."""
         nodes = [value]
-        for node in nodes:  # grows as the walk goes on
-            for use in self._uses(node):
-                transfer = self._flow.taking(use)
-                if transfer is None and use[0].role is not Role.QUERY:
-                    return use[0]
-                targets = map(self._flow.node, transfer.targets[:_LONGEST_WALK] if transfer else ())
-                nodes += [target for target in targets if target not in nodes and len(nodes) < _LONGEST_WALK]
+        for use in (use for node in nodes for use in self._uses(node)):  # the list grows as the walk goes on
+            transfer = self._flow.taking(use)
+            if transfer is None and use[0].role is not Role.QUERY:
+                return use[0]
+            targets = map(self._flow.node, transfer.targets[:_LONGEST_WALK] if transfer else ())
+            nodes += [target for target in targets if len(nodes) < _LONGEST_WALK and target not in nodes]
         return None
 
     def _uses(self, node: Value) -> list[Use]:
         if not is_buffer(node.type):
-            return list(node.uses)
-        buffer = self._flow.buffers.analyse(node)
-        return buffer.reads + [use for alias in buffer.aliases for use in alias.uses if use[0] is buffer.escape]
+            return list(islice(node.uses, _LONGEST_WALK))
+        if node not in self._reads:
+            buffer = self._flow.buffers.analyse(node)
+            escapes = [use for alias in buffer.aliases for use in alias.uses if use[0] is buffer.escape]
+            self._reads[node] = (buffer.reads + escapes)[:_LONGEST_WALK]
+        return self._reads[node]
+
+
+def _why_type_is_needed(op: Operation) -> Kept:
+    source, target = (op.operands[0].type if op.operands else None), (op.result.type if op.results else None)
+    checks = isinstance(source, Shaped) and isinstance(target, Shaped) and not only_forgets(source, target)
+    if op.role is Role.SHAPE_CAST and checks:
+        return Kept("checks-a-size", f"it checks at run time what {source} does not state", op.operands[0].op)
+    user = next((user for result in op.results for user, _ in result.uses), None)
+    return Kept("used", f"'{user.name}' needs the type that it is cast to", user) if user else _UNUSED
 
 
 _UNUSED = Kept("unused", "its result was unused in the input, and only what a rewrite leaves unused is erased")
