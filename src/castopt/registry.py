@@ -56,6 +56,12 @@ def _joins() -> list[AnyRule]:
     return [number_casts.join_casts_of_arms]
 
 
+def _placements() -> list[AnyRule]:
+    from castopt.passes import placement
+
+    return [placement.move_cast_behind_slice, placement.move_cast_before_broadcast]
+
+
 def _constants() -> list[AnyRule]:
     from castopt.passes import constants
 
@@ -124,14 +130,14 @@ PASSES = {
         Pass(
             "canonicalize",
             "Every exact fold, in every dialect, through views, generics and control flow",
-            _EXACT,
+            (*_EXACT, _placements),
             options=_EXACT_OPTIONS,
             ignored=_OF_MLIR_OPT,
         ),
         Pass(
             "remove-redundant-casts",
             "canonicalize, then drop roundings that are undone at once; this changes results",
-            (*_EXACT, _roundings),
+            (*_EXACT, _roundings, _placements),
             options=(*_EXACT_OPTIONS, MIN_BITS, INTEGERS, WIDEN_OPS, SUMS),
         ),
         Pass(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from castopt.analysis.buffers import Buffers
+from castopt.analysis.cost import Costs
 from castopt.analysis.flow import Flow
 from castopt.analysis.symbols import Symbols
 from castopt.analysis.transfers import Transfers
@@ -24,6 +25,10 @@ class Analyses:
     @cached_property
     def symbols(self) -> Symbols:
         return Symbols(self.ops())
+
+    @cached_property
+    def costs(self) -> Costs:
+        return Costs()
 
     def flow(self, roles: frozenset[Role]) -> Flow:
         if roles not in self._flows:

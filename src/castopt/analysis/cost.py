@@ -29,6 +29,10 @@ def _product(sizes: list[Size] | tuple[Size, ...] | None) -> Count:
     return Count(math.prod(GUESS if size is None else size for size in factors), None not in factors)
 
 
+def element_count(value: Value) -> Count:
+    return _product(value.type.shape) if isinstance(value.type, Shaped) else Count()
+
+
 class Costs:
     def __init__(self) -> None:
         self._runs: dict[Block, Count] = {}
@@ -36,8 +40,7 @@ class Costs:
 
     def elements(self, value: Value, block: Block) -> Count:
         """Of a cast of the value in this block."""
-        own = _product(value.type.shape) if isinstance(value.type, Shaped) else Count()
-        return own.times(self.runs(block))
+        return element_count(value).times(self.runs(block))
 
     def runs(self, block: Block) -> Count:
         path = []

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.constants import splat_of
@@ -14,9 +13,6 @@ from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role, Trait
 from castopt.semantics.dots import Convolution, Dot, iree_objection, turns, xla_objection
-
-if TYPE_CHECKING:
-    from castopt.analysis.versions import Change
 
 _OBJECTORS = {
     "portable": (xla_objection, iree_objection),
@@ -42,9 +38,9 @@ class Targets:
         reasons = (objection(described) for objection in _OBJECTORS[target])
         return next((Kept("target", reason, op) for reason in reasons if reason), None)
 
-    def why_keep_narrowing(self, change: Change, target: str) -> Outcome:
+    def why_keep_narrowing(self, wide: Sequence[Value], target: str) -> Outcome:
         """A narrowing keeps XLA from folding a transpose into a dot that is wide already."""
-        for value in change.wide if xla_objection in _OBJECTORS[target] else ():
+        for value in wide if xla_objection in _OBJECTORS[target] else ():
             origin = self._flow.origin(value)
             dot = origin.op if origin and origin.op and origin.op.computes == "dot" else None
             described = (

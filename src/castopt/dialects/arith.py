@@ -33,6 +33,7 @@ ROWS = [
             "index_castui": "index-unsigned",
             "bitcast": "bitcast",
         },
+        Trait.ANY_CONTAINER,
         attributes="fastmath overflowFlags nonNeg roundingmode",
     ),
     *rows("arith: constant", Role.CONSTANT, ("attrs literal : type(r0)", "attrs boolean"), Trait.PURE),

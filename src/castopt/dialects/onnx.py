@@ -25,7 +25,7 @@ ROWS = [
     *casts("onnx", (), {"Cast": "convert-onnx"}, takes=f"{TAKES} {_SMALL_FLOATS}", attributes=f"to saturate {_NAMED}"),
     *rows("onnx: Constant", Role.CONSTANT, "attrs literal : type(r0)", Trait.PURE),
     *views(
-        "onnx: Reshape Transpose Slice Squeeze Unsqueeze Flatten Expand Tile Gather Identity",
+        "onnx: Reshape Transpose Slice=slice Squeeze Unsqueeze Flatten Expand Tile Gather Identity",
         (),
         attributes=f"allowzero perm axis {_NAMED}",
     ),

@@ -51,11 +51,11 @@ ROWS = [
     *casts("stablehlo", (CAST_FUNCTIONAL, "% attrs : type(all)"), {"convert": "convert"}),
     *rows("stablehlo: constant", Role.CONSTANT, "attrs literal : type(r0)", Trait.PURE),
     *views(
-        "stablehlo: reshape transpose=transpose slice broadcast_in_dim=broadcast broadcast reverse",
+        "stablehlo: reshape transpose=transpose slice=slice broadcast_in_dim=broadcast broadcast reverse",
         _EITHER,
         attributes=_PLACES,
     ),
-    *views("stablehlo: dynamic_slice real_dynamic_slice gather=gather", FUNCTIONAL, attributes=_PLACES),
+    *views("stablehlo: dynamic_slice=slice real_dynamic_slice=slice gather=gather", FUNCTIONAL, attributes=_PLACES),
     *views("stablehlo: dynamic_reshape dynamic_broadcast_in_dim=broadcast", FUNCTIONAL, attributes=_PLACES),
     *views("stablehlo: concatenate", FUNCTIONAL, data=ALL, attributes="dim dimension"),
     *views("stablehlo: pad dynamic_update_slice", FUNCTIONAL, data=FIRST_TWO, attributes=_PADDING),

@@ -32,7 +32,7 @@ ROWS = [
     *views("tensor: concat", FUNCTIONAL, data=ALL, attributes="dim"),
     *views("tensor: extract", "... : type(0,r0.element)", Trait.ANY_SHAPE),
     *views("tensor: insert", "... : type(1,r0,0.element)", Trait.ANY_SHAPE, data=FIRST_TWO, destination=1),
-    *views("tensor: extract_slice", TO, Trait.SLICE, attributes=_BOUNDS),
+    *views("tensor: extract_slice=slice", TO, Trait.SLICE, attributes=_BOUNDS),
     *views(
         "tensor: insert_slice",
         "... : type(0) into type(1,r0)",

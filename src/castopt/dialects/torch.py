@@ -32,7 +32,7 @@ ROWS = [
     *pure("torch: prim.ListConstruct", FUNCTIONAL),
     *views("torch: aten.view aten.reshape aten._unsafe_view aten.flatten.using_ints aten.unflatten.int", ARROW),
     *views("torch: aten.permute aten.transpose.int aten.t aten.flip aten.contiguous aten.clone", ARROW),
-    *views("torch: aten.slice.Tensor aten.select.int aten.expand aten.broadcast_to", ARROW),
+    *views("torch: aten.slice.Tensor=slice aten.select.int=slice aten.expand aten.broadcast_to", ARROW),
     *views("torch: aten.squeeze aten.squeeze.dim aten.unsqueeze prims.collapse prims.split_dim", ARROW),
     *monotone("torch: aten.neg=negate aten.abs=abs aten.relu aten.relu6", ARROW, data=FIRST, takes=_FLOATS),
     *monotone("torch: aten.amax aten.amin aten.max aten.min", ARROW, data=FIRST, takes=_FLOATS),

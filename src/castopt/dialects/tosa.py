@@ -27,7 +27,7 @@ ROWS = [
     *rows("tosa: const", Role.CONSTANT, FUNCTIONAL, Trait.PURE),
     *pure("tosa: const_shape", FUNCTIONAL),
     *views(
-        "tosa: reshape transpose slice reverse tile identity",
+        "tosa: reshape transpose slice=slice reverse tile identity",
         FUNCTIONAL,
         attributes="perms axis new_shape start size multiples",
     ),

@@ -13,6 +13,10 @@ def has_attribute(op: Operation, name: str) -> bool:
     return name in op.form.attributes
 
 
+def has_discardable_attributes(op: Operation) -> bool:
+    return any("." in name and name not in op.spec.attributes.split() for name in op.form.attributes)
+
+
 def integer_attribute(op: Operation, name: str) -> int | None:
     value = op.form.attributes.get(name, ())
     return integer(value[0].phrase.aliases.definition(value[0].head) or value) if value else None

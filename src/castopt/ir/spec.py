@@ -64,6 +64,8 @@ class Trait(Choice):
     FUSED = auto()  # has operands, beside its destination, that it may write
     SUMS = auto()  # its result is a sum over its operands, though no rule changes it
     CATCH_ALL = auto()  # only its types are known, and not what it computes
+    ANY_CONTAINER = auto()  # a cast that takes scalars, vectors and tensors
+    PLAIN_NAMES = auto()  # MLIR 22 cannot read `%r#1` among some of its operands
     LOOSE = auto()  # a cast whose verifier checks little
 
 

@@ -43,7 +43,7 @@ class _Edit:
         self._suffix = goal.new.scalar.text
         self._twins: dict[Value, Value] = {}  # a value that changes in place is its own twin
         self._connected: set[Use] = {(sink.cast, 0) for sink in plan.sinks}
-        self._always_entered = {op.operands[at] for (op, at), _, entry in plan.entries if entry is Entry.ALWAYS}
+        self._entered_at_source = {op.operands[at] for (op, at), _, entry in plan.entries if entry is Entry.AT_SOURCE}
 
     def make_twins(self, node: Node, action: Action) -> list[Value]:
         """Returns the values that are to get the new type."""
@@ -106,7 +106,7 @@ class _Edit:
             self._rewriter.restate(transfer.op)
 
     def _enter(self, source: Value, user: Operation) -> Value:
-        if source not in self._always_entered:
+        if source not in self._entered_at_source:
             return self._goal.new_cast(source, True, user)
         self._twins[source] = self._goal.new_cast(source, True, after(source))
         return self._twins[source]

@@ -73,7 +73,7 @@ class _Builder:
         if op is None or any(member.pin is Pin.FROZEN for member in node.values):
             return Kept("pinned", f"{value.name} is defined or used in a way that is not understood", op)
         if node.transfer:
-            node.can_copy = _can_copy(node.transfer)
+            node.can_copy = not goal.moves_casts and _can_copy(node.transfer)
             return self._add_inputs(node, node.transfer)
         if value.op is None:
             return Kept("arrives", f"some of the elements arrive as {goal.old}, in the argument {value.name}", op)
@@ -112,7 +112,7 @@ class _Builder:
             return Kept("no-destination", reason, transfer.op)
         for use in (*transfer.sources, *tied):
             entry = Entry.NEVER if use in tied else goal.entry(transfer, use)
-            source = None if entry is Entry.ALWAYS else self._node(use[0].operands[use[1]])
+            source = None if entry > Entry.IF_NEEDED else self._node(use[0].operands[use[1]])
             node.inputs.append(Input(use, source, entry))
         return None
 
@@ -143,7 +143,7 @@ class _Builder:
 
     def _reader(self, use: Use) -> Node | Kept:
         goal, transfer = self._goal, self._flow.taking(use)
-        if transfer and goal.has_old_type(transfer.targets[0]) and goal.entry(transfer, use) is not Entry.ALWAYS:
+        if transfer and goal.has_old_type(transfer.targets[0]) and goal.entry(transfer, use) <= Entry.IF_NEEDED:
             return self._node(transfer.targets[0])
         return Kept("used", f"'{use[0].name}' uses the elements as {goal.old}", use[0])
 

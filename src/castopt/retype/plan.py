@@ -22,9 +22,12 @@ GONE = Fold(None)
 
 
 class Entry(Choice):
+    """Whether a source gets a new cast to the new type."""
+
     NEVER = 0
-    IF_NEEDED = 1  # where the source cannot be had in the new type
-    ALWAYS = 2
+    IF_NEEDED = 1  # at the use, if the source cannot be had in the new type
+    AT_USE = 2
+    AT_SOURCE = 3  # where one cast serves all its uses
 
 
 class Node:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from castopt.analysis.cache import Analyses
 from castopt.analysis.cost import Costs
 from castopt.ir.core import Block, Value
 from castopt.ir.reasons import Kept, Outcome
@@ -26,9 +25,9 @@ class Price(NamedTuple):
 def price(plan: Plan, goal: Goal, costs: Costs) -> Price:
     removed: list[_Site] = [(sink.value, sink.cast.block) for sink in plan.sinks if sink.fold.spelling is None]
     added: list[_Site] = [(value, value.home) for value in plan.exits]
-    early = {link.use[0].operands[link.use[1]] for link in plan.entries if link.entry is Entry.ALWAYS}
+    early = {link.use[0].operands[link.use[1]] for link in plan.entries if link.entry is Entry.AT_SOURCE}
     added += [(value, value.home) for value in early]
-    added += [(op.operands[at], op.block) for (op, at), _, entry in plan.entries if entry is Entry.IF_NEEDED]
+    added += [(op.operands[at], op.block) for (op, at), _, entry in plan.entries if entry is not Entry.AT_SOURCE]
     free = 0
     for node, action in plan.actions.items():
         value = node.values[0]
@@ -36,7 +35,7 @@ def price(plan: Plan, goal: Goal, costs: Costs) -> Price:
             removed.append((value, value.home))
         elif node.transfer and node.transfer.role is Role.SHAPE_CAST and action is Action.COPY:
             free -= 1
-        elif goal.starts_at_cast and value.op and value.op.role is Role.CONSTANT:
+        elif goal.starts_at_cast and not goal.moves_casts and value.op and value.op.role is Role.CONSTANT:
             free += 1  # it counts as a cast that could have made it
     if not added or not goal.is_of_elements:
         return Price(len(added) - len(removed) - free, 0)
@@ -47,18 +46,16 @@ def price(plan: Plan, goal: Goal, costs: Costs) -> Price:
 
 
 def why_not_worthwhile(plan: Plan, goal: Goal, rewriter: Rewriter) -> Outcome:
-    change = price(plan, goal, rewriter.memo(_costs))
+    change = price(plan, goal, rewriter.analyses.costs)
     roles = {node.transfer.role for node in plan.actions if node.transfer}
-    may_tie = goal.changes_rounding and (Role.ARITHMETIC not in roles or Role.SUM in goal.flow.roles)
+    may_tie = goal.moves_casts or (
+        goal.changes_rounding and (Role.ARITHMETIC not in roles or Role.SUM in goal.flow.roles)
+    )
     restored = (node for node, action in plan.actions.items() if action is Action.RESTORE)
     needs = [plan.needs_old_type[node] for node in (*restored, *plan.actions) if node in plan.needs_old_type]
     blocker = needs[0].blocker if needs else None
     if change.casts > 0 or (change.casts == 0 and not may_tie):
         return Kept("no-fewer-casts", "no fewer casts would be left, as other users need the old type", blocker)
-    if change.elements > 0 and Role.SUM not in goal.flow.roles:
+    if change.elements >= (0 if goal.moves_casts else 1) and Role.SUM not in goal.flow.roles:
         return Kept("more-elements", "the casts that would take its place convert more elements", blocker)
     return None
-
-
-def _costs(_: Analyses) -> Costs:
-    return Costs()

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from castopt.analysis.casts import Cast
 from castopt.analysis.destinations import empty_behind
 from castopt.dialects.casts import CastSpelling, breaks_tosa, choose_spelling, respelt
-from castopt.ir.attributes import has_attribute
+from castopt.ir.attributes import has_attribute, has_discardable_attributes
 from castopt.ir.core import Operation, Value
-from castopt.ir.spec import Role
+from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Layout, Shaped, Type, is_tensor
 from castopt.rewrite.rewriter import Place, Rewriter
 from castopt.semantics.conversion import Conversion
@@ -45,13 +45,15 @@ def can_cast(value: Value, model: Cast) -> bool:
     type_ = value.type
     if type_ is None or _kind(type_) == _kind(model.source_type):
         return type_ is not None
+    if _kind(type_) in ("", "vector"):
+        return model.op.has(Trait.ANY_CONTAINER)
     in_generic = model.op.parent is not None and model.op.parent.role is Role.GENERIC
     return in_generic and not _kind(model.source_type) and is_tensor(type_) and can_make_empty(value)
 
 
 def cast(value: Value, scalar: Type, spelling: CastSpelling, model: Cast, place: Place, rewriter: Rewriter) -> Value:
     type_, like = value.known_type.with_scalar(scalar), value.op or model.op
-    if isinstance(type_, Shaped) and _kind(type_) != _kind(model.source_type):
+    if isinstance(type_, Shaped) and is_tensor(type_) and not is_tensor(model.source_type):
         template = structured.elementwise(value.known_type, type_, model.op.parent.form if model.op.parent else None)
         blank = empty_like(value, type_, place, like, rewriter)
         generic = rewriter.create(template, [value, blank], place, like, [rewriter.fresh_name(value, scalar)])
@@ -60,8 +62,15 @@ def cast(value: Value, scalar: Type, spelling: CastSpelling, model: Cast, place:
         element = cast(body.arguments[0], scalar, spelling, model, body, rewriter)
         rewriter.create(structured.yield_of([scalar]), [element], body, like, [])
         return generic.result
-    op = rewriter.create(respelt(model.op.form, spelling), [value], place, like, [rewriter.fresh_name(value, scalar)])
-    rewriter.respell(op, templates.without_discardable_attributes(op.form))
+    op = rewriter.create(
+        respelt(model.op.form, spelling),
+        [value, *model.op.operands[1:]],
+        place,
+        like,
+        [rewriter.fresh_name(value, scalar)],
+    )
+    if has_discardable_attributes(op):
+        rewriter.respell(op, templates.without_discardable_attributes(op.form))
     op.result.type = type_
     rewriter.restate_now(op)
     return op.result

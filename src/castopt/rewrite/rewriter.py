@@ -14,6 +14,7 @@ from castopt.analysis.effects import is_removable
 from castopt.ir.core import Block, Operation, Region, Use, Value, may_use, walk
 from castopt.ir.form import Edit
 from castopt.ir.reasons import Kept, Outcome, isolated
+from castopt.ir.spec import Trait
 from castopt.ir.types import Type, is_buffer
 from castopt.rewrite.check import Touched, check
 from castopt.rewrite.history import History
@@ -82,6 +83,8 @@ class Rewriter:
     def set_operand(self, op: Operation, index: int, value: Value) -> None:
         old = op.operands[index]
         if old is not value:
+            if Trait.PLAIN_NAMES in op.form.traits and "#" in value.name and value.op:
+                self._name_results_apart(value.op)
             op.set_operand(index, value)
             self._released(old)
             self._touch(op)
@@ -222,6 +225,13 @@ class Rewriter:
         label.block, label.replaces = block, True
         for name, type_ in zip(names, types, strict=True):
             block.add_argument(Value(name, type_))
+
+    def _name_results_apart(self, op: Operation) -> None:
+        for result in op.results:
+            result.name = self.fresh_name(result, "result")
+            for user, index in list(result.uses):
+                user.set_operand(index, result)
+        op.result_text, op.touched = f"{', '.join(result.name for result in op.results)} = ", True
 
     def _note_buffers(self, op: Operation, operands: Sequence[Value]) -> None:
         self.analyses.new_buffer_uses += [(op, value) for value in operands if is_buffer(value.type)]

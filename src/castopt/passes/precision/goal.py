@@ -93,7 +93,7 @@ class WideGoal(NumberGoal):
     def entry(self, transfer: Transfer, use: Use) -> Entry:
         source = use[0].operands[use[1]]
         if transfer.role is Role.ARITHMETIC and Role.ARITHMETIC in self.flow.roles:
-            return Entry.ALWAYS if self._stays_narrow(source) else Entry.NEVER
+            return Entry.AT_SOURCE if self._stays_narrow(source) else Entry.NEVER
         if transfer.op.has(Trait.REDUCES) or transfer.role is Role.SUM:
             may_enter = Role.SUM in self.flow.roles and use[0] is transfer.op and is_sum(transfer.op)
         else:

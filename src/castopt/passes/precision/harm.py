@@ -29,7 +29,7 @@ def objection(change: Change, narrow: Sequence[Value], widening: Cast, rewriter:
         if loop := steering.loop_steered_by(value):
             reason = f"the condition of '{loop.name}' depends on the rounding, and the loop may need it to end"
             return Objection(Kept("loop-condition", reason, loop), change.uses)
-    if kept := rewriter.memo(Targets).why_keep_narrowing(change, rewriter.option(TARGET)):
+    if kept := rewriter.memo(Targets).why_keep_narrowing(change.wide, rewriter.option(TARGET)):
         return Objection(kept, change.uses)
     if (conflict := rewriter.memo(Versions).conflict(change)) is None:
         return None

@@ -1,0 +1,87 @@
+"""Moves a cast to where it converts fewer elements. These rules decline in silence, since the cast stays either way."""
+
+from __future__ import annotations
+
+from castopt.analysis.casts import Cast, as_cast
+from castopt.analysis.cost import Count, element_count
+from castopt.analysis.structured import as_generic
+from castopt.ir.core import Operation, Value
+from castopt.ir.reasons import Outcome
+from castopt.ir.spec import Role
+from castopt.ir.types import is_buffer
+from castopt.rewrite.rewriter import Rewriter
+from castopt.rewrite.rule import rule
+
+_LONGEST_PATH = 8
+
+
+@rule(Role.CAST)
+def move_cast_behind_slice(op: Operation, rewriter: Rewriter) -> Outcome:
+    """A cast goes behind a slice, a gather or an extract, if nothing else needs the whole."""
+    uses = op.results[0].uses
+    if len(uses) != 1 or next(iter(uses))[0].role not in (Role.VIEW, Role.YIELD) or (cast := as_cast(op)) is None:
+        return None
+    path = [cast.result, *(generic.results if (generic := _generic_of(cast)) else ())]
+    while len(path) < _LONGEST_PATH and (view := _only_view_of(path[-1])):
+        path.append(view.result)
+        if _shrinks(view, rewriter):
+            from castopt.passes.placement_goals import move_to_end
+
+            move_to_end(cast, path, rewriter)
+            break
+    return None
+
+
+@rule(Role.CAST, after=[Role.VIEW, None])
+def move_cast_before_broadcast(op: Operation, rewriter: Rewriter) -> Outcome:
+    """A cast goes in front of a broadcast that nothing else uses."""
+    if (cast := as_cast(op)) is None:
+        return None
+    whole = _generic_of(cast) or op
+    value = whole.operands[cast.source.index if whole is not op else 0]
+    view = value.op
+    if view is None or len(value.uses) != 1 or view.block is not whole.block or not _is_plain_view(view):
+        return None
+    if _is_smaller(element_count(view.operands[view.data[0]]), element_count(value), view.computes == "broadcast"):
+        from castopt.passes.placement_goals import move_to_start
+
+        move_to_start(cast, view, rewriter)
+    return None
+
+
+def _generic_of(cast: Cast) -> Operation | None:
+    """The generic on tensors that does nothing but this cast, if there is one."""
+    op = cast.op
+    generic = as_generic(op.parent) if op.previous is None and op.next is op.block.last else None
+    if generic is None or len(generic.op.results) != 1 or generic.terminator.operands != [cast.result]:
+        return None
+    return generic.op if generic.copied_input(0, cast.source) else None
+
+
+def _only_view_of(value: Value) -> Operation | None:
+    users = [op for op, _ in value.uses if op.role is not Role.QUERY]
+    return (
+        users[0]
+        if len(users) == 1 and _is_plain_view(users[0]) and users[0].operands[users[0].data[0]] is value
+        else None
+    )
+
+
+def _is_plain_view(op: Operation) -> bool:
+    """Whether it takes its elements from one value, and gives one."""
+    if op.role is not Role.VIEW or op.regions or len(op.data) != 1 or len(op.results) != 1:
+        return False
+    return not is_buffer(op.operands[op.data[0]].type)
+
+
+def _shrinks(view: Operation, rewriter: Rewriter) -> bool:
+    source = view.operands[view.data[0]]
+    if source.home is None or source.home is view.block:
+        return _is_smaller(element_count(view.result), element_count(source), view.computes == "slice")
+    costs = rewriter.analyses.costs
+    return _is_smaller(costs.elements(view.result, view.block), costs.elements(source, source.home), is_implied=False)
+
+
+def _is_smaller(first: Count, second: Count, is_implied: bool) -> bool:
+    """Sizes that are not static decide nothing, unless the op implies that the first is no larger."""
+    return first.number < second.number and (is_implied or (first.is_exact and second.is_exact))
