@@ -198,9 +198,20 @@ class Scanner:
             return False
         if statement.last.rstrip().endswith(CONTINUATIONS):
             return False
+        if found[0][0] == "^" and found[0][-1] == "(" and not self._ends_in_colon(position):
+            return False  # a successor, one of whose types has parentheses
         if breaks_line or found["sure"] or found["definition"]:
             return True
         return found[0][0] != "%" and (statement.name[0] in '"#!' or self._forms.knows(statement.name))
+
+    def _ends_in_colon(self, label: int) -> bool:
+        """Whether a colon follows the parentheses after a block's name."""
+        depth = 0
+        for found in re.compile(r'"[^"\\\r\n]*+(?:\\.[^"\\\r\n]*+)*"|//[^\r\n]*|[()]').finditer(self._text, label):
+            depth += {"(": 1, ")": -1}.get(found[0], 0)
+            if found[0] == ")" and not depth:
+                return self._text.startswith(":", self._skip_trivia(found.end()))
+        return True  # and the label is refused as never closed
 
     def _opens_region(self, statement: _Statement, brace: int) -> bool:
         text = self._text

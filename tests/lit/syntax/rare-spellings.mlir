@@ -66,3 +66,14 @@ func.func @aliased_function_types(%x: tensor<4xi8>) -> tensor<4xi8> {
 hw.module.extern @m<W: i32>(in %a : i1)
 hw.module.extern private @"m\"x" <W: i32 = 3, X: !hw.int<3>> (in %a "a b" : i1, out b : i1)
 t.declare <3>(%a: (i1) -> i1, %b: i1)
+
+// -----
+
+// CHECK-LABEL: @successor_with_parentheses_in_a_type
+// CHECK-NEXT: cf.br ^next(%f : (i8) -> i8)
+// CHECK-NEXT: ^next(%g: (i8) -> i8):
+func.func @successor_with_parentheses_in_a_type(%f: (i8) -> i8) {
+  cf.br ^next(%f : (i8) -> i8)
+^next(%g: (i8) -> i8):
+  return
+}
