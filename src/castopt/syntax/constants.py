@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from castopt.ir.core import Operation
 from castopt.ir.form import Edit, Form
+from castopt.ir.items import Item
 from castopt.ir.reasons import Kept, Outcome
-from castopt.ir.types import INDEX, Shaped, Type
-from castopt.semantics import scalars
+from castopt.ir.types import INDEX, Shaped
+from castopt.semantics import packed, scalars
 from castopt.semantics.conversion import Conversion
 from castopt.semantics.formats import Format, IntFormat, format_of, storage_bytes
+from castopt.syntax.lists import read_list
 from castopt.syntax.numbers import print_number, read_number
 from castopt.syntax.parser import ParsedModule
 from castopt.syntax.resources import ALIGNMENT_BYTES
@@ -22,6 +24,8 @@ from castopt.syntax.resources import ALIGNMENT_BYTES
 LONGEST_LIST = 100  # mlir-opt prints more elements in hex
 SHORT_LIST = 16  # a register's worth of elements
 FEW_ELEMENTS = 512  # are converted sooner than numpy is imported
+FEW_FLOATS = 1 << 21  # likewise, where `packed` converts them
+FEW_LITERALS = 1 << 13  # likewise, in a list, whose literals often repeat
 ELEMENTS_AT_ONCE = 1 << 19
 WIDEST_INTEGER = 4096
 _ELEMENT = re.compile(r"[^\s,\[\]]+")
@@ -32,34 +36,46 @@ class Converted(NamedTuple):
     commits: Sequence[Callable[[], object]] = ()
 
 
+class _Literal(NamedTuple):
+    """What a constant's text says of its elements."""
+
+    item: Item
+    format: Format
+    element_count: int
+    body: str  # inside `dense<...>`
+
+
 def constant_data(op: Operation, module: ParsedModule) -> ConstantData | Kept:
-    form, literal = op.form, op.form.literal
-    if literal is None or (number := _format_of(form)) is None:
+    literal = _literal_of(op.form)
+    if literal is None:
         return Kept("constant-not-plain", "the constant does not hold plain numbers of its result's type", op)
-    if literal.type not in ("ELEMENTS", "NUMBER", "WORD") or literal.phrase.text != form.template:
+    if literal.item.type not in ("ELEMENTS", "NUMBER", "WORD") or literal.item.phrase.text != op.form.template:
         return Kept("constant-not-read", "the constant's value is written in a form that is not read", op)
-    return ConstantData(op, _stated_types(form)[0], number, module)
+    return ConstantData(op, literal, module)
 
 
-def _stated_types(form: Form) -> list[Type]:
-    return [slot.type for slot in form.element_slots] + [type_ for type_ in form.result_types or () if type_]
-
-
-def _format_of(form: Form) -> Format | None:
-    stated = _stated_types(form)
+@lru_cache(maxsize=4096)
+def _literal_of(form: Form) -> _Literal | None:
+    item = form.literal
+    stated = [slot.type for slot in form.element_slots] + [type_ for type_ in form.result_types or () if type_]
     number = format_of(stated[-1]) if stated else None
+    if item is None or number is None or number.width > WIDEST_INTEGER:
+        return None
     # The LLVM dialect gives an index constant the type of an integer.
-    agree = all(type_.scalar == stated[-1].scalar or type_ == INDEX for type_ in stated)
-    return _stored(number) if number and agree and number.width <= WIDEST_INTEGER else None
+    if any(type_ is not stated[-1] and type_.scalar != stated[-1].scalar and type_ != INDEX for type_ in stated):
+        return None
+    count = math.prod([size or 0 for size in stated[0].shape or ()]) if isinstance(stated[0], Shaped) else 1
+    text = item.head
+    return _Literal(item, _stored(number), count, text[text.index("<") + 1 : -1].strip() if "<" in text else text)
 
 
 @lru_cache(maxsize=4096)
 def splat_bits(form: Form) -> int | None:
     """The bits of the one value that all elements of a constant have."""
-    literal, number = form.literal, _format_of(form)
-    if literal is None or number is None or literal.head.startswith("dense_resource"):
+    literal = _literal_of(form)
+    if literal is None or literal.item.head.startswith("dense_resource"):
         return None
-    body = _body_of(literal.head)
+    number, body = literal.format, literal.body
     if body.startswith('"0x'):
         digits = body[3:-1]
         is_single = len(digits) == 2 * storage_bytes(number) and number.width > 1
@@ -69,19 +85,11 @@ def splat_bits(form: Form) -> int | None:
     return read_number(first, number) if all(element == first for element in elements) else None
 
 
-def _body_of(literal: str) -> str:
-    return literal[literal.index("<") + 1 : -1].strip() if "<" in literal else literal
-
-
 class ConstantData:
-    def __init__(self, op: Operation, type_: Type, number: Format, module: ParsedModule) -> None:
-        assert op.form.literal is not None
-        self._op, self._literal, self._module = op, op.form.literal, module
-        self.format = _stored(number)
-        self._count = math.prod(size or 0 for size in type_.shape or ()) if isinstance(type_, Shaped) else 1
-        text = self._literal.head
-        self._body = _body_of(text)
-        self._is_resource = text.startswith("dense_resource")
+    def __init__(self, op: Operation, literal: _Literal, module: ParsedModule) -> None:
+        self._op, self._module = op, module
+        self._literal, self.format, self._count, self._body = literal
+        self._is_resource = self._literal.head.startswith("dense_resource")
         self._digits = self._body[3:-1] if self._body.startswith('"0x') and not self._is_resource else None
         self.splat = splat_bits(op.form)
         self.is_short_list = self._body.startswith("[") and self._count <= SHORT_LIST
@@ -127,7 +135,10 @@ class ConstantData:
         if self._digits is not None:
             data = self._convert_hex(self._digits, 0, conversion, convert)
             return None if data is None else Converted(self._edit(f'dense<"0x{module.blobs.add(data)}">'))
-        text = self._convert_list(target, convert)
+        if self._is_long_list(conversion) and (elements := read_list(self._body, self.format)):
+            text = self._convert_long_list(elements, conversion, convert)
+        else:
+            text = self._convert_list(target, convert)
         return None if text is None else Converted(self._edit(f"dense<{text}>"))
 
     def _edit(self, text: str) -> list[Edit]:
@@ -141,6 +152,24 @@ class ConstantData:
         old_type = re.compile(r" ?: ?[!\w$.]+").match(template, literal.end)
         text = number if target.name == "i1" else f"{number} : {target.name}"
         return Converted([(literal.start, old_type.end() if old_type else literal.end, text)])
+
+    def _is_long_list(self, conversion: Conversion) -> bool:
+        """Whether it is converted sooner at once, which may mean importing numpy, than literal by literal."""
+        most = LONGEST_LIST if packed.converts(conversion) else FEW_LITERALS
+        return self._count > most and conversion.target.width > 1
+
+    def _convert_long_list(
+        self, elements: bytes, conversion: Conversion, convert: Callable[[int], int | None]
+    ) -> str | None:
+        if len(elements) != self._count * storage_bytes(self.format):
+            raise ValueError(len(elements))
+        if (data := self._convert_packed(elements, conversion, convert)) is None:
+            return None
+        target = _stored(conversion.target)
+        first = data[: storage_bytes(target)]
+        if data == first * self._count:
+            return print_number(int.from_bytes(first, "little"), target)
+        return f'"0x{self._module.blobs.add(data)}"'
 
     def _convert_list(self, target: Format, convert: Callable[[int], int | None]) -> str | None:
         results: dict[str, int] = {}
@@ -168,25 +197,32 @@ class ConstantData:
         data = bytearray(blobs.read(digits, 0, start))
         for first in range(0, count, ELEMENTS_AT_ONCE):
             chunk = blobs.read(digits, start + first * size, min(ELEMENTS_AT_ONCE, count - first) * size)
-            if count > FEW_ELEMENTS and "index" not in (conversion.source.name, conversion.target.name):
-                from castopt.semantics import arrays
-
-                result = arrays.convert(chunk, conversion)
-            else:
-                result = _convert_each(chunk, self.format, _stored(conversion.target), convert)
-            if result is None:
+            if (result := self._convert_packed(chunk, conversion, convert)) is None:
                 return None
             data += result
         return data
 
+    def _convert_packed(
+        self, elements: bytes, conversion: Conversion, convert: Callable[[int], int | None]
+    ) -> bytes | None:
+        """In the way that is quickest for a constant of this size."""
+        if self._count <= FEW_FLOATS and (data := packed.convert(elements, conversion)) is not None:
+            return data
+        if self._count > FEW_ELEMENTS and "index" not in (conversion.source.name, conversion.target.name):
+            from castopt.semantics import arrays
+
+            return arrays.convert(elements, conversion)
+        return _convert_each(elements, self.format, _stored(conversion.target), convert)
+
 
 def _convert_each(chunk: bytes, source: Format, target: Format, convert: Callable[[int], int | None]) -> bytes | None:
-    data, size = bytearray(), storage_bytes(source)
-    for start in range(0, len(chunk), size):
-        if (bits := convert(int.from_bytes(chunk[start : start + size], "little") % (1 << source.width))) is None:
+    size, results = storage_bytes(source), dict[bytes, bytes]()
+    elements = [chunk[start : start + size] for start in range(0, len(chunk), size)]
+    for element in set(elements):
+        if (bits := convert(int.from_bytes(element, "little") % (1 << source.width))) is None:
             return None
-        data += bits.to_bytes(storage_bytes(target), "little")
-    return bytes(data)
+        results[element] = bits.to_bytes(storage_bytes(target), "little")
+    return b"".join(map(results.__getitem__, elements))
 
 
 def _convert_element(bits: int, conversion: Conversion, index_widths: Sequence[int]) -> int | None:
