@@ -25,6 +25,7 @@ ROWS = [
     *views("memref: subview", TO, *_VIEW, Trait.SLICE, attributes=_BOUNDS),
     *views("memref: transpose", TO, *_VIEW, attributes="permutation"),
     *views("memref: reinterpret_cast", TO, *_VIEW, Trait.REINTERPRETS, attributes=_BOUNDS),
-    *views("memref: expand_shape collapse_shape", INTO, Trait.ALIASES, attributes="reassociation static_output_shape"),
+    *views("memref: expand_shape", INTO, Trait.ALIASES, sizes="expand", attributes="reassociation static_output_shape"),
+    *views("memref: collapse_shape", INTO, Trait.ALIASES, sizes="collapse", attributes="reassociation"),
     *views("memref: reshape", FUNCTIONAL, Trait.ALIASES, Trait.REINTERPRETS),
 ]

@@ -40,6 +40,7 @@ class Fields(TypedDict, total=False):
     segments: str
     carries: tuple[Carry, ...]
     conversion: str
+    sizes: str
     subscripts: str
     takes: str
     products: str

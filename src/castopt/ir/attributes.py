@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from castopt.ir.core import Operation
 from castopt.ir.items import Item, integer, words
+from castopt.ir.spec import Trait
 from castopt.ir.types import Shape
 
-_DYNAMIC = -(1 << 63)
+DYNAMIC = -(1 << 63)
 
 
 def has_attribute(op: Operation, name: str) -> bool:
@@ -35,11 +38,66 @@ def integers_in(item: Item) -> tuple[int, ...]:
 
 def slice_bounds(op: Operation) -> list[Shape]:
     """The offsets, sizes and strides of a slice. A number that an operand gives is None."""
-    form = op.form
-    if not form.is_generic:
-        return [tuple(map(integer, item.entries())) for item in form.items if item.type == "SQUARE"]
-    arrays = (form.attributes.get(f"static_{name}") for name in ("offsets", "sizes", "strides"))
-    return [tuple(None if size == _DYNAMIC else size for size in integers_in(array[0])) for array in arrays if array]
+    return [_sizes_in(item, op) for item in _lists(op, "static_offsets", "static_sizes", "static_strides")]
+
+
+def paddings(op: Operation) -> list[Shape]:
+    """What is added before and behind each dimension."""
+    return [_sizes_in(item, op) for item in _lists(op, "static_low", "static_high")]
+
+
+def dimension_groups(op: Operation, lower_rank: int, higher_rank: int) -> list[tuple[int, ...]] | None:
+    """The reassociation of a reshape between these ranks, if it is a valid one."""
+    lists = _lists(op, "reassociation")
+    groups = [integers_in(entry[0]) for entry in lists[0].resolved().entries() if entry] if lists else None
+    if groups is None or len(groups) != lower_rank or not all(groups):
+        return None
+    is_whole = [dimension for group in groups for dimension in group] == list(range(higher_rank))
+    return groups if is_whole or lower_rank == 0 else None
+
+
+def joined_dimension(op: Operation) -> int | None:
+    if op.form.is_generic:
+        return integer_attribute(op, "dim")
+    return next((integer(item.children) for item in op.form.items if item.type == "PAREN"), None)
+
+
+class StatedSizes(NamedTuple):
+    sizes: Shape
+    operands: range  # the positions of those that give the dynamic ones
+    item: Item
+    segments: Item | None
+
+
+def stated_sizes(op: Operation) -> StatedSizes | None:
+    """The sizes of a slice or of an expansion, if they are written in the op itself, where they can be changed."""
+    if op.has(Trait.SLICE):
+        lists, count = _lists(op, "static_offsets", "static_sizes", "static_strides"), 3
+    else:
+        lists, count = _lists(op, "reassociation", "static_output_shape"), 2
+    if len(lists) != count:
+        return None
+    segments = next(iter(op.form.attributes.get("operandSegmentSizes", ())), None)
+    if op.form.is_generic and op.has(Trait.SLICE) and not (segments and len(segments.entries()) > 2):
+        return None
+    sizes = _sizes_in(lists[1], op)
+    end = len(op.operands) - sum(_sizes_in(strides, op).count(None) for strides in lists[2:])
+    operands = range(end - sizes.count(None), end)
+    is_own = all(item.phrase.text == op.form.template for item in (lists[1], segments) if item)
+    return StatedSizes(sizes, operands, lists[1], segments) if is_own and operands.start > 0 else None
+
+
+def _lists(op: Operation, *names: str) -> list[Item]:
+    """The attributes of these names, or in custom form the lists that stand for them."""
+    if not op.form.is_generic:
+        return [item for item in op.form.items if item.type == "SQUARE"]
+    return [value[0] for name in names if (value := op.form.attributes.get(name))]
+
+
+def _sizes_in(item: Item, op: Operation) -> Shape:
+    if not op.form.is_generic:
+        return tuple(map(integer, item.entries()))
+    return tuple(None if size == DYNAMIC else size for size in integers_in(item))
 
 
 def keywords(op: Operation) -> list[str]:

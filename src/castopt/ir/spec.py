@@ -88,6 +88,7 @@ class OpSpec(NamedTuple):
     carries: tuple[Carry, ...] = ()
     conversion: str = ""  # of a number cast: a name in `dialects.conversions`
     computes: str = ""  # such as add or shift-left
+    sizes: str = ""  # how its result follows from a more static operand: same, collapse, expand, pad or concatenate
     subscripts: str = ""  # of a structured op, as in einsum: `*` is elementwise, `X` a window over `x` and `p`
     takes: str = ""  # the element types of its data, in the notation of `dialects.legality`
     products: str = ""  # of a contraction: the legal `inputs:results`, in the same notation

@@ -42,6 +42,16 @@ def compatible(first: Shape | None, second: Shape | None) -> bool:
     return len(first) == len(second) and all(None in pair or pair[0] == pair[1] for pair in zip(first, second))
 
 
+def merged(first: Shape, second: Shape) -> Shape:
+    """All that two compatible shapes state."""
+    return tuple(other if size is None else size for size, other in zip(first, second, strict=True))
+
+
+def is_identity(buffer: Shaped) -> bool:
+    """As MLIR has it: strides of a higher rank than 1 are never the identity, whatever they are."""
+    return buffer.container.detail is None or buffer.container.layout == Layout((1,), 0)
+
+
 def only_forgets(source: Shaped, target: Shaped) -> bool:
     """Whether a cast checks nothing, because its source states all that its result does."""
     return join(source, target) == facts(source)

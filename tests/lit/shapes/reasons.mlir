@@ -125,15 +125,6 @@ func.func @f(%x: tensor<4xf32>, %y: tensor<?xf32>) {
 
 // -----
 
-// CHECK: 'tensor.insert_slice' states the sizes of what it inserts
-func.func @f(%x: tensor<4xf32>, %y: tensor<9xf32>, %n: index) {
-  %c = tensor.cast %x : tensor<4xf32> to tensor<?xf32>
-  %r = tensor.insert_slice %c into %y[0] [%n] [1] : tensor<?xf32> into tensor<9xf32>
-  return
-}
-
-// -----
-
 // CHECK: 'tensor.extract_slice' would be out of the bounds of tensor<4xf32>
 func.func @f(%x: tensor<4xf32>) {
   %c = tensor.cast %x : tensor<4xf32> to tensor<?xf32>

@@ -3,20 +3,34 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import NamedTuple
 
 from castopt.analysis.effects import is_stored_whole
 from castopt.analysis.structured import maps_of
-from castopt.ir.core import Operation, Value, may_use
+from castopt.ir.attributes import stated_sizes
+from castopt.ir.core import Operation, Use, Value, may_use
 from castopt.ir.reasons import Kept, Outcome, isolated, protected
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import Shaped, Type, is_memref
-from castopt.passes.shapes.slices import sliced_type
+from castopt.ir.types import Shape, Shaped, Type, is_memref
+from castopt.passes.shapes.reshapes import reshaped_type
+from castopt.passes.shapes.sizes import contradiction, not_understood
+from castopt.passes.shapes.slices import inserted_sizes, sliced_type
 from castopt.rewrite import build
 from castopt.rewrite.rewriter import Rewriter, after
-from castopt.semantics.shapes import compatible, have_comparable_layouts
+from castopt.rewrite.sizes import state_sizes
+from castopt.semantics.shapes import compatible, have_comparable_layouts, join, merged
+
+_LONGEST_SEARCH = 8
 
 # The new types of an op's results, by position.
 Retyped = dict[int, Type]
+
+
+class _Change(NamedTuple):
+    """What an op needs, to take a more static operand."""
+
+    results: Retyped
+    sizes: Shape | None = None  # that it must state
 
 
 def fold_into_consumers(cast: Operation, source: Shaped, target: Shaped, rewriter: Rewriter) -> Outcome:
@@ -29,50 +43,113 @@ def fold_into_consumers(cast: Operation, source: Shaped, target: Shaped, rewrite
         return Kept("encoding", "it changes the encoding")
     kept: Outcome = None
     for user, index in list(result.uses):
-        if user.role is Role.SHAPE_CAST or user.has(Trait.INSERTS):
+        if user.role is Role.SHAPE_CAST or (user.has(Trait.INSERTS) and index == user.destination):
             continue
-        retyped = new_result_types(user, index, source, rewriter) if may_use(user, value) else isolated(user)
-        if isinstance(retyped, Kept):
-            kept = retyped
-        elif sum(bool(user.results[position].uses) for position in retyped) > (len(result.uses) == 1):
-            kept = Kept(
-                "no-fewer-casts", f"the result of '{user.name}' would need a cast of its own, beside this one", user
-            )
+        change = _change_of(user, index, source, rewriter) if may_use(user, value) else isolated(user)
+        if isinstance(change, Kept):
+            kept = change
+        elif _casts_added(user, change) > (len(result.uses) == 1):
+            reason = f"the result of '{user.name}' would need a cast of its own, beside this one"
+            kept = Kept("no-fewer-casts", reason, user)
         else:
-            _fold(cast, user, index, retyped, rewriter)
+            _fold(cast, user, index, change, rewriter)
     return kept
 
 
-def _fold(cast: Operation, user: Operation, index: int, retyped: Retyped, rewriter: Rewriter) -> None:
+def _casts_added(user: Operation, change: _Change) -> int:
+    return sum(bool(_needing_old_type(user.results[at], type_)) for at, type_ in change.results.items())
+
+
+def _needing_old_type(result: Value, new: Type) -> list[Use]:
+    """A shape cast can as well start from the new type."""
+    return [use for use in result.uses if not _can_cast_from(use[0], new)]
+
+
+def _can_cast_from(op: Operation, source: Type) -> bool:
+    if op.role is not Role.SHAPE_CAST or op.is_protected:
+        return False
+    target = op.result.type
+    if not isinstance(source, Shaped) or not isinstance(target, Shaped) or join(source, target) is None:
+        return False
+    return not is_memref(source) or have_comparable_layouts(source, target)
+
+
+def _fold(cast: Operation, user: Operation, index: int, change: _Change, rewriter: Rewriter) -> None:
     rewriter.set_operand(user, index, cast.operands[0])
-    for position, type_ in retyped.items():
+    if change.sizes is not None:
+        state_sizes(user, change.sizes, rewriter)
+    for position, type_ in change.results.items():
         result = user.results[position]
         restore = partial(build.plain_cast, result, result.known_type, cast, after(result), rewriter)
-        rewriter.set_type_behind(result, type_, list(result.uses), restore)
+        rewriter.set_type_behind(result, type_, _needing_old_type(result, type_), restore)
 
 
 def new_result_types(user: Operation, index: int, source: Shaped, rewriter: Rewriter) -> Retyped | Kept:
-    """What an op's results become if one operand gets a more static type, or why it cannot."""
+    """What an op's results become if one operand gets a more static type and nothing else changes, or why it cannot."""
+    change = _change_of(user, index, source, rewriter)
+    if isinstance(change, Kept):
+        return change
+    return change.results if change.sizes is None else _needs_it(user)
+
+
+def _needs_it(user: Operation) -> Kept:
+    return Kept("used", f"'{user.name}' needs the type that it is cast to", user)
+
+
+def _change_of(user: Operation, index: int, source: Shaped, rewriter: Rewriter) -> _Change | Kept:
+    change = _fullest_change(user, index, source, rewriter)
+    # A concatenation verifies with the result that it has, so it gets another only to be rid of a later cast.
+    is_optional = user.spec.sizes == "concatenate" and isinstance(change, _Change)
+    return _Change({}) if is_optional and not _ends_in_casts(user, change, rewriter) else change
+
+
+def _ends_in_casts(op: Operation, change: _Change | Kept, rewriter: Rewriter) -> bool:
+    """Whether the new type of a result goes through single users to where no cast need be added."""
+    for _ in range(_LONGEST_SEARCH):
+        if isinstance(change, Kept) or not _casts_added(op, change):
+            return not isinstance(change, Kept)
+        (position, type_), *others = change.results.items()
+        if others or len(op.results[position].uses) != 1 or not isinstance(type_, Shaped):
+            return False
+        [(op, index)] = op.results[position].uses
+        change = _fullest_change(op, index, type_, rewriter)
+    return False
+
+
+def _fullest_change(user: Operation, index: int, source: Shaped, rewriter: Rewriter) -> _Change | Kept:
     if user.is_protected:
         return protected(user)
-    needs_it = Kept("used", f"'{user.name}' needs the type that it is cast to", user)
-    if is_stored_whole(user, index):
-        return needs_it
-    tied: Retyped = {0: source} if index == user.destination and user.results else {}
+    if is_stored_whole(user, index) or user.role is Role.OPAQUE:
+        return _needs_it(user)
+    change = _verified_change(user, index, source, rewriter)
+    is_pinned = isinstance(change, _Change) and any(_is_fixed(user.results[at], rewriter) for at in change.results)
+    return _needs_it(user) if is_pinned else change
+
+
+def _verified_change(user: Operation, index: int, source: Shaped, rewriter: Rewriter) -> _Change | Kept:
+    tied = _Change({0: source} if index == user.destination and user.results else {})
+    if user.has(Trait.SLICE) and user.destination not in (None, index):
+        sizes = inserted_sizes(user, source)
+        return sizes if isinstance(sizes, Kept) else _Change({}, sizes)
     if user.has(Trait.SLICE):
-        new = sliced_type(user, index, source, rewriter)
-        retyped: Retyped | Kept = (
-            new if isinstance(new, Kept) else {0: new} if user.results and new != user.result.type else {}
-        )
-    elif user.has(Trait.STRUCTURED):
+        return _with_result(user, sliced_type(user, source, rewriter))
+    if user.has(Trait.STRUCTURED):
         output = index - user.input_count
-        retyped = _why_not_agree(user, index, source) or ({output: source} if output >= 0 and user.results else {})
-    elif user.has(Trait.ANY_SHAPE):
-        retyped = _why_not_take(user, index, source) or tied
-    else:
-        return needs_it
-    is_pinned = not isinstance(retyped, Kept) and any(_is_fixed(user.results[at], rewriter) for at in retyped)
-    return needs_it if is_pinned else retyped
+        return _why_not_agree(user, index, source) or _Change({output: source} if output >= 0 and user.results else {})
+    if user.has(Trait.ANY_SHAPE) or user.spec.sizes == "same":
+        return _why_not_take(user, index, source) or tied
+    return _with_result(user, reshaped_type(user, index, source, rewriter)) if user.spec.sizes else _needs_it(user)
+
+
+def _with_result(user: Operation, new: Type | Kept) -> _Change | Kept:
+    if isinstance(new, Kept):
+        return new
+    if not user.results or new == user.result.type:
+        return _Change({})
+    stated = stated_sizes(user) if user.spec.sizes == "expand" else None
+    if stated and isinstance(new, Shaped) and new.shape:
+        return _Change({0: new}, merged(stated.sizes, new.shape))
+    return _Change({0: new})
 
 
 def _is_fixed(result: Value, rewriter: Rewriter) -> bool:
@@ -87,14 +164,14 @@ def _why_not_take(user: Operation, index: int, source: Shaped) -> Outcome:
     others = [value.type for at, value in enumerate(user.operands) if at != index and is_memref(value.type)]
     if all(isinstance(other, Shaped) and compatible(other.shape, source.shape) for other in others):
         return None
-    return Kept("contradiction", f"the operands of '{user.name}' would have sizes that contradict each other", user)
+    return contradiction(user)
 
 
 def _why_not_agree(user: Operation, index: int, source: Shaped) -> Outcome:
     """A structured op's verifier compares the static sizes of its operands through its indexing maps."""
     maps = maps_of(user)
     if maps is None or len(maps) != len(user.operands):
-        return Kept("sizes-unknown", f"how '{user.name}' relates the sizes of its operands is not known", user)
+        return not_understood(user)
     types = [source if at == index else value.type for at, value in enumerate(user.operands)]
     shapes = [(type_.shape or ()) if isinstance(type_, Shaped) and type_.kind != "vector" else () for type_ in types]
     places = [
@@ -102,9 +179,6 @@ def _why_not_agree(user: Operation, index: int, source: Shaped) -> Outcome:
         for indexing, shape in zip(maps, shapes, strict=True)
         for pair in zip(indexing.results, shape, strict=False)
     ]
-    contradiction = Kept(
-        "contradiction", f"the operands of '{user.name}' would have sizes that contradict each other", user
-    )
     loops: dict[int, int] = {}
     for place, size in places:
         if (
@@ -113,7 +187,7 @@ def _why_not_agree(user: Operation, index: int, source: Shaped) -> Outcome:
             and place.dimension is not None
             and loops.setdefault(place.dimension, size) != size
         ):
-            return contradiction
+            return contradiction(user)
     for place, size in places:
         if place is None or place.constant is None or any(factor is None or factor < 0 for factor in place.factors):
             return Kept("sizes-unknown", f"'{user.name}' has an indexing map whose range is not worked out", user)
@@ -121,5 +195,5 @@ def _why_not_agree(user: Operation, index: int, source: Shaped) -> Outcome:
             (factor or 0) * (loops.get(loop, 1) - 1) for loop, factor in enumerate(place.factors)
         )
         if size and place.dimension is None and not 0 <= reach < size:
-            return contradiction
+            return contradiction(user)
     return None

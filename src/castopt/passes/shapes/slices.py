@@ -2,33 +2,53 @@
 
 from __future__ import annotations
 
-from castopt.ir.attributes import slice_bounds
+from castopt.ir.attributes import slice_bounds, stated_sizes
 from castopt.ir.core import Operation
-from castopt.ir.reasons import Kept
+from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.types import Layout, Shape, Shaped, Type
+from castopt.passes.shapes.sizes import contradiction, known_sizes, not_understood
 from castopt.rewrite import build
 from castopt.rewrite.rewriter import Rewriter
-from castopt.semantics.shapes import sliced
+from castopt.semantics.shapes import compatible, sliced
 
 
-def sliced_type(op: Operation, index: int, operand: Shaped, rewriter: Rewriter) -> Type | Kept:
+def sliced_type(op: Operation, operand: Shaped, rewriter: Rewriter) -> Type | Kept:
+    """For the operand that the slice is a part of."""
     lists, result = slice_bounds(op), op.results[0].type if op.results else operand
-    is_inserted = op.destination is not None and index != op.destination
-    if is_inserted:
-        return Kept("used", f"'{op.name}' states the sizes of what it inserts", op)
-    shape = operand.shape or ()
-    if len(lists) != 3 or any(len(listed) != len(shape) for listed in lists) or not isinstance(result, Shaped):
-        return Kept("sizes-unknown", f"the bounds of '{op.name}' are not understood", op)
+    if kept := _why_not_fit(op, lists, operand):
+        return kept
+    if op.destination is not None:
+        return operand
+    if operand.container.layout is None or not isinstance(result, Shaped):
+        return op.result.known_type
+    return _subview_type(op, operand.container.layout, lists, result, rewriter)
+
+
+def inserted_sizes(op: Operation, inserted: Shaped) -> Shape | Kept:
+    """The sizes that an insertion must state. It drops only static sizes of 1, so the dynamic ones pair up in order."""
+    stated, known, old, whole = stated_sizes(op), known_sizes(op), op.operands[0].type, op.operands[1].type
+    if stated is None or known is None or not isinstance(old, Shaped) or not isinstance(whole, Shaped):
+        return not_understood(op)
+    gained = [new for size, new in zip(old.shape or (), inserted.shape or (), strict=False) if size is None]
+    if len(gained) != len(stated.operands):
+        return not_understood(op)
+    sizes = tuple(gained.pop(0) if size is None else size for size in stated.sizes)
+    if not compatible(sizes, known):
+        return contradiction(op)
+    offsets, _, steps = slice_bounds(op)
+    return _why_not_fit(op, [offsets, sizes, steps], whole) or sizes
+
+
+def _why_not_fit(op: Operation, lists: list[Shape], whole: Shaped) -> Outcome:
+    shape = whole.shape or ()
+    if len(lists) != 3 or any(len(listed) != len(shape) for listed in lists):
+        return not_understood(op)
     for extent, offset, size, step in zip(shape, *lists, strict=True):
         if extent is not None and offset is not None:
             last = offset if size is None or step is None else offset + (size - 1) * step
             if offset >= extent or not 0 <= last < extent:
-                return Kept("contradiction", f"'{op.name}' would be out of the bounds of {operand}", op)
-    if op.destination is not None:
-        return operand
-    if operand.container.layout is None:
-        return result
-    return _subview_type(op, operand.container.layout, lists, result, rewriter)
+                return Kept("contradiction", f"'{op.name}' would be out of the bounds of {whole}", op)
+    return None
 
 
 def _subview_type(op: Operation, layout: Layout, lists: list[Shape], old: Shaped, rewriter: Rewriter) -> Type | Kept:

@@ -1,0 +1,28 @@
+"""Makes sizes static: in a type, and in an op that states them."""
+
+from __future__ import annotations
+
+from castopt.ir.attributes import stated_sizes
+from castopt.ir.core import Operation
+from castopt.ir.types import Layout, Shape, Shaped
+from castopt.rewrite import build
+from castopt.rewrite.rewriter import Rewriter
+from castopt.syntax.write import sizes
+
+
+def with_shape(type_: Shaped, shape: Shape, layout: Layout | None, rewriter: Rewriter) -> Shaped:
+    plain = rewriter.module.forms.read_type(sizes.with_shape(type_, shape))
+    assert isinstance(plain, Shaped)
+    new = build.with_layout(plain, layout, rewriter) if layout else plain
+    assert isinstance(new, Shaped)
+    return new
+
+
+def state_sizes(op: Operation, new: Shape, rewriter: Rewriter) -> None:
+    """Give an op numbers in place of operands, where `new` has them."""
+    old = stated_sizes(op)
+    assert old is not None
+    dynamic = [size for before, size in zip(old.sizes, new, strict=True) if before is None]
+    dropped = {index for index, size in zip(old.operands, dynamic, strict=True) if size is not None}
+    operands = [value for index, value in enumerate(op.operands) if index not in dropped]
+    rewriter.set_operands(op, sizes.with_sizes(op.form, old, new), operands)

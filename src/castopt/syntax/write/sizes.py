@@ -1,0 +1,36 @@
+"""Writes sizes into an op's text, and into types."""
+
+from __future__ import annotations
+
+from castopt.ir.attributes import DYNAMIC, StatedSizes
+from castopt.ir.form import Edit, Form, edited
+from castopt.ir.items import VALUE_MARK, text_of
+from castopt.ir.types import Shape, Shaped, dimensions_text
+from castopt.syntax.write.templates import marks
+
+
+def with_sizes(form: Form, old: StatedSizes, sizes: Shape) -> str:
+    """The template with numbers in place of some of the operands that give its sizes."""
+    item = old.item
+    if not form.is_generic:
+        entries = (VALUE_MARK if size is None else str(size) for size in sizes)
+        return edited(form.template, [(item.start, item.end, f"[{', '.join(entries)}]")])
+    count, listed, typed = sizes.count(None), form.items[0], form.items[-3]
+    types = [text_of(entry) for entry in typed.entries()]
+    del types[old.operands.start + count : old.operands.stop]
+    edits: list[Edit] = [
+        (listed.start, listed.end, f"({marks(len(types))})"),
+        (typed.start, typed.end, f"({', '.join(types)})"),
+        (item.start, item.end, f"array<i64: {', '.join(str(DYNAMIC if size is None else size) for size in sizes)}>"),
+    ]
+    if segments := old.segments:
+        # The sizes of a slice stand before its strides, which are last.
+        number = [part for part in segments.children if part.type == "NUMBER"][-2]
+        edits.append((number.start, number.end, str(count)))
+    return edited(form.template, edits)
+
+
+def with_shape(type_: Shaped, shape: Shape) -> str:
+    """A type like another, with no layout and no encoding."""
+    parts = [f"{dimensions_text(shape)}{type_.element}", *filter(None, [type_.container.space_text])]
+    return f"{type_.kind}<{', '.join(parts)}>"
