@@ -44,6 +44,18 @@ def _pairs() -> list[AnyRule]:
     return [number_casts.fold_cast_pair, number_casts.contract_round_trip]
 
 
+def _quantized() -> list[AnyRule]:
+    from castopt.passes import quantized_casts
+
+    return [quantized_casts.cancel_quantized_casts]
+
+
+def _queries() -> list[AnyRule]:
+    from castopt.passes import queries
+
+    return [queries.query_cast_source]
+
+
 def _webs() -> list[AnyRule]:
     from castopt.passes import number_casts
 
@@ -117,7 +129,19 @@ def _matmuls() -> list[AnyRule]:
     return [matmul.specialize_matmul]
 
 
-_EXACT = (_repeats, _pairs, _webs, _constants, _shapes, _allocations_that_lower, _unrealized, _carried_types, _joins)
+_EXACT = (
+    _repeats,
+    _pairs,
+    _quantized,
+    _queries,
+    _webs,
+    _constants,
+    _shapes,
+    _allocations_that_lower,
+    _unrealized,
+    _carried_types,
+    _joins,
+)
 _EXACT_OPTIONS = (INDEX_WIDTHS, TARGET, CALLS)
 _OF_MLIR_OPT = (
     *("top-down", "region-simplify", "max-iterations", "max-num-rewrites", "test-convergence"),

@@ -19,7 +19,7 @@ def splat_of(value: Value) -> float | None:
     """Also through broadcasts and other views. A signless integer is read as signed, and is exact."""
     op = value.op
     for _ in range(_LONGEST_SEARCH):
-        if op and op.role is Role.VIEW and len(op.data) == 1 and not op.regions:
+        if op and op.role is Role.VIEW and len(op.data) == 1 and (not op.regions or op.has_implied_body):
             op = op.operands[op.data[0]].op
     if op is None or op.form.literal is None:
         return None

@@ -62,6 +62,9 @@ class Transfers:
         role = op.form.role
         if role in _PLAIN:
             return _plain(op) if index in op.form.data or index == op.form.destination else None
+        if op.has(Trait.LISTS):
+            user = next(iter(op.result.uses))[0] if len(op.results) == 1 and op.result.uses else None
+            return _plain(user) if user and list_of(user) is op else None
         if role is Role.COMPARE:
             user = next(iter(op.result.uses))[0] if len(op.result.uses) == 1 else None
             return _plain(user) if user and user.role is Role.VIEW and compare_of(user) is op else None
@@ -126,6 +129,10 @@ def _plain(op: Operation) -> Transfer | None:
         if len(yielded) != 1:
             return None
         sources += yielded
+    elif Trait.LISTED in form.traits:
+        if (listed := list_of(op)) is None:
+            return None
+        sources = [(listed, index) for index in range(len(listed.operands))]
     elif form.spec.computes == "select" and (compare := compare_of(op)):
         sources += (compare, 0), (compare, 1)
         return Transfer(op, Role.MONOTONE, sources, targets)
@@ -141,6 +148,16 @@ def _never_pads(read: Operation) -> bool:
     """Whether a read has a padding value as its last operand, so no mask, and is in bounds."""
     has_padding = read.destination is None and list(read.data[1:]) == [len(read.operands) - 1]
     return has_padding and set(words_attribute(read, "in_bounds")) == {"true"}
+
+
+def list_of(op: Operation) -> Operation | None:
+    """The op that lists another's data. A list with other users may be changed by them."""
+    listed = op.operands[0].op if op.has(Trait.LISTED) else None
+    if listed is None or not listed.has(Trait.LISTS) or len(listed.results) != 1:
+        return None
+    is_own = len(listed.result.uses) == 1 and listed.block is op.block and not listed.result.pin
+    states_elements = listed.result.known_type.text != "!torch.list<vtensor>"
+    return listed if is_own and not states_elements else None
 
 
 def compare_of(select: Operation) -> Operation | None:

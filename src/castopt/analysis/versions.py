@@ -126,7 +126,7 @@ class _Search:
         nodes = list(dict.fromkeys(starts))
         seen = set(nodes)
         for node in nodes:  # grows as the search goes on
-            if isinstance(node, Operation) and node.role not in _HOLDING:
+            if isinstance(node, Operation) and node.role not in _HOLDING and not node.has(Trait.LISTS):
                 continue
             for step in self._graph.before(node):
                 self._step()

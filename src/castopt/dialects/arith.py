@@ -25,6 +25,7 @@ ROWS = [
             "trunci": "truncate",
             "extf": "extend-float",
             "truncf": "truncate-float",
+            "convertf": "same-width-float",
             "sitofp": "signed-to-float",
             "uitofp": "unsigned-to-float",
             "fptosi": "float-to-signed",

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from castopt.dialects import Dialects
+from castopt.dialects import Dialects, triton_casts
 from castopt.dialects.conversions import CONVERSIONS, FAST_MATH, Fixed, is_legal_tosa
 from castopt.dialects.legality import is_listed
 from castopt.ir.form import Edit, Form, edited
 from castopt.ir.items import Item, integer, text_of, words
-from castopt.ir.spec import OpSpec, Role
+from castopt.ir.spec import OpSpec, Role, Trait
 from castopt.ir.types import Shaped, is_buffer
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FloatFormat, IntFormat, format_of
@@ -43,6 +43,8 @@ def flags_of(form: Form) -> set[str] | None:
             found.add(ROUNDING_MODES[number] if 0 <= number < len(ROUNDING_MODES) else "unknown")
         else:
             found.update(flag for bit, flag in enumerate(_OVERFLOW) if number >> bit & 1)
+    if triton_casts.is_fp_to_fp(form.spec):
+        found.update(triton_casts.rounding_of(form))
     if "fast" in found:
         found.update(FAST_MATH)
     found -= {"none", "fast"}
@@ -66,10 +68,25 @@ def conversion_of(form: Form) -> Conversion | None:
     return conversion._replace(flags=frozenset(flags - {rounding}), rounding=rounding)
 
 
+def fits_row(cast: Form) -> bool:
+    """False if the op does more, or other things, than its row's conversion."""
+    left_out = (cast.operand_types[index] for index in cast.spec.absent if index < len(cast.operand_types))
+    if not all(type_ and type_.text.rpartition(".")[2] == "none" for type_ in left_out):
+        return False
+    if Trait.SOMETIMES in cast.traits and conversion_of(cast) is None:
+        return False
+    return flags_of(cast) is not None
+
+
+def model_for_pair(first: CastSpelling, second: OpSpec) -> OpSpec:
+    """The cast in whose dialect two casts are written as one."""
+    return first.spec if triton_casts.reads_small_float(first.spec, first.conversion) else second
+
+
 def choose_spelling(wanted: Sequence[Conversion], like: OpSpec, dialects: Dialects) -> CastSpelling | None:
     """A cast of the same dialect that does one of the wanted conversions."""
     for conversion in wanted:
-        for spec in dialects.casts_like(like):
+        for spec in _candidates(like, dialects):
             meaning = CONVERSIONS[spec.conversion]
             offered = meaning(conversion.source, conversion.target)
             if offered is None or not (
@@ -83,6 +100,13 @@ def choose_spelling(wanted: Sequence[Conversion], like: OpSpec, dialects: Dialec
     return None
 
 
+def _candidates(like: OpSpec, dialects: Dialects) -> list[OpSpec]:
+    if triton_casts.is_fp_to_fp(like):
+        return [like, *dialects.rows_of("arith.extf")]
+    # MLIR 22 has no cast between floats of one width, so none is written where there was none.
+    return [spec for spec in dialects.casts_like(like) if spec is like or spec.conversion != "same-width-float"]
+
+
 def _does(offered: Conversion, wanted: Conversion) -> bool:
     if offered.kind is not wanted.kind:
         return False
@@ -93,7 +117,11 @@ def _does(offered: Conversion, wanted: Conversion) -> bool:
 
 def _lowers(offered: Conversion, spec: OpSpec, rounding: str) -> bool:
     source, target = offered.source, offered.target
-    if rounding and spec.conversion != "truncate-float":
+    if rounding and spec.conversion not in ("truncate-float", "same-width-float"):
+        return False
+    if triton_casts.is_fp_to_fp(spec):
+        return triton_casts.lowers(offered)
+    if spec.conversion == "same-width-float" and source == target:
         return False
     if offered.kind is Kind.ROUND and isinstance(target, FloatFormat) and target.is_scale:
         return False
@@ -115,6 +143,8 @@ def breaks_tosa(spelling: CastSpelling, steps: Sequence[CastSpelling]) -> bool:
 def respelt(form: Form, spelling: CastSpelling) -> str:
     """The form's template with the name and flags of another cast. Its types are not changed."""
     old, new = conversion_of(form), spelling.conversion
+    if triton_casts.is_fp_to_fp(form.spec) or triton_casts.is_fp_to_fp(spelling.spec):
+        return triton_casts.respelt(form, spelling.spec, new)
     edits: list[Edit] = []
     if spelling.spec.name != form.name:
         start = int(form.is_generic)

@@ -79,7 +79,21 @@ def _convert_tosa(source: Format, target: Format) -> Conversion | None:
     return _by_types(source, target, Kind.SATURATE, Kind.WRAP)
 
 
-CONVERSIONS: dict[str, Fixed | Callable[[Format, Format], Conversion | None]] = {
+def _between_floats(source: Format, target: Format) -> Conversion | None:
+    are_floats = isinstance(source, FloatFormat) and isinstance(target, FloatFormat)
+    return Conversion(Kind.ROUND, source, target) if are_floats else None
+
+
+def _same_bits(source: Format, target: Format) -> Conversion | None:
+    """A bitcast that also takes integers with a sign. Between two widths it splits or joins elements."""
+    is_elementwise = source.width == target.width and "index" not in (source.name, target.name)
+    return Conversion(Kind.BITS, source, target) if is_elementwise else None
+
+
+Meaning = Fixed | Callable[[Format, Format], Conversion | None]
+
+# Those that a dialect file may name.
+DECLARABLE: dict[str, Meaning] = {
     "sign-extend": Fixed(Kind.WRAP, "int", "int", "wider"),
     "zero-extend": Fixed(Kind.WRAP, "int", "int", "wider", signed=False, flags=("nneg",)),
     "truncate": Fixed(Kind.WRAP, "int", "int", "narrower", flags=("nsw", "nuw")),
@@ -95,6 +109,13 @@ CONVERSIONS: dict[str, Fixed | Callable[[Format, Format], Conversion | None]] = 
     "convert": _convert,
     "convert-onnx": _convert_onnx,
     "convert-tosa": _convert_tosa,
+}
+CONVERSIONS: dict[str, Meaning] = {
+    **DECLARABLE,
+    "same-width-float": Fixed(Kind.ROUND, "float", "float", "equal", flags=FAST_MATH),
+    "same-bits": _same_bits,
+    "convert-triton": _between_floats,
+    "quantized": lambda source, target: None,  # a quantized type is no number format: see `dialects.quant`
 }
 
 _TOSA_GROUPS = (

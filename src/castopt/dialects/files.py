@@ -8,15 +8,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from castopt.diagnostics import UsageError, unknown_name
-from castopt.dialects.conversions import CONVERSIONS
+from castopt.dialects.conversions import DECLARABLE
 from castopt.dialects.registry import Dialects
-from castopt.dialects.rows import ARROW, CAST_FUNCTIONAL, CAST_TO, FUNCTIONAL, INTO, SAME, TO
+from castopt.dialects.rows import ARROW, CAST_ARROW, CAST_FUNCTIONAL, CAST_TO, FUNCTIONAL, INTO, SAME, TO
 from castopt.ir.spec import OpSpec, Role, Trait
 
 VERSION = 1
 
 _OP_SYNTAX = {"to": TO, "into": INTO, "arrow": ARROW, "functional": FUNCTIONAL, "same": SAME}
-_CAST_SYNTAX = {"to": CAST_TO, "arrow": "% attrs : type(0) -> type(r0)", "functional": CAST_FUNCTIONAL}
+_CAST_SYNTAX = {"to": CAST_TO, "arrow": CAST_ARROW, "functional": CAST_FUNCTIONAL}
 _ROLES = {"cast": Role.CAST, "view": Role.VIEW, "monotone": Role.MONOTONE, "contraction": Role.CONTRACTION}
 _KEYS = {
     "cast": ("name", "syntax", "conversion"),
@@ -93,7 +93,7 @@ def _row(name: str, kind: str, entry: dict[str, Any]) -> OpSpec:
     traits = frozenset([Trait.PURE, *([Trait.ALIASES] if aliases else [])])
     row = OpSpec(name, _ROLES[kind], syntax, traits, takes="number", attributes="*")
     if kind == "cast":
-        return row._replace(conversion=_choice(entry, "conversion", CONVERSIONS))
+        return row._replace(conversion=_choice(entry, "conversion", DECLARABLE))
     data = entry.get("data", 1)
     if data != "all" and (type(data) is not int or data < 1):
         raise UsageError("'data' is how many leading operands hold the elements: a positive number, or \"all\"")

@@ -16,7 +16,7 @@ from castopt.dialects.rows import (
     rows,
     views,
 )
-from castopt.ir.spec import Role, Trait
+from castopt.ir.spec import OpSpec, Role, Trait
 
 TAKES = BUILTIN
 
@@ -24,6 +24,9 @@ _STRUCTURED = (Trait.STRUCTURED, Trait.ACCESSES)
 _NAMED = "settings ins operands outs operands settings (? -> results ?)"
 _WITH_BODY = "settings (? ins operands ?) (? outs operands ?) settings region attrs (? -> results ?)"
 _REDUCE = "ins operands outs operands settings ( any ) region"
+_PACK = "% (? padding_value operands ?) ... into %dest attrs : type(0) -> type(dest)"
+_TILING = "outer_dims_perm inner_dims_pos inner_tiles static_inner_tiles"
+_POOLINGS = "nhwc_max nhwc_min nchw_max nwc_max nwc_min ncw_max ndhwc_max ndhwc_min"
 _EXTREMES = "arith.maximumf arith.minimumf arith.maxnumf arith.minnumf"
 _THROUGH_BODY = carries("inputs -> input_arguments", "outputs yields -> arguments results")
 _ELEMENTWISE = "add=add sub=subtract mul=multiply div=divide div_unsigned=divide-unsigned"
@@ -65,6 +68,17 @@ _CONTRACTIONS = {
     "depthwise_conv_3d_ndhwc_dhwc": "nXYZc,pqrc,nxyzc",
 }
 
+
+def packing(dialect: str) -> list[OpSpec]:
+    """`pack` and `unpack`, which were in the tensor dialect before LLVM 21."""
+    found = [
+        *views(f"{dialect}: pack", _PACK, Trait.ACCESSES, when="padding_value", data=FIRST_TWO),
+        *views(f"{dialect}: pack", _PACK, Trait.ACCESSES, segments="data dest data _"),
+        *views(f"{dialect}: unpack", _PACK, Trait.ACCESSES),
+    ]
+    return [row._replace(destination=1, attributes=_TILING) for row in found]
+
+
 ROWS = [
     *rows(
         "linalg: generic", Role.GENERIC, _WITH_BODY, Trait.PURE, Trait.OPEN_REGIONS, *_STRUCTURED, carries=_THROUGH_BODY
@@ -82,6 +96,15 @@ ROWS = [
     *monotone("linalg: abs=abs negf=negate", _NAMED, *_STRUCTURED, data=FIRST, subscripts="*", takes="float"),
     *monotone("linalg: max=maximum min=minimum", _NAMED, *_STRUCTURED, data=FIRST_TWO, subscripts="*", takes="float"),
     *views("linalg: transpose broadcast", _NAMED, *_STRUCTURED, attributes="permutation dimensions"),
+    *packing("linalg"),
+    *monotone(
+        f"linalg: {' '.join(f'pooling_{layout}' for layout in _POOLINGS.split())}",
+        _NAMED,
+        *_STRUCTURED,
+        data=slice(0, 3, 2),  # the second input only gives the size of the window
+        takes="float",
+        attributes="strides dilations",
+    ),
     *(
         row
         for op, subscripts in _CONTRACTIONS.items()

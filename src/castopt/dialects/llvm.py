@@ -68,6 +68,7 @@ ROWS = [
     *views("llvm: select=select", SELECT[1], data=BRANCHES, attributes="fastmathFlags"),
     *views("llvm: extractelement", "% list attrs : type(0,r0.element)"),
     *views("llvm: insertelement", "% , % list attrs : type(1,r0,0.element)", data=FIRST_TWO),
+    *views("llvm: shufflevector", "% , % list attrs : type(0,1,r0.picked)", data=FIRST_TWO, attributes="mask"),
     *monotone("llvm: fneg=negate", SAME, takes=_FLOATS, attributes="fastmathFlags"),
     *monotone(f"llvm: {_ORDERING}", FUNCTIONAL, takes=_FLOATS, attributes="fastmathFlags"),
     *arithmetic("llvm: fadd=add fsub=subtract fmul=multiply fdiv=divide frem=remainder", SAME, takes=_FLOATS),

@@ -8,9 +8,9 @@ from importlib import import_module
 from castopt.ir.spec import OpSpec, Role
 
 BUILT_IN = (
-    *("affine", "arith", "bufferization", "builtin", "cf", "chlo", "complex", "func", "gpu", "linalg", "llvm"),
-    *("math", "memref", "migraphx", "onnx", "rock", "scf", "shape", "stablehlo", "tensor", "torch", "tosa", "tt"),
-    *("ub", "util", "vector"),
+    *("affine", "arith", "bufferization", "builtin", "cf", "chlo", "complex", "flow", "func", "gpu", "linalg"),
+    *("llvm", "math", "memref", "mhlo", "migraphx", "onnx", "quant", "rock", "scf", "sdy", "shape", "stablehlo"),
+    *("tensor", "torch", "tosa", "tt", "ttg", "ub", "util", "vector"),
 )
 
 # Names that are written without their dialect, now or in older versions of MLIR.

@@ -27,12 +27,13 @@ _UNROLLING = "forceUnroll useIndexDiffs features"
 
 ROWS = [
     *views("rock: transform", TO, Trait.ALIASES, Trait.PADS, attributes="transform"),
+    *views("rock: extract_slice", "attrs % list : type(0) -> type(r0)"),
     *rows("rock: alloc", Role.ALLOC, RESULT_ONLY),
     *rows("rock: dealloc", Role.QUERY, FIRST_ONLY, Trait.FREES),
     *rows(
         "rock: gemm",
         Role.CONTRACTION,
-        _GEMM,
+        _GEMM[:2],
         Trait.PURE,
         destination=2,
         segments="_ _ dest _ _",

@@ -8,6 +8,7 @@ from castopt.ir.spec import Carry, OpSpec, Role, Trait
 
 ANYTHING = "any"
 CAST_TO = "% flags attrs : type(0) to type(r0)"
+CAST_ARROW = "% attrs : type(0) -> type(r0)"
 CAST_FUNCTIONAL = "% attrs : ( type(0) ) -> type(r0)"
 FUNCTIONAL = "... : ( types(operands) ) -> results"
 ARROW = "... : types(operands) -> results"
@@ -15,6 +16,7 @@ SAME = "... : type(all)"
 TO = "... : type(0) to type(r0)"
 INTO = "... : type(0) into type(r0)"
 RESULT_ONLY = "... : type(r0)"
+FROM_ELEMENTS = "values attrs : type(r0,operands.element)"
 FIRST_ONLY = "... : type(0)"
 FIRST_TO_RESULT = "... : type(0) -> type(r0)"
 TERMINATOR = ("... : types(operands)", "attrs")
@@ -45,6 +47,7 @@ class Fields(TypedDict, total=False):
     takes: str
     products: str
     attributes: str
+    absent: tuple[int, ...]
     bounds: tuple[int | str, ...]
 
 

@@ -1,17 +1,21 @@
 """The tensor dialect."""
 
 from castopt.dialects.legality import BUILTIN
+from castopt.dialects.linalg import packing
 from castopt.dialects.rows import (
     ALL,
     ANYTHING,
+    CAST_TO,
     FIRST,
     FIRST_TWO,
+    FROM_ELEMENTS,
     FUNCTIONAL,
     INTO,
     RESULT_ONLY,
     TERMINATOR,
     TO,
     carries,
+    casts,
     control,
     pure,
     rows,
@@ -59,6 +63,9 @@ ROWS = [
         sizes="pad",
         attributes="nofold static_low static_high",
     ),
+    *casts("tensor", CAST_TO, {"bitcast": "same-bits"}, takes="float integer"),
+    *packing("tensor"),
+    *views("tensor: from_elements", FROM_ELEMENTS, data=ALL),
     *pure("tensor: from_elements", RESULT_ONLY),
     *control("tensor: generate", ANYTHING),
     *rows("tensor: yield", Role.YIELD, TERMINATOR),

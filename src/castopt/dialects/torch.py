@@ -2,6 +2,7 @@
 
 from castopt.dialects.rows import (
     ARROW,
+    BRANCHES,
     FIRST,
     FIRST_TWO,
     FUNCTIONAL,
@@ -23,19 +24,43 @@ _ON_TENSORS = "aten.add.Tensor=add aten.sub.Tensor=subtract aten.mul.Tensor=mult
 _ON_SCALARS = "aten.add.Scalar=add aten.sub.Scalar=subtract aten.mul.Scalar=multiply aten.div.Scalar=divide"
 _FUNCTIONS = "aten.exp aten.tanh aten.sigmoid aten.sqrt=sqrt aten.rsqrt aten.reciprocal=reciprocal aten.gelu aten.silu"
 
+_COPIES = {"aten._to_copy": 7, "aten.to.dtype_layout": 8}  # with their numbers of operands
+_PLACEMENT = (2, 3, 4)  # their layout, device and pinning
+_IMPORTED_VIEWS = """
+    onnx.Reshape onnx.Transpose onnx.Slice onnx.Squeeze onnx.Unsqueeze onnx.Flatten onnx.Expand onnx.Gather
+    onnx.Identity
+"""
+
+
+def _cast_of(count: int) -> str:
+    return f"{' , '.join('%' * count)} attrs : types(operands) -> type(r0)"
+
+
 ROWS = [
-    *casts("torch", "% , % , % , % , % attrs : types(operands) -> type(r0)", {"aten.to.dtype": "convert"}),
-    *casts("torch", "% , % attrs : types(operands) -> type(r0)", {"prims.convert_element_type": "convert"}),
+    *casts("torch", _cast_of(5), {"aten.to.dtype": "convert"}),
+    *casts("torch", _cast_of(2), {"prims.convert_element_type": "convert"}),
+    *(
+        row
+        for op, count in _COPIES.items()
+        for row in casts("torch", _cast_of(count), {op: "convert"}, Trait.SOMETIMES, absent=_PLACEMENT)
+    ),
+    *others(f"torch: {' '.join(_COPIES)}", ARROW),
+    *casts("torch", FUNCTIONAL, {"operator": "convert-onnx"}, when="onnx.Cast", attributes="name"),
+    *views("torch: operator", FUNCTIONAL, when=_IMPORTED_VIEWS, attributes="name"),
     *rows("torch: vtensor.literal", Role.CONSTANT, "( literal : type(element) ) attrs : type(r0)", Trait.PURE),
     *pure("torch: constant.int constant.float", ("literal attrs", "...")),
     *pure("torch: constant.bool constant.none constant.str constant.device", "..."),
-    *pure("torch: prim.ListConstruct", FUNCTIONAL),
+    *pure("torch: prim.ListConstruct", FUNCTIONAL, Trait.LISTS),
     *views("torch: aten.view aten.reshape aten._unsafe_view aten.flatten.using_ints aten.unflatten.int", ARROW),
     *views("torch: aten.permute aten.transpose.int aten.t aten.flip aten.contiguous aten.clone", ARROW),
     *views("torch: aten.slice.Tensor=slice aten.select.int=slice aten.expand aten.broadcast_to", ARROW),
     *views("torch: aten.squeeze aten.squeeze.dim aten.unsqueeze prims.collapse prims.split_dim", ARROW),
+    *views("torch: aten.detach aten.alias aten.narrow aten.repeat aten.roll", ARROW),
+    *views("torch: aten.index_select=gather aten.gather=gather aten.embedding=gather", ARROW),
+    *views("torch: aten.where.self=select", ARROW, data=BRANCHES),
+    *views("torch: aten.cat aten.stack", ARROW, Trait.LISTED),
     *monotone("torch: aten.neg=negate aten.abs=abs aten.relu aten.relu6", ARROW, data=FIRST, takes=_FLOATS),
-    *monotone("torch: aten.amax aten.amin aten.max aten.min", ARROW, data=FIRST, takes=_FLOATS),
+    *monotone("torch: aten.amax aten.amin aten.max aten.min aten.max_pool2d", ARROW, data=FIRST, takes=_FLOATS),
     *monotone("torch: aten.clamp aten.hardtanh", ARROW, data=FIRST, takes=_FLOATS, bounds=(1, 2)),
     *monotone("torch: aten.clamp_min aten.clamp_max", ARROW, data=FIRST, takes=_FLOATS, bounds=(1,)),
     *monotone("torch: aten.maximum=maximum aten.minimum=minimum", ARROW, takes=_FLOATS),

@@ -1,8 +1,21 @@
 """The vector dialect."""
 
 from castopt.dialects.legality import BUILTIN
-from castopt.dialects.rows import FIRST_TWO, SAME, TO, arithmetic, monotone, pure, views
-from castopt.ir.spec import Trait
+from castopt.dialects.rows import (
+    ALL,
+    CAST_TO,
+    FIRST_TWO,
+    FROM_ELEMENTS,
+    SAME,
+    TO,
+    arithmetic,
+    casts,
+    monotone,
+    pure,
+    rows,
+    views,
+)
+from castopt.ir.spec import Role, Trait
 
 TAKES = BUILTIN
 
@@ -10,11 +23,17 @@ _PLACES = "permutation offsets sizes strides static_position"
 _EXTREMES = "maximumf minimumf maxnumf minnumf"
 _REDUCTION = "... : type(0) into type(r0,1?)"
 _MULTI_REDUCTION = "... : type(0) to type(r0,1)"
+_CONTRACT = "... : type(0) , type(1) into type(2,r0)"
 _KINDS = "kind fastmath reduction_dims"
 _HINTS = "nontemporal alignment in_bounds permutation_map"
 _TRANSFER = (Trait.ACCESSES, Trait.PADS)
 
 ROWS = [
+    *casts("vector", CAST_TO, {"bitcast": "same-bits"}, Trait.SOMETIMES),
+    *pure("vector: bitcast", TO),  # that splits or joins elements
+    *views("vector: from_elements", FROM_ELEMENTS, data=ALL),
+    *views("vector: shuffle", "% , % list attrs : type(0,r0.picked) , type(1)", data=FIRST_TWO, attributes="mask"),
+    *views("vector: interleave", "% , % attrs : type(0,1) -> type(r0)", data=FIRST_TWO),
     *views("vector: shape_cast broadcast transpose extract_strided_slice", TO, attributes=_PLACES),
     *views("vector: extract", "... : type(r0) from type(0)", attributes=_PLACES),
     *views("vector: insert insert_strided_slice", "... : type(0) into type(1,r0)", data=FIRST_TWO, attributes=_PLACES),
@@ -51,7 +70,18 @@ ROWS = [
     *monotone("vector: multi_reduction", _MULTI_REDUCTION, when=_EXTREMES, takes="float", attributes=_KINDS),
     *pure("vector: reduction", _REDUCTION, Trait.SUMS, when="add"),
     *pure("vector: multi_reduction", _MULTI_REDUCTION, Trait.SUMS, when="add"),
+    *pure("vector: reduction", _REDUCTION),
+    *pure("vector: multi_reduction", _MULTI_REDUCTION),
     *arithmetic("vector: fma=multiply-add", SAME, takes="float"),
-    *pure("vector: contract=multiply-add", "... : type(0) , type(1) into type(2,r0)", Trait.SUMS),
+    *rows(
+        "vector: contract=multiply-add",
+        Role.CONTRACTION,
+        _CONTRACT,
+        *(Trait.PURE, Trait.ACCUMULATES, Trait.SUMS, Trait.UNMIXED),
+        destination=2,
+        products="float:float signless:signless",
+        attributes="indexing_maps iterator_types kind fastmath",
+    ),
+    *pure("vector: contract=multiply-add", _CONTRACT, Trait.SUMS),
     *pure("vector: outerproduct=multiply-add", "... : type(0) , type(1)", Trait.SUMS),
 ]

@@ -152,6 +152,11 @@ class Operation:
     def has(self, trait: Trait) -> bool:
         return trait in self.form.traits
 
+    @property
+    def has_implied_body(self) -> bool:
+        """Whether it is a named op of linalg in generic form. MLIR itself drops that body when it prints the op."""
+        return bool(self.regions) and self.has(Trait.STRUCTURED) and not self.has(Trait.OPEN_REGIONS)
+
     def states_type_of(self, index: int) -> bool:
         """Whether the op's text has the type of an operand in a known place, so that it can change."""
         types = self.form.operand_types

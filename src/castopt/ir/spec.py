@@ -66,6 +66,10 @@ class Trait(Choice):
     CATCH_ALL = auto()  # only its types are known, and not what it computes
     ANY_CONTAINER = auto()  # a cast that takes scalars, vectors and tensors
     PLAIN_NAMES = auto()  # MLIR 22 cannot read `%r#1` among some of its operands
+    LISTS = auto()  # makes a list of its operands
+    LISTED = auto()  # takes its data in a list
+    UNMIXED = auto()  # a contraction that MLIR lowers only if its inputs have the type of its result
+    SOMETIMES = auto()  # a cast only between the types that its conversion covers; for others the next row is tried
     LOOSE = auto()  # a cast whose verifier checks little
 
 
@@ -93,6 +97,7 @@ class OpSpec(NamedTuple):
     takes: str = ""  # the element types of its data, in the notation of `dialects.legality`
     products: str = ""  # of a contraction: the legal `inputs:results`, in the same notation
     attributes: str = ""  # the inherent ones that do not change what its role says; `*` is any
+    absent: tuple[int, ...] = ()  # operands that must be left out, as `none`; otherwise the next row is tried
     bounds: tuple[int | str, ...] = ()  # operands and attributes that hold a number to clamp to
 
     @property

@@ -37,7 +37,7 @@ def spell(composition: Composition, first: CastSpelling, outer: Cast, source: Ty
     if composition.is_identity and source == outer.result_type:
         return GONE
     spec, ends = outer.op.spec, f"{first.conversion.source.name} to {outer.conversion.target.name}"
-    spelling = build.spelling_for(composition.conversions, outer.op, rewriter)
+    spelling = build.spelling_for(composition.conversions, outer.op, rewriter, first)
     # Whether a cast may also change a size or a layout is up to its own dialect.
     is_reshaped = source.with_scalar(outer.source_type.scalar) != outer.source_type
     if spelling is None or (is_reshaped and first.spec.dialect != spec.dialect):

@@ -6,7 +6,7 @@ from functools import partial
 
 from castopt.analysis.casts import as_cast
 from castopt.analysis.structured import as_generic
-from castopt.analysis.transfers import Transfer, compare_of
+from castopt.analysis.transfers import Transfer, compare_of, list_of
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer
@@ -75,11 +75,12 @@ class _Edit:
         if op.role is Role.GENERIC:
             result = generics.add_result(value, self._suffix, rewriter)
             return [op.body.arguments[-1], result]
-        compare = compare_of(op) if node.transfer and node.transfer.role is Role.MONOTONE else None
-        own_compare = rewriter.clone(compare, self._suffix) if compare else None
+        # The comparison of a select, or the list of a concatenation, belongs to its op.
+        part = compare_of(op) if node.transfer and node.transfer.role is Role.MONOTONE else list_of(op)
+        own_part = rewriter.clone(part, self._suffix) if part else None
         copy = rewriter.clone(op, self._suffix)
-        if own_compare:
-            rewriter.set_operand(copy, 0, own_compare.result)
+        if own_part:
+            rewriter.set_operand(copy, 0, own_part.result)
         return [copy.result]
 
     def transfers_into(self, node: Node, values: list[Value]) -> list[Transfer]:

@@ -13,7 +13,7 @@ from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role
 from castopt.ir.types import Pointer, Type
-from castopt.retype.plan import Entry, Fold, Plan
+from castopt.retype.plan import GONE, Entry, Fold, Plan
 from castopt.rewrite import build
 from castopt.rewrite.rewriter import Place, Rewriter
 from castopt.semantics.conversion import Conversion
@@ -97,11 +97,14 @@ class NumberGoal(Goal):
 
     def fold(self, cast: Operation) -> Fold | Kept:
         last = as_cast(cast)
-        if last is None or not last.changes_only_elements or last.source_type == last.result_type:
-            return Kept("cast-does-more", "a cast of the elements does more, or less, than convert them", cast)
+        does_more = Kept("cast-does-more", "a cast of the elements does more, or less, than convert them", cast)
+        if last is None or last.source_type == last.result_type:
+            return does_more
         if last.conversion.is_lossless and (kept := last.why_contraction_needs_it()):
             return kept
-        return self.fold_cast(last)
+        fold = self.fold_cast(last)
+        # A cast that also changes strides or sizes stays to do that.
+        return does_more if fold == GONE and not last.changes_only_elements else fold
 
     @abstractmethod
     def fold_cast(self, cast: Cast) -> Fold | Kept: ...

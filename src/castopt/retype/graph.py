@@ -168,7 +168,7 @@ def _why_no_new_use(cast: Operation) -> Outcome:
 def _can_copy(transfer: Transfer) -> bool:
     op = transfer.op
     if transfer.role is not Role.GENERIC:
-        return transfer.role in _COPIED_ROLES and not op.regions
+        return transfer.role in _COPIED_ROLES and (not op.regions or op.has_implied_body)
     # An output that the body reads is computed from itself.
     argument = transfer.targets[0]
     return generics.can_grow(op) and (argument.index < op.input_count or not argument.uses)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from castopt.analysis.casts import Cast
 from castopt.analysis.destinations import empty_behind
-from castopt.dialects.casts import CastSpelling, breaks_tosa, choose_spelling, respelt
+from castopt.dialects.casts import CastSpelling, breaks_tosa, choose_spelling, model_for_pair, respelt
 from castopt.ir.attributes import has_attribute, has_discardable_attributes
 from castopt.ir.core import Operation, Value
 from castopt.ir.spec import Role, Trait
@@ -19,9 +19,12 @@ from castopt.semantics.conversion import Conversion
 from castopt.syntax.write import structured, templates
 
 
-def spelling_for(wanted: Sequence[Conversion], model: Operation, rewriter: Rewriter) -> CastSpelling | None:
-    """A cast that does one of the wanted conversions, and can be written in place of `model`."""
-    return choose_spelling(wanted, model.spec, rewriter.module.forms.dialects)
+def spelling_for(
+    wanted: Sequence[Conversion], model: Operation, rewriter: Rewriter, skipped: CastSpelling | None = None
+) -> CastSpelling | None:
+    """A cast that does one of the wanted conversions, and can be written in place of `model` and one before it."""
+    like = model_for_pair(skipped, model.spec) if skipped else model.spec
+    return choose_spelling(wanted, like, rewriter.module.forms.dialects)
 
 
 def recast(cast: Operation, spelling: CastSpelling, source: Value, rewriter: Rewriter) -> None:
@@ -34,7 +37,7 @@ def recast(cast: Operation, spelling: CastSpelling, source: Value, rewriter: Rew
 
 def new_spelling(wanted: Sequence[Conversion], model: Cast, rewriter: Rewriter) -> CastSpelling | None:
     """The same for a new cast, unless the form of the model names its target outside its type."""
-    if len(model.op.operands) > 1 or has_attribute(model.op, "to"):
+    if len(model.op.operands) > 1 or has_attribute(model.op, "to") or has_attribute(model.op, "torch.onnx.to"):
         return None
     spelling = spelling_for(wanted, model.op, rewriter)
     return None if spelling is None or breaks_tosa(spelling, [model.spelling]) else spelling

@@ -21,7 +21,7 @@ from castopt.rewrite.history import History
 from castopt.rewrite.options import Option, Setting
 from castopt.rewrite.rule import AnyRule
 from castopt.syntax.parser import ParsedModule
-from castopt.syntax.write import templates
+from castopt.syntax.write import structured, templates
 from castopt.syntax.write.restate import restated
 
 Memo = TypeVar("Memo")
@@ -56,7 +56,9 @@ class Rewriter:
     def finish_round(self) -> None:
         stale, self._stale = self._stale, {}
         for op, self.rule in stale.items():
-            if not op.erased:
+            if not op.erased and _has_stale_body(op):
+                self.create_in_place_of(op, structured.named(op), op.operands)
+            elif not op.erased:
                 self.respell(op, restated(op))
         self.worklist.clear()
         self.analyses = Analyses(self.module.ops)
@@ -127,8 +129,9 @@ class Rewriter:
         self.erase(op)
 
     def clone(self, op: Operation, suffix: str, before: Operation | None = None) -> Operation:
-        """A copy of an op with one result and no regions."""
-        copy = self.create(op.form.template, op.operands, before or op, op, [self.fresh_name(op.result, suffix)])
+        """A copy of an op with one result, and no regions but an implied body."""
+        template = structured.named(op) if op.has_implied_body else op.form.template
+        copy = self.create(template, op.operands, before or op, op, [self.fresh_name(op.result, suffix)])
         copy.result.type = op.result.type
         self.restate(copy)
         return copy
@@ -244,6 +247,12 @@ class Rewriter:
         self.module.edit_count += 1
         self._touched.ops[op] = self.rule
         self.worklist.append(op)
+
+
+def _has_stale_body(op: Operation) -> bool:
+    """Such an op is written in custom form, which leaves the body to MLIR."""
+    arguments = op.body.arguments if op.has_implied_body and op.regions[0].blocks else ()
+    return any(value.type and value.type.scalar != argument.type for value, argument in zip(op.operands, arguments))
 
 
 def after(value: Value) -> Place:

@@ -6,7 +6,7 @@ import re
 
 from castopt.diagnostics import MalformedError, Source
 from castopt.dialects import Dialects
-from castopt.dialects.casts import flags_of
+from castopt.dialects.casts import fits_row
 from castopt.ir.form import KEEP, Form
 from castopt.ir.items import REGION_MARK, VALUE_MARK, VERBATIM_MARK, Item, integer, words
 from castopt.ir.spec import CAST_ROLES, OpSpec, Role, Trait
@@ -46,7 +46,8 @@ class FormReader:
         self._variants = Variants(self.read_type, self._new_form)
 
     def knows(self, name: str) -> bool:
-        return self.dialects.find(name) is not None
+        """False for an op that is known only with certain words in it, such as `torch.operator "onnx.Cast"`."""
+        return (row := self.dialects.find(name)) is not None and not row.when
 
     def read(self, name: str, text: str) -> tuple[Form, list[str], str]:
         """The form of a statement, its value names, and its location."""
@@ -146,6 +147,8 @@ def _reads_like_its_row(spec: OpSpec, template: str, is_generic: bool) -> bool:
         return True
     if Trait.FUSED in spec.traits or (any("%dest" in pattern for pattern in spec.syntax) and spec.destination is None):
         return False
+    if Trait.STRUCTURED in spec.traits and not spec.when:
+        return True  # its body follows from its name: see `Operation.has_implied_body`
     has_implied_body = bool(spec.when) or spec.role not in (Role.FUNCTION, Role.OTHER)
     return Trait.OPEN_REGIONS in spec.traits or not has_implied_body or REGION_MARK not in template
 
@@ -156,7 +159,7 @@ def _has_only_known_flags(form: Form) -> bool:
         if any("." not in key and key not in listed for key in form.attributes):
             return False
     if form.role is Role.CAST:
-        return flags_of(form) is not None
+        return fits_row(form)
     is_ordered = bool(integer(form.attributes.get("ordering", ())))
     return not (Trait.ACCESSES in form.traits and is_ordered)
 

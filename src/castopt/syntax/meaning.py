@@ -8,7 +8,7 @@ from castopt.diagnostics import MalformedError
 from castopt.ir.form import Form, Parts, TypeSlot
 from castopt.ir.items import VALUE_MARK, Item, integer
 from castopt.ir.spec import CAST_ROLES, Role, Trait
-from castopt.ir.types import BOOL, INDEX, Shaped, Type, is_buffer, is_tensor
+from castopt.ir.types import BOOL, INDEX, Shaped, Type, dimensions_text, is_buffer, is_tensor
 from castopt.syntax.bindings import bound_values, initial_values
 from castopt.syntax.patterns import (
     MAY_BE_DICTIONARY,
@@ -175,6 +175,8 @@ class _Reading:
             return
         if owners == ["all"]:
             owners = [*map(str, range(len(self._operands))), "r0"]
+        if owners[-1] == "operands.element":
+            owners = [*owners[:-1], *(f"{index}.element" for index in range(len(self._operands)))]
         operands: list[int] = []
         results: list[int] = []
         for owner in filter(None, owners):
@@ -182,7 +184,7 @@ class _Reading:
             is_result = name[0] == "r"
             index = self._named[name] if name in self._named else int(name.strip("r?"))
             if is_result:
-                self._results[index] = _derive(type_, derivation)
+                self._results[index] = self._picked(type_) if derivation == "picked" else _derive(type_, derivation)
             elif index < len(self._operands):
                 self._operands[index] = _derive(type_, derivation)
             elif name.endswith("?"):
@@ -192,6 +194,16 @@ class _Reading:
             if not derivation:
                 (results if is_result else operands).append(index)
         self._slots.append(TypeSlot(item, type_, operands, results))
+
+    def _picked(self, vector: Type) -> Type:
+        """What a shuffle makes of a vector: one row for each entry of its mask."""
+        mask = next((item for item in self._items if item.type == "SQUARE"), None)
+        if mask is None or not isinstance(vector, Shaped) or vector.kind != "vector" or vector.container.detail:
+            raise _NoMatchError
+        shape = (len(mask.entries()), *(vector.shape or ())[1:])
+        return Shaped(
+            vector.container._replace(shape=shape, opening=f"vector<{dimensions_text(shape)}"), vector.element
+        )
 
     def _tie_results(self, input_count: int, attributes: dict[str, Sequence[Item]]) -> int:
         if self._form.is_generic:

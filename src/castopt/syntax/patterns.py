@@ -7,6 +7,8 @@ A pattern lists, with spaces between them, what follows the op's name:
     operands            `(%a, %b : T, U)`
     type(0,r0,dest,1?)  a type, and whose it is: operands by position (`?` if optional), results as `r0`, or `all`
     type(0,r0.element)  the result has this type's element type; likewise .bool and .index
+    type(0,r0.picked)   the result has one of this vector's rows for each entry of the op's list
+    type(r0,operands.element)   every operand has this type's element type
     type(element)       the type of what a constant or a pointer holds
     types(operands)     a type for each operand; likewise types(results). type() and types() belong to nobody
     types(last)         a type for each of the last operands

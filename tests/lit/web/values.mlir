@@ -70,10 +70,9 @@ func.func @f(%x: tensor<2xf16>, %y: tensor<2xbf16>, %z: tensor<2xf32>) {
 // -----
 
 // CHECK: a cast of the elements does more, or less, than convert them
-func.func @f(%x: tensor<?xi8>) {
-  %a = tosa.cast %x : (tensor<?xi8>) -> tensor<?xi16>
-  %v = tosa.identity %a : (tensor<?xi16>) -> tensor<?xi16>
-  %b = tosa.cast %v : (tensor<?xi16>) -> tensor<4xi32>
+func.func @f() {
+  %a = arith.constant dense<[1, 2]> : tensor<2xi16>
+  %b = tosa.cast %a : (tensor<2xi16>) -> tensor<?xi8>
   return
 }
 

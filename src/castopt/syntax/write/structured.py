@@ -1,10 +1,11 @@
-"""Templates for linalg's ops: a generic with one more operand, an elementwise one, and a matmul."""
+"""Templates for linalg's ops: a generic with one more operand, an elementwise one, a matmul, and any named op."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from castopt.ir.affine import projection, read_affine_map
+from castopt.ir.attributes import integers_in
 from castopt.ir.core import Operation
 from castopt.ir.form import Edit, Form, edited
 from castopt.ir.items import REGION_MARK, VALUE_MARK, Item, integer, text_of
@@ -12,6 +13,7 @@ from castopt.ir.types import Shaped, Type
 from castopt.syntax.write.templates import listed, marks
 
 _OWN_ATTRIBUTES = ("indexing_maps", "iterator_types", "operandSegmentSizes", "doc", "library_call", "attrs", "cast")
+_LISTS = ("permutation", "dimensions")  # written after the operands, by ops that state no result
 
 
 def map_items(form: Form) -> list[Item] | None:
@@ -87,8 +89,22 @@ def matmul(generic: Operation, inputs: Sequence[Type], maps: Sequence[tuple[int,
     return " ".join([*parts, *(f"-> {result.type}" for result in generic.results)])
 
 
-def _other_attributes(form: Form) -> list[str]:
-    others = {key: value for key, value in form.attributes.items() if key not in _OWN_ATTRIBUTES}
+def named(op: Operation) -> str:
+    """The custom form of a named op that is in generic form, with the types that its values have now."""
+    form, types = op.form, [value.type for value in op.operands]
+    inputs, outputs = types[: op.input_count], types[op.input_count :]
+    maps = [f"indexing_maps = {text_of(value)}" for key, value in form.attributes.items() if key == "indexing_maps"]
+    lists = [f"{key} = {list(integers_in(form.attributes[key][0]))}" for key in _LISTS if form.attributes.get(key)]
+    others = _other_attributes(form, (*_LISTS, "indexing_maps", "operandSegmentSizes", "operand_segment_sizes"))
+    attributes = [f"{{{', '.join(others)}}}"] if others else []
+    operands = f"ins({marks(len(inputs))} : {listed(inputs)}) outs({marks(len(outputs))} : {listed(outputs)})"
+    if lists:
+        return " ".join([op.name, operands, *lists, *attributes])
+    return " ".join([op.name, *maps, *attributes, operands, *(f"-> {result.type}" for result in op.results)])
+
+
+def _other_attributes(form: Form, own: Sequence[str] = _OWN_ATTRIBUTES) -> list[str]:
+    others = {key: value for key, value in form.attributes.items() if key not in own}
     keys = {key: key if key.replace(".", "_").isidentifier() else f'"{key}"' for key in others}
     return [f"{keys[key]} = {text_of(value)}" if value else keys[key] for key, value in others.items()]
 
