@@ -78,6 +78,8 @@ class Aliases(Protocol):
 
     def definition(self, name: str) -> Sequence[Item] | None: ...
 
+    def text(self, name: str) -> str: ...
+
 
 def too_deep() -> MalformedError:
     return MalformedError(f"types and attributes are nested more than {MAX_NESTING} deep")

@@ -53,6 +53,8 @@ class FormReader:
         """The form of a statement, its value names, and its location."""
         if name[0] in "#!{":
             return self._definition(name, text), [], ""
+        if REGION_MARK not in text:
+            return self._read_op(text)  # the line reader remembers these itself
         if known := self._by_text.get(text):
             return known[0], known[1].copy(), known[2]
         form, names, location = self._read_op(text)

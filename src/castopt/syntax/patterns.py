@@ -132,6 +132,8 @@ def flatten(items: Sequence[Item]) -> tuple[list[Item], str]:
 
 def dictionary_of(item: Item) -> Item | None:
     """The braces of `{...}`, of `<{...}>`, or of an alias for them."""
+    if item.type == "ATTRIBUTE_NAME" and not item.phrase.aliases.text(item.head).startswith(("{", "#")):
+        return None  # without parsing it, as most are affine maps
     inner = item.children[0] if item.head == "<" and len(item.children) == 1 else item.resolved()
     return inner if inner.type == "BRACE" else None
 

@@ -95,6 +95,10 @@ class AliasTable:
         self._texts.setdefault(name, text)
         return is_new
 
+    def text(self, name: str) -> str:
+        """Empty if there is no such alias."""
+        return self._texts.get(name, "")
+
     def definition(self, name: str) -> Sequence[Item] | None:
         if name not in self._items and name in self._texts:
             self._items[name] = parse_phrase(self._texts[name], self)

@@ -202,7 +202,15 @@ class Scanner:
             return False  # a successor, one of whose types has parentheses
         if breaks_line or found["sure"] or found["definition"]:
             return True
-        return found[0][0] != "%" and (statement.name[0] in '"#!' or self._forms.knows(statement.name))
+        if found[0][0] == "%":
+            return False
+        return statement.name[0] in '"#!' or self._forms.knows(statement.name) or self._is_terminator(found)
+
+    def _is_terminator(self, name: re.Match[str]) -> bool:
+        """A known one, followed by its operands or by the end of its region."""
+        row = self._forms.dialects.find(name[0])
+        is_followed = self._text.startswith(("%", "}"), self._skip_trivia(name.end()))
+        return row is not None and row.role in (Role.RETURN, Role.YIELD) and is_followed
 
     def _ends_in_colon(self, label: int) -> bool:
         """Whether a colon follows the parentheses after a block's name."""

@@ -29,8 +29,6 @@ _VARIABLE = (
 )
 _SPLIT_VARIABLE = re.compile(f"({'|'.join(_VARIABLE)})").split
 
-_TYPE_LISTS = ("operand_types", "result_types", "argument_types", "return_types")
-
 
 class Variants:
     def __init__(self, read_type: Callable[[str], Type], understand: Callable[[str], Form]) -> None:
@@ -42,7 +40,7 @@ class Variants:
         parts = _SPLIT_VARIABLE(template) if len(template) <= _LONGEST_COMPARED else [template]
         if len(parts) == 1:
             return self._understand(template)
-        parts[1::2] = [part[0] * len(part) if part[0] in '<@^"' else "0" * len(part) for part in parts[1::2]]
+        parts[1::2] = [(part[0] if part[0] in '<@^"' else "0") * len(part) for part in parts[1::2]]
         models = self._models.setdefault(tuple(parts), [])
         for model in models:
             if variant := model.variant(template, self._read_type):
@@ -68,7 +66,8 @@ class _Model:
                 return None
             if not isinstance(slot.type, Scalar):
                 places.setdefault(id(slot.type), (slot.type, []))[1].append(slice(slot.item.start, slot.item.end))
-        stated = (type_ for name in _TYPE_LISTS for type_ in getattr(self.form, name) or ())
+        form = self.form
+        stated = (*form.operand_types, *form.argument_types, *(form.result_types or ()), *(form.return_types or ()))
         if any(type_ and not isinstance(type_, Scalar) and id(type_) not in places for type_ in stated):
             return None
         return list(places.values()) if len({type_ for type_, _ in places.values()}) == len(places) else None
@@ -112,10 +111,15 @@ def _with_types(model: Form, template: str, types: dict[int, Type]) -> Form:
     form.role, form.traits, form.is_generic, form.misread = model.role, model.traits, model.is_generic, model.misread
     form.bindings, form.operand_slots = model.bindings, model.operand_slots
     form.data, form.destination, form.input_count = model.data, model.destination, model.input_count
-    for name in _TYPE_LISTS:
-        listed = getattr(model, name)
-        setattr(form, name, [types.get(id(type_), type_) for type_ in listed] if listed and types else listed)
+    form.operand_types = model.operand_types and _replaced(model.operand_types, types)
+    form.argument_types = model.argument_types and _replaced(model.argument_types, types)
+    form.result_types = model.result_types and _replaced(model.result_types, types)
+    form.return_types = model.return_types and _replaced(model.return_types, types)
     return form
+
+
+def _replaced(listed: Sequence[Type | None], types: dict[int, Type]) -> Sequence[Type | None]:
+    return list(map(types.get, map(id, listed), listed)) if types else listed
 
 
 class _CopiedParts(Parts):

@@ -77,3 +77,10 @@ func.func @successor_with_parentheses_in_a_type(%f: (i8) -> i8) {
 ^next(%g: (i8) -> i8):
   return
 }
+
+// -----
+
+// CHECK-LABEL: @terminator_after_an_unknown_op
+// CHECK-NEXT: %y = t.op %x return never : i8{{$}}
+// CHECK-NEXT: return %y : i8
+func.func @terminator_after_an_unknown_op(%x: i8) -> i8 { %y = t.op %x return never : i8 return %y : i8 }
