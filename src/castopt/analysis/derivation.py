@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.contents import Contents, Memory
-from castopt.analysis.dataflow import Solver
 from castopt.analysis.effects import may_write
 from castopt.analysis.sums import is_sum, is_summed
 from castopt.analysis.transfers import Transfer
@@ -21,13 +20,15 @@ Node = Value | Contents | Operation
 Step = Use | Contents | Operation  # an edge: an operand, or a node that goes straight into another
 
 _HANDING_ON = frozenset({Role.GENERIC, Role.CONTROL, Role.BRANCH, Role.CALL, Role.YIELD, Role.RETURN})
+_MOVING = frozenset(
+    {Role.CAST, Role.UNREALIZED_CAST, Role.SHAPE_CAST, Role.VIEW, Role.GENERIC, Role.CONTROL, Role.OPAQUE}
+)
 
 
 class Derivation:
     def __init__(self, analyses: Analyses) -> None:
         self.memory = Memory(analyses)
         self._transfers = analyses.transfers
-        self._latest = Solver[Node, int](_Latest(self))
 
     def nodes(self, value: Value) -> Sequence[Node]:
         return self.memory.all_contents(value) if is_buffer(value.type) else [value]
@@ -74,13 +75,6 @@ class Derivation:
             return step
         value = step[0].operands[step[1]]
         return self.memory.read_by(step[0], value) if is_buffer(value.type) else value
-
-    def latest(self, node: Node) -> int:
-        """How far into the source the last op is that a node is made from.
-
-        Edits only cut ways short, so what is worked out stays true of the ops of the input.
-        """
-        return self._latest.fact(node)
 
     def _made_by(self, op: Operation, value: Value) -> Node:
         return self.memory.written_by(op, value) if is_buffer(value.type) else value
@@ -135,20 +129,11 @@ def _leaves_block(op: Operation) -> bool:
     return op.block.last is op and not (op.results or op.regions or may_write(op))
 
 
+def may_hand_on(node: Node) -> bool:
+    """Whether what comes out of a node may be what went in."""
+    return not isinstance(node, Operation) or node.form.role in _MOVING
+
+
 def place_of(node: Node) -> int:
     op = node if isinstance(node, Operation) else node.owner if isinstance(node, Value) else node.statement
     return op.start if op and op.spans else 0
-
-
-class _Latest:
-    def __init__(self, derivation: Derivation) -> None:
-        self._derivation = derivation
-
-    def initial(self, node: Node) -> int:
-        return place_of(node)
-
-    def inputs(self, node: Node) -> list[Node]:
-        return [self._derivation.source(step) for step in self._derivation.before(node)]
-
-    def update(self, node: Node, fact: int, inputs: Sequence[int]) -> int:
-        return max(fact, *inputs)

@@ -75,9 +75,9 @@ class Flow:
         if op is not None and Role.ALLOC not in self.roles and _loads_from_allocation(op):
             return op.operands[0]  # the most common load, answered without a walk
         origin = self._origins.fact(node := self.node(value))
-        if origin is not None and origin.op is not None and origin.op.erased:
+        while origin is not None and origin is not node and origin.op is not None and origin.op.erased:
             self._origins.forget([origin, node])
-            return self._origins.fact(node)
+            origin = self._origins.fact(node)
         return origin
 
     def is_constant(self, node: Value) -> bool:

@@ -8,25 +8,26 @@ A question is answered from whichever side is smaller, in a bounded number of st
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.casts import as_cast
 from castopt.analysis.constants import splat_of
 from castopt.analysis.contents import Contents
-from castopt.analysis.derivation import Derivation, Node, Step, place_of
+from castopt.analysis.derivation import Derivation, Node, Step, may_hand_on, place_of
 from castopt.analysis.sensitivity import Sensitivity
+from castopt.analysis.walks import OutOfStepsError, Shortcuts, Walker
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.spec import Role, Trait
 
-_STEP_LIMITS = (200, 2000, 20_000)
+_FEW_STEPS = (60, 300)
+_MANY_STEPS = (2000, 20_000)
 _STEPS_FOR_EACH_USE = 50
 _SPARE_STEPS_FOR_EACH_OP = 20
-_NEARBY = 50
 _ADDITIONS = ("add", "subtract", "multiply-add")
-_HOLDING = (Role.CAST, Role.VIEW, Role.SHAPE_CAST, Role.GENERIC, Role.CONTROL, Role.UNREALIZED_CAST)
 
 
 class Change(NamedTuple):
@@ -43,93 +44,99 @@ class Conflict(NamedTuple):
 class Versions:
     def __init__(self, analyses: Analyses) -> None:
         self._derivation = Derivation(analyses)
-        self._sensitivity = Sensitivity(analyses)
-        # For the searches that pass the first limit, which would be slow if they were many.
-        self._spare_steps = 2 * sum(_STEP_LIMITS) + _SPARE_STEPS_FOR_EACH_OP * len(analyses.ops())
+        self._sensitivity = Sensitivity(analyses, self._derivation)
+        self._shortcuts: Shortcuts | None = None  # made once a search has been long
+        # For the searches that run out of steps, which would be slow if they were many.
+        self._spare_steps = 2 * sum(_MANY_STEPS) + _SPARE_STEPS_FOR_EACH_OP * len(analyses.ops())
 
     def conflict(self, change: Change) -> Conflict | None:
         self._derivation.memory.catch_up()
         allowance = _STEPS_FOR_EACH_USE * max(len(change.uses) + len(change.wide) - 2, 0)
-        for limit in _STEP_LIMITS if self._spare_steps > 0 else _STEP_LIMITS[:1]:
-            for side in (_Search.from_other_versions, _Search.from_changed_uses):
-                search = _Search(self._derivation, self._sensitivity, change, limit + allowance)
-                search.prunes = limit == _STEP_LIMITS[-1]
-                with suppress(_OutOfStepsError):
-                    return side(search)
-                self._spare_steps -= 0 if limit == _STEP_LIMITS[0] else limit
+        for limit in (*_FEW_STEPS, *(_MANY_STEPS if self._spare_steps > 0 else ())):
+            for side in (_Search.from_changed_uses, _Search.from_other_versions):
+                walker = Walker(self._derivation, limit + allowance, self._shortcuts)
+                with suppress(OutOfStepsError):
+                    return side(_Search(walker, self._sensitivity, change))
+                self._spare_steps -= limit if limit in _MANY_STEPS else 0
+            if limit == _FEW_STEPS[-1]:
+                self._shortcuts = self._shortcuts or Shortcuts(self._derivation, self._sensitivity)
         return Conflict(None, change.uses)
 
 
-class _OutOfStepsError(Exception):
-    pass
-
-
 class _Search:
-    prunes = False  # with an analysis of all that comes before, which only a long search repays
-
-    def __init__(self, derivation: Derivation, sensitivity: Sensitivity, change: Change, steps: int) -> None:
-        self._graph = derivation
+    def __init__(self, walker: Walker, sensitivity: Sensitivity, change: Change) -> None:
+        self._walker, self._graph = walker, walker.graph
         self._is_sensitive = sensitivity.is_sensitive
         self._change = change
-        self._steps = steps
-        self._addends: set[float] = set()  # the constants that were added before the rounding
+        self._seen: set[Node] = set()  # behind the sensitive ops so far
 
     def from_changed_uses(self) -> Conflict | None:
-        hits = self._sensitive_uses(self._change.uses, (), [])
-        if not hits:
-            return None
-        others, seen = self._other_versions(), set[Node]()
-        earliest = min(map(place_of, others), default=0)
-        for hit in hits if others else ():
-            if any(node in others for node in self._behind(_beside(hit), seen, earliest)[0]):
+        for hit in self._sensitive_uses(self._change.uses, ()):
+            behind = self._walker.backward(_beside(hit), self._change.uses, self._seen, self._first_other)
+            if self._takes_addend_away(hit) or (self._others and any(step in self._others for step in behind)):
                 return self._blame(hit[0])
-        return self._taken_away(hits)
-
-    def from_other_versions(self) -> Conflict | None:
-        seen = set[Node]()
-        for hit in self._sensitive_uses(self._other_versions(), self._change.uses, []):
-            if self._behind(_beside(hit), seen, self._first_change())[1]:
-                return self._blame(hit[0])
-        nearby: list[Use] = []
-        if self._addends:
-            self._steps = _NEARBY
-            with suppress(_OutOfStepsError):
-                self._sensitive_uses(self._change.uses, (), nearby)
-        return self._taken_away(nearby)
-
-    def _taken_away(self, uses: list[Use]) -> Conflict | None:
-        """`widen(narrow(x + c)) - c` rounds `x` to a grid, whichever constant op each `c` is."""
-        for use in uses if self._addends else ():
-            sizes = {abs(splat_of(op.operands[index]) or 0) for op, index in _beside(use)}
-            if use[0].computes in _ADDITIONS and sizes & self._addends:
-                return Conflict(use[0], self._change.uses)
         return None
 
+    def from_other_versions(self) -> Conflict | None:
+        uses = self._change.uses
+        for hit in self._sensitive_uses(self._others, uses):
+            if any(step in uses for step in self._walker.backward(_beside(hit), uses, self._seen, self._first_change)):
+                return self._blame(hit[0])
+        if self._constant_addends:
+            self._walker.steps = _FEW_STEPS[0]
+            with suppress(OutOfStepsError):
+                hits = filter(self._takes_addend_away, self._sensitive_uses(uses, ()))
+                return next((Conflict(op, uses) for op, _ in hits), None)
+        return None
+
+    def _takes_addend_away(self, use: Use) -> bool:
+        """`widen(narrow(x + c)) - c` rounds `x` to a grid, whichever constant op each `c` is."""
+        sizes = (abs(splat_of(op.operands[index]) or 0) for op, index in _beside(use))
+        return use[0].computes in _ADDITIONS and not self._constant_addends.isdisjoint(sizes)
+
     def _blame(self, op: Operation) -> Conflict:
-        operands = [(op, index) for index in range(len(op.operands))]
-        return Conflict(op, self._behind(operands, set(), self._first_change())[1])
+        uses, operands = self._change.uses, [(op, index) for index in range(len(op.operands))]
+        with suppress(OutOfStepsError):
+            behind = self._walker.backward(operands, uses, set(), self._first_change) if len(uses) > 1 else ()
+            uses = {step for step in behind if isinstance(step, tuple)} or uses
+        return Conflict(op, uses)
 
+    @cached_property
     def _first_change(self) -> int:
-        return min(place_of(op) for op, _ in self._change.uses) if self.prunes else 0
+        return min(place_of(op) for op, _ in self._change.uses)
 
-    def _other_versions(self) -> dict[Node, None]:
-        holders = self._holders(self._change.wide)
-        additions = [op for op in holders if isinstance(op, Operation) and op.computes in _ADDITIONS]
-        addends = [use for op in additions for use in self._graph.before(op) if isinstance(use, tuple)]
-        self._addends = {abs(splat_of(op.operands[index]) or 0) for op, index in addends} - {0}
-        held = (*holders, *self._holders(map(self._graph.source, addends)))
+    @cached_property
+    def _first_other(self) -> int:
+        return min(map(place_of, self._others), default=0)
+
+    @cached_property
+    def _others(self) -> dict[Node, None]:
+        held = (*self._wide_holders, *self._holders(map(self._graph.source, self._addends)))
         rounded = (node for value in self._change.rounded for node in self._graph.nodes(value))
         return dict.fromkeys((*filter(self._is_data, held), *rounded, *self._rounded_again()))
+
+    @cached_property
+    def _wide_holders(self) -> list[Node]:
+        return self._holders(self._change.wide)
+
+    @cached_property
+    def _addends(self) -> list[Use]:
+        additions = (op for op in self._wide_holders if isinstance(op, Operation) and op.computes in _ADDITIONS)
+        return [use for op in additions for use in self._graph.before(op) if isinstance(use, tuple)]
+
+    @cached_property
+    def _constant_addends(self) -> set[float]:
+        return {abs(splat_of(op.operands[index]) or 0) for op, index in self._addends} - {0}
 
     def _holders(self, starts: Iterable[Node]) -> list[Node]:
         """The nodes, the tensors, buffers and earlier values that hold the same elements, and what made those."""
         nodes = list(dict.fromkeys(starts))
         seen = set(nodes)
         for node in nodes:  # grows as the search goes on
-            if isinstance(node, Operation) and node.role not in _HOLDING and not node.has(Trait.LISTS):
+            if not may_hand_on(node):
                 continue
             for step in self._graph.before(node):
-                self._step()
+                self._walker.step()
                 if _holds(step) and (source := self._graph.source(step)) not in seen:
                     seen.add(source)
                     nodes.append(source)
@@ -139,69 +146,23 @@ class _Search:
         """False for an op, and for a constant, an empty tensor or a cleared buffer, which unrelated values share."""
         if isinstance(node, Value):
             return node.op is None or (node.op.role is not Role.EMPTY and splat_of(node) is None)
-        if isinstance(node, Operation):
-            return False
-        return any(map(_is_computed, self._holders([node])))
+        return isinstance(node, Contents) and any(map(_is_computed, self._holders([node])))
 
     def _rounded_again(self) -> list[Value]:
         """A narrowing of what the changed uses only move or pick from has lost nothing so far, but would then."""
-        narrowed: list[Value] = []
 
-        def goes_on(use: Use) -> bool:
-            op, cast = use[0], as_cast(use[0])
-            if cast and use not in self._change.uses and not cast.conversion.is_lossless:
-                narrowed.append(cast.result)
-                return False
-            return op.role not in (Role.ARITHMETIC, Role.COMPARE)
+        def is_lossy(use: Use) -> bool:
+            cast = as_cast(use[0])
+            return cast is not None and use not in self._change.uses and not cast.conversion.is_lossless
 
-        self._forward(self._change.uses, goes_on)
-        return narrowed
+        reached = self._walker.forward(
+            self._change.uses, lambda use: is_lossy(use) or use[0].role in (Role.ARITHMETIC, Role.COMPARE)
+        )
+        return [use[0].result for use in reached if is_lossy(use)]
 
-    def _sensitive_uses(self, starts: Iterable[Use | Node], blocked: Collection[Use], hits: list[Use]) -> list[Use]:
-        """Adds to `hits`, which so holds what was found if the steps run out."""
-
-        def goes_on(use: Use) -> bool:
-            if use not in blocked and self._is_sensitive(use[0]):
-                hits.append(use)
-            return use not in blocked
-
-        self._forward(starts, goes_on)
-        return hits
-
-    def _forward(self, starts: Iterable[Use | Node], goes_on: Callable[[Use], bool]) -> None:
-        graph, seen, pending = self._graph, set[Node](), [starts]
-        for steps in pending:  # grows as the search goes on
-            for step in steps:
-                self._step()
-                if not isinstance(step, tuple) or goes_on(step):
-                    reached = [
-                        node
-                        for node in (graph.after_use(step) if isinstance(step, tuple) else [step])
-                        if node not in seen
-                    ]
-                    seen.update(reached)
-                    pending += map(graph.after, reached)
-
-    def _behind(self, uses: Iterable[Use], seen: set[Node], earliest: int) -> tuple[list[Node], list[Use]]:
-        """The nodes not yet seen that the operands are made from, and the changed uses at which the search ends."""
-        graph, nodes, changed = self._graph, list[Node](), list[Use]()
-        pending: list[Iterable[Step]] = [uses]
-        for steps in pending:  # grows as the search goes on
-            for step in steps:
-                self._step()
-                if isinstance(step, tuple) and step in self._change.uses:
-                    changed.append(step)
-                elif (node := graph.source(step)) not in seen:
-                    seen.add(node)
-                    nodes.append(node)
-                    if not (self.prunes and graph.latest(node) < earliest):
-                        pending.append(graph.before(node))
-        return nodes, changed
-
-    def _step(self) -> None:
-        self._steps -= 1
-        if self._steps < 0:
-            raise _OutOfStepsError
+    def _sensitive_uses(self, starts: Iterable[Use | Node], blocked: Collection[Use]) -> Iterator[Use]:
+        reached = self._walker.forward(starts, blocked.__contains__)
+        return (use for use in reached if use not in blocked and self._is_sensitive(use[0]))
 
 
 def _beside(use: Use) -> list[Use]:
@@ -222,5 +183,5 @@ def _holds(step: Step) -> bool:
 def _is_computed(node: Node) -> bool:
     """Whether elements start at a node, and are not those of a constant."""
     if isinstance(node, Operation):
-        return node.role not in (*_HOLDING, Role.CONSTANT, Role.EMPTY)
+        return node.role is Role.OPAQUE or not (may_hand_on(node) or node.role in (Role.CONSTANT, Role.EMPTY))
     return isinstance(node, Contents) and node.statement is None and not node.is_undefined

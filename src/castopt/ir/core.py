@@ -162,9 +162,9 @@ class Operation:
         types = self.form.operand_types
         return index < len(types) and types[index] is not None
 
-    @property
-    def states_results(self) -> bool:
-        return self.form.result_types is not None and None not in self.form.result_types
+    def states_type_of_result(self, index: int) -> bool:
+        types = self.form.result_types or ()
+        return index < len(types) and types[index] is not None
 
     def set_operand(self, index: int, value: Value) -> None:
         use = (self, index)

@@ -114,4 +114,4 @@ def integer(items: Sequence[Item]) -> int | None:
 def words(items: Sequence[Item]) -> list[str]:
     """The bare words and strings in `#arith.fastmath<nnan,ninf>` or `["parallel"]`."""
     inside = (part for item in items for part in item.resolved().walk())
-    return [part.head.strip('"') for part in inside if part.type in ("WORD", "STRING")]
+    return [part.head.strip('"') for part in inside if part.type in ("WORD", "STRING") or part.head == "none"]

@@ -72,23 +72,23 @@ def narrow_monotone_ops(op: Operation, rewriter: Rewriter) -> Outcome:
 @rule(Role.CAST)
 def join_casts_of_arms(op: Operation, rewriter: Rewriter) -> Outcome:
     """The same cast at the end of every arm, branch or call becomes one cast where they join."""
-    uses = op.results[0].uses
-    if not uses or (use := next(iter(uses)))[0].role not in _JOINS or (cast := as_cast(op)) is None:
+    uses = [use for use in op.results[0].uses if use[0].role in _JOINS]
+    if not uses or (cast := as_cast(op)) is None:
         return None
     flow = flows.flow(rewriter)
-    join = flow.taking(use)
-    if join is None or join.role is Role.GENERIC or len(join.sources) < 2 or use != _first_cast(join):
-        return None
-    if (common := _common_cast(cast, join)) is None:
+    joins = (join for use in uses if (join := flow.taking(use)) and _is_first_cast_of_many(use, join))
+    alike = [common for join in joins if (common := _common_cast(cast, join))]
+    if not alike:
         return None
     from castopt.passes.chain_goal import move_behind
 
-    return move_behind(common, flow, rewriter)
+    return move_behind(min(alike, key=lambda common: sorted(common.conversion.flags)), flow, rewriter)
 
 
-def _first_cast(join: Transfer) -> Use | None:
+def _is_first_cast_of_many(use: Use, join: Transfer) -> bool:
     """One cast speaks for all, so that a join of many is looked at once."""
-    return next(((op, index) for op, index in join.sources if as_cast(op.operands[index].op)), None)
+    casts = ((op, index) for op, index in join.sources if as_cast(op.operands[index].op))
+    return join.role is not Role.GENERIC and len(join.sources) > 1 and use == next(casts, None)
 
 
 def _common_cast(cast: Cast, join: Transfer) -> Cast | None:

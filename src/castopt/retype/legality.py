@@ -28,7 +28,7 @@ def why_not_retype(transfer: Transfer, goal: Goal) -> Outcome:
     for value in transfer.targets:
         if not goal.has_old_type(value):
             return Kept("converts", f"'{transfer.op.name}' converts its operand", transfer.op)
-        if value.op and not is_buffer(value.type) and (kept := _why_not_make(value.op, goal)):
+        if value.op and not is_buffer(value.type) and (kept := _why_not_make(value.op, value.index, goal)):
             return kept
     return _why_not_change_signature(transfer, goal) if transfer.role is Role.CALL else None
 
@@ -53,8 +53,8 @@ def why_not_reach(value: Value, user: Operation) -> Outcome:
     return Kept("isolated", "the elements enter a region that may be isolated", user.fence.op)
 
 
-def _why_not_make(op: Operation, goal: Goal) -> Outcome:
-    return why_not_take(op, goal) or (None if op.states_results else _unwritable(op))
+def _why_not_make(op: Operation, index: int, goal: Goal) -> Outcome:
+    return why_not_take(op, goal) or (None if op.states_type_of_result(index) else _unwritable(op))
 
 
 def _unwritable(op: Operation) -> Kept:

@@ -34,21 +34,36 @@ def run_rules(
             if isinstance(rewriter.rule, ModuleRule):
                 rewriter.rule.apply(ops, rewriter)
                 rewriter.erase_dead()
-        # An op that an edit touches is revisited at once, unless its turn is still to come.
-        stack, waiting = ops[::-1], set(ops)
-        while stack and not rewriter.history.is_full:
-            op = stack.pop()
-            waiting.remove(op)
-            if not op.erased:
-                maker = op.operands[0].op if op.operands else None
-                _visit(op, rules_for(op.form.role, maker.form.role if maker else None), rewriter)
-            for touched in rewriter.worklist:
-                if touched not in waiting and is_wanted(touched):
-                    waiting.add(touched)
-                    stack.append(touched)
-            rewriter.worklist.clear()
+        _visit_all(ops, rules_for, is_wanted, rewriter)
         rewriter.finish_round()
     rewriter.finish_pass()
+
+
+def _visit_all(
+    ops: list[Operation],
+    rules_for: Callable[[Role, Role | None], list[Rule]],
+    is_wanted: Callable[[Operation], bool],
+    rewriter: Rewriter,
+) -> None:
+    """An op that an edit touches is revisited at once, unless its turn is still to come."""
+    stack, waiting, postponed = ops[::-1], set(ops), set[Operation]()
+    while stack and not rewriter.history.is_full:
+        op = stack.pop()
+        if op.erased or op not in waiting:
+            continue
+        maker = op.operands[0].op if op.operands else None
+        if maker in waiting and maker and op not in postponed:
+            # Blocks may be in any order. Folding a chain from its end would move its uses again and again.
+            postponed.add(op)
+            stack += op, maker
+            continue
+        waiting.remove(op)
+        _visit(op, rules_for(op.form.role, maker.form.role if maker else None), rewriter)
+        for touched in rewriter.worklist:
+            if touched not in waiting and is_wanted(touched):
+                waiting.add(touched)
+                stack.append(touched)
+        rewriter.worklist.clear()
 
 
 def _visit(op: Operation, rules: list[Rule], rewriter: Rewriter) -> None:

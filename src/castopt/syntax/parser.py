@@ -73,13 +73,3 @@ def parse_module(source: Source, blobs: Blobs, dialects: Dialects) -> ParsedModu
     Resolver(source).resolve(module.body)
     verify(module.ops(), source)
     return module
-
-
-def split_chunks(source: Source) -> tuple[list[Source], list[str]]:
-    """The pieces between `// -----` lines, and those lines."""
-    parts = re.split(r"((?<![^\r\n])[ \t]*// -----[^\r\n]*(?:\r\n?|\n)?)", source.text)
-    chunks, line = [], source.first_line
-    for text in parts[::2]:
-        chunks.append(Source(source.name, text, line))
-        line += len(re.findall(r"\r\n?|\n", text)) + 1
-    return chunks, parts[1::2]

@@ -21,7 +21,7 @@ _LOWERING = (
     "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor,tosa-to-scf)",
     "convert-elementwise-to-linalg",
     "func.func(lower-vector-mask)",
-    "one-shot-bufferize{bufferize-function-boundaries}",
+    "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops}",
     "convert-bufferization-to-memref",
     "convert-linalg-to-loops",
     "scf-forall-to-for",
