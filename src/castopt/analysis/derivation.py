@@ -131,7 +131,7 @@ def _leaves_block(op: Operation) -> bool:
 
 def may_hand_on(node: Node) -> bool:
     """Whether what comes out of a node may be what went in."""
-    return not isinstance(node, Operation) or node.form.role in _MOVING
+    return not isinstance(node, Operation) or node.form.role in _MOVING or node.has(Trait.LISTS)
 
 
 def place_of(node: Node) -> int:
