@@ -151,6 +151,7 @@ class Values(Writer):
     def matmul(self):
         """Of 2x2 integers, whose sums wrap alike in any order."""
         left = self.as_tensor(self.recast(self.pick()))
+        left = self.cast(left, "i64") if left.element == "index" else left
         square, groups = left._replace(form="tensor<2x2x{}>"), "[[0, 1]]"
         *factors, start = (
             self.like(

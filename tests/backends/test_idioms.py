@@ -1,0 +1,42 @@
+"""Programs that rely on a rounding are no worse for remove-redundant-casts, on values that do round."""
+
+import numpy as np
+import pytest
+
+import castopt
+from tests.support.idioms import IdiomProgram
+
+BACKENDS = [
+    pytest.param("xla", "stablehlo", marks=pytest.mark.needs("xla")),
+    pytest.param("iree", "stablehlo", marks=pytest.mark.needs("iree")),
+    pytest.param("mlir-runner", "linalg", marks=pytest.mark.needs("mlir-opt-22", "mlir-runner-22")),
+]
+PASSES = ["remove-redundant-casts", "remove-redundant-casts{calls=true}"]
+# Another order of additions moves an error a little.
+GROWTH, NOISE = 1.1, 1e-6
+
+
+def error(result, reference):
+    return np.linalg.norm(result.astype(np.float64) - reference) / np.linalg.norm(reference)
+
+
+def harm(program, before, after):
+    found = {}
+    for idiom, old, new, reference in zip(program.idioms, before, after, program.reference, strict=True):
+        assert np.isfinite(old).all()
+        if not np.isfinite(new).all():
+            found[idiom.__name__] = "a new NaN or infinity"
+        elif error(new, reference) > GROWTH * error(old, reference) + NOISE:
+            found[idiom.__name__] = f"error {error(old, reference):.1e} to {error(new, reference):.1e}"
+    return found
+
+
+@pytest.mark.parametrize(("backend", "dialect"), BACKENDS)
+def test_no_idiom_gets_worse(run, backend, dialect, slow_seed):
+    program = IdiomProgram(dialect, slow_seed)
+    optimized = castopt.optimize(program.text, PASSES[slow_seed // 2 % 2])
+    # Unless it is strict, XLA drops roundings itself, and breaks these programs before castopt can.
+    before, after = (run(backend, text, program.inputs, strict=True) for text in (program.text, optimized))
+    assert harm(program, before, after) == {}
+    errors = zip(before, after, program.reference, strict=True)
+    assert any(error(new, reference) < error(old, reference) for old, new, reference in errors)

@@ -1,0 +1,101 @@
+"""Programs that rely on a rounding, on square matrices.
+
+Each is written once, against the methods that `InNumpy`, `InStablehlo` and `InLinalg` share. The last two lead values
+through random detours, which change no element.
+"""
+
+import random
+
+import ml_dtypes
+import numpy as np
+
+from tests.support.matrices import SIZE, InLinalg, InNumpy, InStablehlo, Matrix
+
+
+def softmax(ops, x, y, weights):
+    """Scores this large are far from their roundings, so the exponential of the difference overflows."""
+    scores = ops.narrow(ops.apply("multiply", x, ops.constant(8192.0)))
+    powers = ops.apply("exponential", ops.apply("subtract", ops.widen(scores), ops.widen(ops.row_maximum(scores))))
+    return ops.apply("multiply", powers, y)
+
+
+def router(ops, x, y, weights):
+    logits = ops.narrow(x)
+    gates = ops.at_least(ops.widen(logits), ops.widen(ops.row_maximum(logits)), ops.constant(1.0), ops.constant(0.0))
+    return ops.apply("divide", gates, ops.row_sum(gates))
+
+
+def top_k(ops, x, y, weights):
+    logits = ops.narrow(x)
+    return ops.at_least(ops.widen(logits), ops.widen(ops.row_second_largest(logits)), y, ops.constant(0.0))
+
+
+def split_matmul(ops, x, y, weights):
+    high = ops.narrow(x)
+    low = ops.narrow(ops.apply("subtract", x, ops.widen(high)))
+    return ops.apply("add", ops.matmul(high, weights), ops.matmul(low, weights))
+
+
+def two_sum(ops, x, y, weights):
+    total = ops.narrow(ops.apply("add", x, y))
+    lost = ops.apply("add", ops.apply("add", x, ops.apply("negate", ops.widen(total))), y)
+    return ops.apply("add", ops.matmul(total, weights), ops.matmul(ops.narrow(lost), weights))
+
+
+def kahan_sum(ops, x, y, weights):
+    def turn(total, lost):
+        exact = ops.apply("add", ops.widen(total), ops.apply("add", x, lost))
+        total = ops.narrow(exact)
+        return total, ops.apply("subtract", exact, ops.widen(total))
+
+    total, lost = ops.loop(7, turn, weights, y)
+    return ops.apply("add", ops.matmul(total, weights), ops.matmul(ops.narrow(lost), weights))
+
+
+def scaling_by_the_maximum(ops, x, y, weights):
+    values = ops.narrow(x)
+    scaled = ops.apply("divide", ops.widen(values), ops.widen(ops.row_maximum(ops.apply("abs", values))))
+    return ops.apply("sqrt", ops.apply("subtract", ops.constant(1.0), ops.apply("abs", scaled)))
+
+
+def residual(ops, x, y, weights):
+    """Nothing relies on this rounding."""
+    stream = ops.narrow(x)
+    return ops.apply("add", ops.apply("multiply", ops.widen(stream), y), ops.matmul(stream, weights))
+
+
+def decaying_state(ops, x, y, weights):
+    """Nor on this one."""
+
+    def turn(state):
+        return [ops.narrow(ops.apply("add", ops.apply("multiply", ops.widen(state), ops.constant(0.875)), x))]
+
+    return ops.widen(ops.loop(9, turn, weights)[0])
+
+
+IDIOMS = (softmax, router, top_k, split_matmul, two_sum, kahan_sum, scaling_by_the_maximum, residual, decaying_state)
+DIALECTS = {"stablehlo": InStablehlo, "linalg": InLinalg}
+
+
+class IdiomProgram:
+    """A @main with one result for each idiom, its inputs, and its results in f32 throughout."""
+
+    def __init__(self, dialect, seed, idioms=IDIOMS):
+        generator = random.Random(seed)
+        narrow, dtype = (("bf16", ml_dtypes.bfloat16), ("f16", np.float16))[seed % 2]
+        # Each idiom has an x of its own, or the rounding that one needs would be kept for all.
+        *wide, weights = np.random.default_rng(seed).standard_normal((len(idioms) + 2, SIZE, SIZE), np.float32)
+        self.idioms, self.inputs = idioms, [*wide, weights.astype(dtype)]
+        self.reference = list(self._results(InNumpy(), [array.astype(np.float32) for array in self.inputs]))
+
+        writer = DIALECTS[dialect](generator, narrow)
+        arguments = [Matrix(writer.fresh(), element) for element in [*["f32"] * len(wide), narrow]]
+        with writer.function("@main", arguments, "public") as results:
+            results += self._results(writer, arguments)
+        self.text = writer.text()
+
+    def _results(self, ops, arguments):
+        *own, y, weights = arguments
+        for idiom, x in zip(self.idioms, own, strict=True):
+            ops.vary()
+            yield idiom(ops, x, y, weights)
