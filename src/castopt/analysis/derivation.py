@@ -14,7 +14,7 @@ from castopt.analysis.sums import is_sum, is_summed
 from castopt.analysis.transfers import Transfer
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import is_buffer
+from castopt.ir.types import INDEX, is_buffer
 
 Node = Value | Contents | Operation
 Step = Use | Contents | Operation  # an edge: an operand, or a node that goes straight into another
@@ -39,6 +39,8 @@ class Derivation:
             return node.uses
         if isinstance(node, Contents):
             return (*node.reads(), *filter(None, [node.later]))
+        if _is_plain(node) and node.destination is None and node.has(Trait.PURE):
+            return [self._made_by(node, value) for value in node.results]
         arguments = (value for region in node.regions for block in region.blocks for value in block.arguments)
         made = (value for value in (*node.results, *arguments) if not self._is_handed_on(value))
         return [self._made_by(node, value) for value in (*made, *may_write(node))]
@@ -46,9 +48,9 @@ class Derivation:
     def after_use(self, use: Use) -> Sequence[Node]:
         """What an operand goes into."""
         op = use[0]
-        if not _passes(use) or _is_only_written(use):
+        if not _passes(*use):
             return ()
-        if op.form.role not in _HANDING_ON and op.results:
+        if _is_plain(op):
             return [op]
         if transfer := self._handing_on(use):
             is_blank = use in transfer.blanks or is_sum(transfer.op)
@@ -58,7 +60,9 @@ class Derivation:
         return [op.parent] if op.parent and _leaves_block(op) else [op]
 
     def before(self, node: Node) -> Iterator[Step]:
-        if isinstance(node, Operation):
+        if isinstance(node, Operation) and _is_plain(node):
+            yield from ((node, index) for index in range(len(node.operands)) if _passes(node, index))
+        elif isinstance(node, Operation):
             ends = (block.last for region in node.regions for block in region.blocks if block.last)
             uses = ((op, index) for op in (node, *ends) for index in range(len(op.operands)))
             yield from (use for use in uses if node in self.after_use(use))
@@ -98,23 +102,24 @@ class Derivation:
         return not owner.has(Trait.STRUCTURED) and all(map(self._transfers.into, owner.results[:1]))
 
 
-def _passes(use: Use) -> bool:
-    op, index = use
-    role, traits = op.form.role, op.form.traits
-    if (
-        role is Role.QUERY
-        or Trait.ALIASES in traits
-        or (role is Role.BRANCH and index == 0 and len(op.form.labels) > 1)
-    ):
+def _is_plain(op: Operation) -> bool:
+    """Whether an op mixes its own operands, and hands none to another op."""
+    form = op.form
+    return form.role not in _HANDING_ON and not op.regions and (bool(op.results) or form.role is Role.VIEW)
+
+
+def _passes(op: Operation, index: int) -> bool:
+    form = op.form
+    role, traits = form.role, form.traits
+    if role is Role.VIEW:
+        is_place = index == form.destination or op.operands[index].type == INDEX
+        return Trait.ALIASES not in traits and (index in form.data or not is_place)
+    if role is Role.QUERY or Trait.ALIASES in traits or (role is Role.BRANCH and index == 0 and len(form.labels) > 1):
         return False
     if role is Role.CONTRACTION or role is Role.SUM or Trait.SUMS in traits:
-        return Trait.ACCUMULATES in traits and index == op.destination
-    return not is_summed(op, index)
-
-
-def _is_only_written(use: Use) -> bool:
-    op, index = use
-    return index == op.destination and bool(op.data) and index not in op.data
+        return Trait.ACCUMULATES in traits and index == form.destination
+    is_only_written = index == form.destination and bool(form.data) and index not in form.data
+    return not is_only_written and not is_summed(op, index)
 
 
 def _stored(writer: Operation, alias: Value) -> Iterator[Step]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from castopt.ir.core import Operation, Region, Use, Value
+from castopt.ir.form import Form
 from castopt.ir.spec import Carry, Role, Trait
 
 Place = TypeVar("Place")
@@ -15,6 +16,25 @@ def lanes(op: Operation) -> list[tuple[list[Use], list[Value]]]:
     """The operands and the values at each place. None at all if the op's regions do not fit its row."""
     found = [_lanes(op, carry) for carry in op.spec.carries]
     return [] if None in found else [lane for listed in found for lane in listed or ()]
+
+
+class LanesByForm:
+    """For an op with one block, whose form fixes how many operands, arguments and results it has."""
+
+    def __init__(self) -> None:
+        self._places: dict[Form, list[tuple[list[tuple[bool, int]], list[tuple[bool, int]]]]] = {}
+
+    def at(self, op: Operation, index: int) -> tuple[list[Use], list[Value]]:
+        if op.form not in self._places:
+            self._places[op.form] = [
+                ([(user is op, at) for user, at in uses], [(value.op is op, value.index) for value in values])
+                for uses, values in lanes(op)
+            ]
+        (uses, values), body = self._places[op.form][index], op.body
+        return (
+            [(op if is_own else body.terminator, at) for is_own, at in uses],
+            [op.results[at] if is_own else body.arguments[at] for is_own, at in values],
+        )
 
 
 def _lanes(op: Operation, carry: Carry) -> list[tuple[list[Use], list[Value]]] | None:

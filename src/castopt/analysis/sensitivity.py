@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from itertools import islice
+from collections.abc import Sequence
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.constants import splat_of
+from castopt.analysis.dataflow import Solver
 from castopt.analysis.derivation import Derivation, Node, may_hand_on
 from castopt.ir.core import Operation, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer
 
-_LONGEST_SEARCH = 40
+_NEITHER, _NEGATED, _INVERTED = frozenset[str](), frozenset({"negate"}), frozenset({"reciprocal"})
 
 
 class Sensitivity:
     def __init__(self, analyses: Analyses, graph: Derivation) -> None:
         self._transfers, self._graph = analyses.transfers, graph
+        self._inverses = Solver[Node, frozenset[str]](_Inverses(graph)).fact
         self._known: dict[Operation, bool] = {}
 
     def is_sensitive(self, op: Operation) -> bool:
@@ -30,9 +32,9 @@ class Sensitivity:
         if computes in ("compare", "subtract") or "divide" in computes or "remainder" in computes:
             return True
         if computes in ("add", "multiply-add") and not op.has(Trait.SUMS):
-            return self._takes_inverse(op, "negate")
+            return self._takes(op, "negate")
         if computes == "multiply":
-            return self._takes_inverse(op, "reciprocal")
+            return self._takes(op, "reciprocal")
         return self._is_unknown(op) and bool(op.results or any(is_buffer(value.type) for value in op.operands))
 
     def _is_unknown(self, op: Operation) -> bool:
@@ -40,23 +42,30 @@ class Sensitivity:
             return self._transfers.taking((op, 0)) is None
         return op.role is Role.OPAQUE or op.has(Trait.CATCH_ALL)
 
-    def _takes_inverse(self, op: Operation, inverse: str) -> bool:
-        """Whether an operand was negated, or inverted, not long before, and since only moved or scaled."""
-        nodes: list[Node] = [op]
-        for node in nodes:  # grows as the search goes on
-            if _inverts(node, inverse):
-                return True
-            if node is op or may_hand_on(node) or (isinstance(node, Operation) and node.computes == "multiply"):
-                nodes += map(self._graph.source, islice(self._graph.before(node), max(_LONGEST_SEARCH - len(nodes), 0)))
-        return False
+    def _takes(self, op: Operation, inverse: str) -> bool:
+        return any(inverse in self._inverses(self._graph.source(step)) for step in self._graph.before(op))
 
 
-def _inverts(node: Node, inverse: str) -> bool:
-    if isinstance(node, Value):
-        return inverse == "negate" and (splat_of(node) or 0) < 0
-    if not isinstance(node, Operation) or not node.operands:
-        return False
-    if node.computes == ("subtract" if inverse == "negate" else "divide"):
-        first = splat_of(node.operands[0])
-        return first == 0 if inverse == "negate" else first is not None
-    return node.computes == inverse
+class _Inverses:
+    """Whether a node was negated, or inverted, and since only moved or scaled."""
+
+    def __init__(self, graph: Derivation) -> None:
+        self._graph = graph
+
+    def initial(self, node: Node) -> frozenset[str]:
+        if isinstance(node, Value):
+            is_negative = node.op is not None and node.op.form.literal is not None and (splat_of(node) or 0) < 0
+            return _NEGATED if is_negative else _NEITHER
+        if not isinstance(node, Operation) or not node.operands:
+            return _NEITHER
+        if node.computes == "negate" or (node.computes == "subtract" and splat_of(node.operands[0]) == 0):
+            return _NEGATED
+        is_reciprocal = node.computes == "divide" and splat_of(node.operands[0]) is not None
+        return _INVERTED if is_reciprocal or node.computes == "reciprocal" else _NEITHER
+
+    def inputs(self, node: Node) -> list[Node]:
+        is_scaling = isinstance(node, Operation) and node.computes == "multiply"
+        return list(map(self._graph.source, self._graph.before(node))) if is_scaling or may_hand_on(node) else []
+
+    def update(self, node: Node, fact: frozenset[str], inputs: Sequence[frozenset[str]]) -> frozenset[str]:
+        return fact.union(*inputs)

@@ -28,7 +28,8 @@ class Symbols:
         self._tables: dict[tuple[Operation | None, bytes], Symbol] = {}
         self._symbols: dict[Operation, Symbol] = {}  # by definition and by user
         strays: dict[bytes, Operation] = {}
-        mentions = [(op, symbols_in(op.form)) for op in ops if op.role in _USER_ROLES or op.form.has_symbols]
+        named = {form: symbols_in(form) for form in {op.form for op in ops} if form.has_symbols}
+        mentions = [(op, named[op.form]) for op in ops if op.form in named]
         for op, names in mentions:
             if op.role in _USER_ROLES and names:
                 self._symbols[op] = Symbol(op)

@@ -9,14 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 from castopt.analysis.blocks import looping_blocks, successors
 from castopt.analysis.effects import written_buffers
-from castopt.analysis.lanes import lanes
-from castopt.analysis.structured import Generic, as_generic
+from castopt.analysis.lanes import LanesByForm, lanes
+from castopt.analysis.structured import as_generic
 from castopt.analysis.symbols import Symbols
 from castopt.dialects.predicates import is_ordering
 from castopt.ir.attributes import words_attribute
 from castopt.ir.core import Block, Operation, Region, Use, Value
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import is_buffer
 
 # These have one transfer, from their data to their result or destination.
 _PLAIN = frozenset({Role.VIEW, Role.SHAPE_CAST, Role.MONOTONE, Role.ARITHMETIC, Role.SUM, Role.CONTRACTION})
@@ -41,7 +40,8 @@ class Transfers:
         self._symbols = symbols
         self._by_target: dict[Value, Transfer] = {}
         self._by_source: dict[Use, Transfer] = {}
-        self._indexed: dict[Operation | Region, list[Transfer]] = {}
+        self._indexed: set[Operation | Region] = set()
+        self._lanes = LanesByForm()
 
     def into(self, value: Value) -> Transfer | None:
         """The transfer that makes a value, which is no buffer that is written to."""
@@ -49,10 +49,12 @@ class Transfers:
         if op is not None and op.form.role in _PLAIN:
             transfer = _plain(op)
             return transfer if transfer and transfer.targets[0] is value else None
+        if (owner := value.owner) and owner.form.role is Role.GENERIC:
+            return self._through_generic(owner, value.index + (owner.input_count if op else 0))
         if value not in self._by_target:
             if op is None and block is not None and block is not block.region.blocks[0]:
                 self._index(block.region)
-            elif owner := value.owner:
+            elif owner:
                 self._index(owner)
         return self._by_target.get(value)
 
@@ -68,19 +70,32 @@ class Transfers:
         if role is Role.COMPARE:
             user = next(iter(op.result.uses))[0] if len(op.result.uses) == 1 else None
             return _plain(user) if user and user.role is Role.VIEW and compare_of(user) is op else None
-        if use not in self._by_source and (owner := _owner_of_operands(op)):
-            if isinstance(owner, Operation) and owner.role in _PLAIN:
-                return _plain(owner)
+        owner = _owner_of_operands(op)
+        if isinstance(owner, Operation) and owner.role in _PLAIN:
+            return _plain(owner)
+        if isinstance(owner, Operation) and owner.role is Role.GENERIC:
+            return self._through_generic(owner, index if op is owner else owner.input_count + index, op is not owner)
+        if owner and use not in self._by_source:
             self._index(owner)
         return self._by_source.get(use)
 
-    def forget(self, op: Operation) -> None:
-        """An op has gained an operand or a result."""
-        for transfer in self._indexed.pop(op, ()):
-            for value in transfer.targets:
-                self._by_target.pop(value, None)
-            for use in (*transfer.sources, *transfer.blanks):
-                self._by_source.pop(use, None)
+    def _through_generic(self, op: Operation, index: int, is_yielded: bool = False) -> Transfer | None:
+        """The transfer of one operand. Generics come by the thousand and are edited, so none is stored."""
+        if (generic := as_generic(op)) is None or index >= len(op.operands):
+            return None
+        sources, targets = self._lanes.at(op, index)
+        transfer = Transfer(op, Role.GENERIC, sources, targets)
+        if index < generic.input_count:
+            return transfer
+        if not op.results:
+            # An output buffer is read and written apart, like any other.
+            written = Transfer(op, Role.GENERIC, [sources.pop()], [op.operands[index]])
+            return written if is_yielded else transfer
+        if generic.ignores(index):
+            transfer.blanks = [sources.pop(0)]
+        elif not generic.is_parallel:
+            transfer.entries = sources[:1]
+        return transfer
 
     def _index(self, owner: Operation | Region) -> None:
         if isinstance(owner, Operation) and owner.role is Role.CALL:
@@ -88,21 +103,16 @@ class Transfers:
             owner = symbol.op if symbol else owner
         if owner in self._indexed:
             return
-        self._indexed[owner] = transfers = list(self._transfers_of(owner))
-        for transfer in transfers:
-            made = (
-                value for value in transfer.targets if transfer.role is not Role.GENERIC or not is_buffer(value.type)
-            )
-            self._by_target.update(dict.fromkeys(made, transfer))
-            self._by_source.update(dict.fromkeys((*transfer.sources, *transfer.blanks), transfer))
+        self._indexed.add(owner)
+        for transfer in self._transfers_of(owner):
+            self._by_target.update(dict.fromkeys(transfer.targets, transfer))
+            self._by_source.update(dict.fromkeys(transfer.sources, transfer))
 
     def _transfers_of(self, owner: Operation | Region) -> Iterator[Transfer]:
         if isinstance(owner, Region):
             yield from _between_blocks(owner)
         elif owner.role is Role.FUNCTION and (symbol := self._symbols().of(owner)):
             yield from _through_calls(owner, symbol.users)
-        elif generic := as_generic(owner):
-            yield from _through_generic(generic)
         elif owner.role is Role.CONTROL:
             yield from _through_regions(owner)
 
@@ -180,20 +190,6 @@ def _through_regions(op: Operation) -> Iterator[Transfer]:
     for sources, targets in lanes(op):
         transfer = Transfer(op, Role.CONTROL, sources, targets)
         transfer.entries = [use for use in sources if use[0] is op] if repeats else ()
-        yield transfer
-
-
-def _through_generic(generic: Generic) -> Iterator[Transfer]:
-    op = generic.op
-    for sources, targets in lanes(op):
-        transfer, index = Transfer(op, Role.GENERIC, sources, targets), sources[0][1]
-        if index >= generic.input_count and not op.results:
-            # An output buffer is read and written apart, like any other.
-            yield Transfer(op, Role.GENERIC, [sources.pop()], [op.operands[index]])
-        elif index >= generic.input_count and generic.ignores(index):
-            transfer.blanks = [sources.pop(0)]
-        elif index >= generic.input_count and not generic.is_parallel:
-            transfer.entries = sources[:1]
         yield transfer
 
 

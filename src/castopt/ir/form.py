@@ -78,7 +78,7 @@ class Form:
     @property
     def has_symbols(self) -> bool:
         """False only if it surely names none."""
-        return "@" in self.template
+        return "@" in self.template or self.role in (Role.FUNCTION, Role.GLOBAL)
 
     @property
     def region_count(self) -> int:

@@ -72,7 +72,7 @@ def narrow_monotone_ops(op: Operation, rewriter: Rewriter) -> Outcome:
 @rule(Role.CAST)
 def join_casts_of_arms(op: Operation, rewriter: Rewriter) -> Outcome:
     """The same cast at the end of every arm, branch or call becomes one cast where they join."""
-    uses = [use for use in op.results[0].uses if use[0].role in _JOINS]
+    uses = [use for use in op.results[0].uses if _may_join(use[0])]
     if not uses or (cast := as_cast(op)) is None:
         return None
     flow = flows.flow(rewriter)
@@ -85,10 +85,14 @@ def join_casts_of_arms(op: Operation, rewriter: Rewriter) -> Outcome:
     return move_behind(min(alike, key=lambda common: sorted(common.conversion.flags)), flow, rewriter)
 
 
+def _may_join(op: Operation) -> bool:
+    return op.role in _JOINS and (op.parent is None or op.parent.role is not Role.GENERIC)
+
+
 def _is_first_cast_of_many(use: Use, join: Transfer) -> bool:
     """One cast speaks for all, so that a join of many is looked at once."""
     casts = ((op, index) for op, index in join.sources if as_cast(op.operands[index].op))
-    return join.role is not Role.GENERIC and len(join.sources) > 1 and use == next(casts, None)
+    return len(join.sources) > 1 and use == next(casts, None)
 
 
 def _common_cast(cast: Cast, join: Transfer) -> Cast | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from castopt.analysis.casts import Cast, as_cast
 from castopt.analysis.cost import Count, element_count
 from castopt.analysis.structured import as_generic
@@ -19,9 +21,13 @@ _LONGEST_PATH = 8
 def move_cast_behind_slice(op: Operation, rewriter: Rewriter) -> Outcome:
     """A cast goes behind a slice, a gather or an extract, if nothing else needs the whole."""
     uses = op.results[0].uses
-    if len(uses) != 1 or next(iter(uses))[0].role not in (Role.VIEW, Role.YIELD) or (cast := as_cast(op)) is None:
+    user = next(iter(uses))[0] if len(uses) == 1 else None
+    whole = user.parent if user and user.role is Role.YIELD else op
+    if user is None or whole is None or len(whole.results) != 1 or _only_view_of(whole.result) is None:
         return None
-    path = [cast.result, *(generic.results if (generic := _generic_of(cast)) else ())]
+    if (cast := as_cast(op)) is None or whole not in (op, _generic_of(cast)):
+        return None
+    path = list(dict.fromkeys((cast.result, whole.result)))
     while len(path) < _LONGEST_PATH and (view := _only_view_of(path[-1])):
         path.append(view.result)
         if _shrinks(view, rewriter):
@@ -35,12 +41,15 @@ def move_cast_behind_slice(op: Operation, rewriter: Rewriter) -> Outcome:
 @rule(Role.CAST, after=[Role.VIEW, None])
 def move_cast_before_broadcast(op: Operation, rewriter: Rewriter) -> Outcome:
     """A cast goes in front of a broadcast that nothing else uses."""
-    if (cast := as_cast(op)) is None:
+    source = op.operands[0]
+    whole = op if source.op else source.owner
+    if whole is None or (whole is not op and (whole.role is not Role.GENERIC or source.index >= whole.input_count)):
         return None
-    whole = _generic_of(cast) or op
-    value = whole.operands[cast.source.index if whole is not op else 0]
+    value = source if whole is op else whole.operands[source.index]
     view = value.op
     if view is None or len(value.uses) != 1 or view.block is not whole.block or not _is_plain_view(view):
+        return None
+    if (cast := as_cast(op)) is None or (whole is not op and whole is not _generic_of(cast)):
         return None
     if _is_smaller(element_count(view.operands[view.data[0]]), element_count(value), view.computes == "broadcast"):
         from castopt.passes.placement_goals import move_to_start
@@ -59,7 +68,7 @@ def _generic_of(cast: Cast) -> Operation | None:
 
 
 def _only_view_of(value: Value) -> Operation | None:
-    users = [op for op, _ in value.uses if op.role is not Role.QUERY]
+    users = list(islice((op for op, _ in value.uses if op.role is not Role.QUERY), 2))
     return (
         users[0]
         if len(users) == 1 and _is_plain_view(users[0]) and users[0].operands[users[0].data[0]] is value

@@ -72,9 +72,9 @@ def _key_of(op: Operation, casts: set[Operation]) -> Hashable:
         meaning = cast.conversion if cast else op.spelling if op.role is Role.CAST else None
         types = tuple(result.type for result in op.results)
         return (op.name, meaning, types, op.fence, *(op.operands[:1] if cast else op.operands)) if op.operands else None
-    generic = as_generic(op) if len(op.results) == 1 else None
-    cast = as_cast(op.body.first) if generic else None
-    if generic is None or cast is None or cast.op not in casts or not _is_alone(cast.op):
+    first = op.body.first if op.role is Role.GENERIC and len(op.results) == 1 and op.regions[0].blocks else None
+    cast = as_cast(first) if first in casts and first and _is_alone(first) else None
+    if cast is None or (generic := as_generic(op)) is None:
         return None
     source = generic.copied_input(0, cast.source) if generic.terminator.operands == cast.op.results else None
     return source and (op.name, cast.conversion, op.result.type, op.fence, source)

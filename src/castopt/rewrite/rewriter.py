@@ -207,7 +207,6 @@ class Rewriter:
         op.set_operands(operands)
         for value in old:
             self._released(value)
-        self.analyses.transfers.forget(op)
         self._note_buffers(op, operands)
         self.restate(op)
 
