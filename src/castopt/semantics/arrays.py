@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,7 +13,7 @@ from castopt.semantics.formats import FloatFormat, Format, IntFormat, storage_by
 
 Array = NDArray[Any]
 
-_NATIVE_FLOATS = {"f16": np.float16, "f32": np.float32, "f64": np.float64, "bf16": ml_dtypes.bfloat16}
+_NATIVE_FLOATS = {"f16": np.float16, "f32": np.float32, "f64": np.float64}
 _WORD_WIDTHS = (8, 16, 32, 64)
 
 
@@ -35,7 +34,7 @@ def _is_native(number_format: Format) -> bool:
     """Whether f64 holds every value, and numpy can read the format."""
     if isinstance(number_format, IntFormat):
         return number_format.width in (8, 16, 32)
-    return number_format.name in _NATIVE_FLOATS
+    return number_format.name in (*_NATIVE_FLOATS, "bf16")
 
 
 def _is_plain(conversion: Conversion) -> bool:
@@ -48,7 +47,7 @@ def _is_plain(conversion: Conversion) -> bool:
 def _read(data: bytes, conversion: Conversion) -> Array:
     source = conversion.source
     if isinstance(source, FloatFormat):
-        return np.frombuffer(data, _NATIVE_FLOATS[source.name])
+        return np.frombuffer(data, _float_dtype(source))
     return np.frombuffer(data, f"<{'i' if conversion.signed_source else 'u'}{storage_bytes(source)}")
 
 
@@ -63,8 +62,17 @@ def _round(data: bytes, conversion: Conversion, target: FloatFormat) -> bytes | 
         too_large = np.abs(values) > np.ldexp(float(target.largest), target.lowest_bit)
         if too_large.any() or (not target.has_nan and np.isnan(values).any()):
             return None
-    dtype = _NATIVE_FLOATS.get(target.name) or getattr(ml_dtypes, f"float{target.width}_{target.name[2:].lower()}")
-    return values.astype(dtype).tobytes()
+    return values.astype(_float_dtype(target)).tobytes()
+
+
+def _float_dtype(number: FloatFormat) -> Any:
+    if number.name in _NATIVE_FLOATS:
+        return _NATIVE_FLOATS[number.name]
+    import ml_dtypes  # which takes five times as long as numpy
+
+    if number.name == "bf16":
+        return ml_dtypes.bfloat16
+    return getattr(ml_dtypes, f"float{number.width}_{number.name[2:].lower()}")
 
 
 def _to_integers(data: bytes, conversion: Conversion) -> bytes | None:
