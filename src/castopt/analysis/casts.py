@@ -7,7 +7,7 @@ from castopt.dialects.casts import CastSpelling, conversion_of
 from castopt.ir.core import Operation, Value, producer
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role
-from castopt.ir.types import Type
+from castopt.ir.types import Type, differ_only_in_elements
 from castopt.semantics.conversion import Conversion
 
 _HISTORY = 8  # casts looked at to learn what a value can hold
@@ -55,7 +55,7 @@ class Cast:
 
     @property
     def changes_only_elements(self) -> bool:
-        return self.source_type.with_scalar(self.result_type.scalar) == self.result_type
+        return differ_only_in_elements(self.source_type, self.result_type)
 
     def why_contraction_needs_it(self) -> Outcome:
         if (multiply := contraction_fed_by(self.result)) is None:

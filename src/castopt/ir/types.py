@@ -118,6 +118,15 @@ def is_buffer(type_: Type | None) -> bool:
     return isinstance(type_, Pointer) or is_memref(type_)
 
 
+def differ_only_in_elements(first: Type, second: Type) -> bool:
+    while isinstance(first, Shaped) and isinstance(second, Shaped):
+        one, other = first.container, second.container
+        if (one.kind, one.shape, one.detail, one.space) != (other.kind, other.shape, other.detail, other.space):
+            return False
+        first, second = first.element, second.element
+    return not isinstance(first, Shaped) and not isinstance(second, Shaped)
+
+
 def surely_differ(first: Type, second: Type) -> bool:
     """Whether two types differ in a part that has only one spelling."""
     while isinstance(first, Shaped) and isinstance(second, Shaped):

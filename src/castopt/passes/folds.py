@@ -55,7 +55,7 @@ def why_not_skip(inner: Cast, outer: Cast) -> Outcome:
         return Kept("pinned", f"{inner.source.name} is used before it is defined, so it gets no new use", inner.op)
     if outer.source_type == outer.result_type:
         return Kept("pinned", "it changes nothing, but its result cannot be replaced")
-    if inner.result_type is inner.result_type.scalar:
+    if inner.changes_only_elements:
         return None
     types = [type_ for type_ in (inner.source_type, inner.result_type, outer.result_type) if isinstance(type_, Shaped)]
     if types and (join(*types) is None or join(*types) != join(types[0], types[-1])):

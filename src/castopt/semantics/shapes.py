@@ -23,7 +23,9 @@ def facts(type_: Shaped) -> Facts:
 
 def join(*types: Shaped) -> Facts | None:
     """All that the types state together; None if they contradict each other."""
-    ranked = [facts(type_) for type_ in types if type_.shape is not None]
+    ranked = list({facts(type_) for type_ in types if type_.shape is not None})
+    if len(ranked) == 1:
+        return ranked[0]
     if len({(known.rank, len(known.sizes)) for known in ranked}) > 1:
         return None
     joined: list[Size] = []

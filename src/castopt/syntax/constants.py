@@ -27,6 +27,7 @@ FEW_ELEMENTS = 512  # are converted sooner than numpy is imported
 FEW_FLOATS = 1 << 21  # likewise, where `packed` converts them
 FEW_LITERALS = 1 << 13  # likewise, in a list, whose literals often repeat
 ELEMENTS_AT_ONCE = 1 << 19
+LARGEST_INLINED = 256  # bytes. IREE 3.14 puts such constants into kernels, where it cannot convert a bf16 resource
 WIDEST_INTEGER = 4096
 _ELEMENT = re.compile(r"[^\s,\[\]]+")
 
@@ -131,6 +132,9 @@ class ConstantData:
             data = self._convert_hex(module.resources.digits(self._body) or "", ALIGNMENT_BYTES, conversion, convert)
             if data is None:
                 return None
+            if target.name == "bf16" and len(data) - ALIGNMENT_BYTES <= LARGEST_INLINED:
+                text = f'dense<"0x{module.blobs.add(data[ALIGNMENT_BYTES:])}">'
+                return Converted(self._edit(text), [partial(module.resources.remove, self._body)])
             return Converted([], [partial(module.resources.store, self._body, data, storage_bytes(target))])
         if self._digits is not None:
             data = self._convert_hex(self._digits, 0, conversion, convert)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from castopt.ir.core import Operation
-from castopt.ir.form import edited
+from castopt.ir.form import Edit, edited
 from castopt.syntax.blobs import Blobs
 from castopt.syntax.forms import METADATA, definition
 
@@ -22,6 +23,7 @@ class Resources:
         self._mentions: Counter[str] = Counter()
         self._entries: dict[str, tuple[Operation, re.Match[str]]] = {}
         self._stored: dict[str, str] = {}
+        self._removed: set[str] = set()
         for op in ops:
             if op.name == METADATA:
                 self._read_entries(op)
@@ -50,9 +52,27 @@ class Resources:
         data[:ALIGNMENT_BYTES] = alignment.to_bytes(ALIGNMENT_BYTES, "little")
         self._stored[name.strip('"')] = self._blobs.add(data)
 
+    def remove(self, name: str) -> None:
+        self._removed.add(name.strip('"'))
+
     def flush(self) -> None:
-        changed = [(*self._entries[name], digits) for name, digits in self._stored.items()]
-        for metadata in {op for op, _, _ in changed}:
-            edits = [(*entry.span("digits"), digits) for op, entry, digits in changed if op is metadata]
+        for metadata in {self._entries[name][0] for name in (*self._stored, *self._removed)}:
+            entries = {name: entry for name, (op, entry) in self._entries.items() if op is metadata}
+            kept = {name: entry for name, entry in entries.items() if name not in self._removed}
+            edits = [
+                (*entry.span("digits"), self._stored[name]) for name, entry in kept.items() if name in self._stored
+            ]
+            edits += _removals(list(entries.values()), set(kept.values()))
             metadata.form = definition(METADATA, edited(metadata.form.template, edits))
             metadata.touched = True
+
+
+def _removals(entries: list[re.Match[str]], kept: set[re.Match[str]]) -> list[Edit]:
+    """An entry goes with the comma after it, and those at the end with the comma before them."""
+    count = max((index + 1 for index, entry in enumerate(entries) if entry in kept), default=0)
+    edits = [
+        (entry.start(), following.start(), "") for entry, following in pairwise(entries[:count]) if entry not in kept
+    ]
+    if count < len(entries):
+        edits.append((entries[count - 1].end() if count else entries[0].start(), entries[-1].end(), ""))
+    return edits
