@@ -133,8 +133,8 @@ class ConstantData:
             if data is None:
                 return None
             if target.name == "bf16" and len(data) - ALIGNMENT_BYTES <= LARGEST_INLINED:
-                text = f'dense<"0x{module.blobs.add(data[ALIGNMENT_BYTES:])}">'
-                return Converted(self._edit(text), [partial(module.resources.remove, self._body)])
+                inline = f'dense<"0x{module.blobs.add(data[ALIGNMENT_BYTES:])}">'
+                return Converted(self._edit(inline), [partial(module.resources.remove, self._body)])
             return Converted([], [partial(module.resources.store, self._body, data, storage_bytes(target))])
         if self._digits is not None:
             data = self._convert_hex(self._digits, 0, conversion, convert)
