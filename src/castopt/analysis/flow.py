@@ -72,6 +72,8 @@ class Flow:
         op = value.op
         if op is not None and op.form.role in self._ends:
             return value
+        if op is None and Role.CALL not in self.roles and _is_parameter(value):
+            return value
         if op is not None and Role.ALLOC not in self.roles and _loads_from_allocation(op):
             return op.operands[0]  # the most common load, answered without a walk
         origin = self._origins.fact(node := self.node(value))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from castopt.ir.attributes import has_attribute, keywords, words_attribute
 from castopt.ir.core import Operation
@@ -18,9 +19,16 @@ class Symbol:
         self.op = op
         self.users: list[Operation] = []  # the reads of a global, or the direct calls of a function
         self.other_mention: Operation | None = None  # an op that may do anything with it
-        said = {*keywords(op), *words_attribute(op, "sym_visibility"), *words_attribute(op, "linkage")}
-        self.is_constant = "constant" in said or has_attribute(op, "constant")
-        self.is_private = not said.isdisjoint(("private", "internal"))
+
+    @cached_property
+    def is_constant(self) -> bool:
+        return "constant" in keywords(self.op) or has_attribute(self.op, "constant")
+
+    @cached_property
+    def is_private(self) -> bool:
+        op = self.op
+        said = (*keywords(op), *words_attribute(op, "sym_visibility"), *words_attribute(op, "linkage"))
+        return "private" in said or "internal" in said
 
 
 class Symbols:

@@ -25,6 +25,7 @@ _HANDING_ON = (Role.GENERIC, Role.CONTROL, Role.BRANCH, Role.CALL)
 
 class Targets:
     def __init__(self, analyses: Analyses) -> None:
+        self._has_dots = any(op.form.spec.computes == "dot" for op in analyses.ops())
         self._flow = analyses.flow(MOVES | {Role.CALL, Role.MONOTONE})
         self._is_turned_before = Solver[Value, bool](_TurnedBefore(analyses)).fact
         self._is_turned_after = Solver[Value, bool](_TurnedAfter(analyses)).fact
@@ -42,7 +43,7 @@ class Targets:
 
     def why_keep_narrowing(self, wide: Sequence[Value], target: str) -> Outcome:
         """A narrowing keeps XLA from folding a transpose into a dot that is wide already."""
-        for value in wide if xla_objection in _OBJECTORS[target] else ():
+        for value in wide if self._has_dots and xla_objection in _OBJECTORS[target] else ():
             origin = self._flow.origin(value)
             dot = origin.op if origin and origin.op and origin.op.computes == "dot" else None
             described = (

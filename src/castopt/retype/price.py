@@ -54,7 +54,11 @@ def why_not_worthwhile(plan: Plan, goal: Goal, rewriter: Rewriter) -> Outcome:
     restored = (node for node, action in plan.actions.items() if action is Action.RESTORE)
     needs = [plan.needs_old_type[node] for node in (*restored, *plan.actions) if node in plan.needs_old_type]
     blocker = needs[0].blocker if needs else None
+    if goal.starts_at_cast and needs and len(plan.actions) == 1 and not plan.sinks:
+        return needs[0]  # the web does not get past the cast
     if change.casts > 0 or (change.casts == 0 and not may_tie):
+        if not needs:
+            return Kept("no-fewer-casts", "no fewer casts would be left, as its inputs would need casts of their own")
         return Kept("no-fewer-casts", "no fewer casts would be left, as other users need the old type", blocker)
     if change.elements >= (0 if goal.moves_casts else 1) and Role.SUM not in goal.flow.roles:
         return Kept("more-elements", "the casts that would take its place convert more elements", blocker)

@@ -23,8 +23,11 @@ def fold(cast: Cast, rewriter: Rewriter) -> Outcome:
         data = protected(constant) if constant.is_protected else literals.data_of(constant, rewriter)
         if isinstance(data, Kept):
             return data
-        if data.splat is not None and takes(constant.spec, cast.result_type) and cast.changes_only_elements:
-            return _fold_splat(cast, constant, data, rewriter)
+        if takes(constant.spec, cast.result_type) and cast.changes_only_elements:
+            if data.splat is not None:
+                return _fold_splat(cast, constant, data, rewriter)
+            if _is_only_user(cast) and not rewriter.why_not_replace(cast.result):
+                return _fold_in_place(cast, constant, data, rewriter)
     return retype_web(cast.op, _ConstantGoal(cast, rewriter), rewriter)
 
 
@@ -38,6 +41,22 @@ def _fold_splat(cast: Cast, constant: Operation, data: literals.ConstantData, re
     literals.set_held(
         build.replace_by_copy(cast.op, constant, [], rewriter), cast.result_type.scalar, rewriter, converted
     )
+    return None
+
+
+def _is_only_user(cast: Cast) -> bool:
+    source = cast.source
+    return len(source.uses) == 1 and not source.pin and source.op is not None and source.op.fence is cast.op.fence
+
+
+def _fold_in_place(cast: Cast, constant: Operation, data: literals.ConstantData, rewriter: Rewriter) -> Outcome:
+    """The most common web, of which a model has thousands."""
+    converted = data.why_not_store(cast.conversion) or data.converted(cast.conversion, rewriter.option(INDEX_WIDTHS))
+    if isinstance(converted, Kept):
+        return converted
+    rewriter.set_type(constant.result, cast.source_type.with_scalar(cast.result_type.scalar))
+    literals.set_held(constant, cast.result_type.scalar, rewriter, converted)
+    rewriter.replace(cast.op, [constant.result])
     return None
 
 
