@@ -7,6 +7,7 @@ from castopt.ir.spec import Role, Trait
 TAKES = BUILTIN
 
 _ELEMENT = (Trait.ACCESSES, Trait.ANY_SHAPE)
+_HINTS = "map alignment"
 
 ROWS = [
     *control("affine: for=count-by-maps", (FOR, ANYTHING), Trait.ASSIGNS, Trait.LOOP, carries=AROUND_LOOP, takes="any"),
@@ -14,15 +15,15 @@ ROWS = [
     *control("affine: if", (ARMS, ANYTHING), carries=FROM_ARMS, takes="any"),
     *rows("affine: yield", Role.YIELD, TERMINATOR, takes="any"),
     *pure("affine: apply min max", "..."),
-    *views("affine: load", "... : type(0,r0.element)", *_ELEMENT, attributes="map"),
-    *views("affine: store", "... : type(1,0.element)", *_ELEMENT, destination=1, attributes="map"),
-    *views("affine: vector_load", "... : type(0) , type(r0)", Trait.ACCESSES, takes="addressable", attributes="map"),
+    *views("affine: load", "... : type(0,r0.element)", *_ELEMENT, attributes=_HINTS),
+    *views("affine: store", "... : type(1,0.element)", *_ELEMENT, destination=1, attributes=_HINTS),
+    *views("affine: vector_load", "... : type(0) , type(r0)", Trait.ACCESSES, takes="addressable", attributes=_HINTS),
     *views(
         "affine: vector_store",
         "... : type(1) , type(0)",
         Trait.ACCESSES,
         destination=1,
         takes="addressable",
-        attributes="map",
+        attributes=_HINTS,
     ),
 ]

@@ -6,25 +6,34 @@ from castopt.ir.spec import Role, Trait
 
 TAKES = PORTABLE
 
+_FLOATS = "f16 bf16 f32 f64"
+
 ROWS = [
-    *casts("migraphx", "% attrs : type(0) to type(r0)", {"convert": "convert"}, takes="float integer"),
+    # MIGraphX hands `target_type` and `out_dyn_dims` over, and rocMLIR reads only the types.
+    *casts(
+        "migraphx",
+        "% attrs : type(0) to type(r0)",
+        {"convert": "convert"},
+        takes="float integer",
+        attributes="target_type",
+    ),
     *rows("migraphx: literal", Role.CONSTANT, "( literal : type(element) ) attrs : type(r0)", Trait.PURE),
     *views(
         "migraphx: reshape transpose slice broadcast multibroadcast flatten",
         ARROW,
-        attributes="dims permutation axes starts ends axis out_lens",
+        attributes="dims permutation axes starts ends axis out_lens out_dyn_dims",
     ),
     *views("migraphx: where=select", ARROW, data=BRANCHES),
     *monotone("migraphx: neg=negate abs=abs relu clip", ARROW),
     *monotone("migraphx: reduce_max", ARROW, attributes="axes"),
     *arithmetic("migraphx: add=add sub=subtract mul=multiply div=divide", ARROW),
-    *arithmetic("migraphx: pow exp log sqrt=sqrt rsqrt recip=reciprocal erf sigmoid tanh", ARROW),
+    *arithmetic("migraphx: pow exp log sqrt=sqrt rsqrt recip=reciprocal erf sigmoid tanh", ARROW, takes=_FLOATS),
     *rows(
         "migraphx: dot convolution",
         Role.CONTRACTION,
         ARROW,
         Trait.PURE,
-        products="float:float",
+        products="float:f16,bf16,f32",
         attributes="padding stride dilation group padding_mode perf_config",
     ),
     *sums("migraphx: quant_dot quant_convolution reduce_sum reduce_mean", ARROW),

@@ -5,7 +5,9 @@ from castopt.ir.spec import Role, Trait
 
 TAKES = "f16 bf16 f32 i8 i32"
 
-_TUNING = "arch features numCU num_cu numChiplets derivedBlockSize blockSize gridSize params perf_config storeMethod"
+_TUNING = (
+    "arch features numCU numCu num_cu numChiplets derivedBlockSize blockSize gridSize params perf_config storeMethod"
+)
 _PRODUCTS = "float:f16,bf16,f32 i8:i32"
 _GEMM = (
     "(? tr ?) %dest = ... : type(dest) = any -> type(r0)",
@@ -20,7 +22,8 @@ _FUSED = (
     "{ any %dest = ... : type() -> type(dest) } attrs (? -> type(r0) ?) (? , type(r1) ?)",
     "{ any } attrs -> type(r0) (? , type(r1) ?)",
 )
-_OF_FUSED = f"firstGemmIndices firstGemmIdx numHeadsQ numHeadsKV splitKV softmaxType params0 params1 {_TUNING}"
+_OF_ATTENTION = "numHeadsQ numHeadsKV splitKV softmaxType preSoftmaxHasSplitKVTransforms"
+_OF_FUSED = f"firstGemmIndices firstGemmIdx params0 params1 {_OF_ATTENTION} {_TUNING}"
 _READ_INTO = "attrs list ( % ) (? list ?) -> %dest ... : type(0) -> type(dest) (? , types() ?)"
 _WRITE_ALL = "settings % -> list ( %dest ) (? list ?) by set : type(0) -> type(dest)"
 _UNROLLING = "forceUnroll useIndexDiffs features"
@@ -57,7 +60,7 @@ ROWS = [
         Role.CONTRACTION,
         _FUSED,
         Trait.FUSED,
-        products=_PRODUCTS,
+        products="f16,bf16,f32,i8:f16,bf16,f32",
         attributes=_OF_FUSED,
     ),
     *views("rock: in_bounds_load", "... : type(0) , types() -> type(r0)", Trait.ACCESSES),

@@ -1,4 +1,4 @@
-"""TOSA. The types are those that `--tosa-validate` accepts for version 1.0."""
+"""TOSA. The types are those that `--tosa-validate` accepts for version 1.0, with the bf16 and fp8 extensions."""
 
 from castopt.dialects.rows import (
     ALL,
@@ -18,9 +18,12 @@ from castopt.dialects.rows import (
 from castopt.ir.spec import Role, Trait
 
 _FLOATS = "f16 bf16 f32"
-_NUMBERS = f"i8 i16 i32 {_FLOATS} f8E4M3FN f8E5M2"
+_SMALL_FLOATS = "f8E4M3FN f8E5M2"
+_NUMBERS = f"i8 i16 i32 {_FLOATS} {_SMALL_FLOATS}"
 _WORDS = f"i32 {_FLOATS}"
 TAKES = f"i1 {_NUMBERS}"
+
+_PRODUCTS = "f16:f16,f32 bf16,f32:f32 f8E4M3FN,f8E5M2:f16 i8:i32"
 
 ROWS = [
     *casts("tosa", CAST_FUNCTIONAL, {"cast": "convert-tosa"}, takes="float signless"),
@@ -32,7 +35,7 @@ ROWS = [
         attributes="perms axis new_shape start size multiples",
     ),
     *views("tosa: gather", FUNCTIONAL, takes=_NUMBERS),
-    *views("tosa: concat", FUNCTIONAL, data=ALL, attributes="axis"),
+    *views("tosa: concat", FUNCTIONAL, data=ALL, takes=f"i1 i8 {_WORDS} {_SMALL_FLOATS}", attributes="axis"),
     *views("tosa: pad", FUNCTIONAL, data=slice(0, 3, 2)),
     *views("tosa: select=select", FUNCTIONAL, data=BRANCHES, takes=f"i1 i8 i16 {_WORDS}"),
     *monotone(
@@ -49,7 +52,7 @@ ROWS = [
     *arithmetic("tosa: add=add sub=subtract", FUNCTIONAL, takes=_WORDS),
     *arithmetic("tosa: mul=multiply", FUNCTIONAL, data=FIRST_TWO, takes=_WORDS),
     *arithmetic("tosa: pow exp log rsqrt reciprocal=reciprocal erf sigmoid tanh", FUNCTIONAL, takes=_FLOATS),
-    *rows("tosa: matmul", Role.CONTRACTION, FUNCTIONAL, Trait.PURE, products="f16:f16,f32"),
+    *rows("tosa: matmul", Role.CONTRACTION, FUNCTIONAL, Trait.PURE, products=_PRODUCTS),
     *sums("tosa: conv2d conv3d depthwise_conv2d transpose_conv2d reduce_sum avg_pool2d", FUNCTIONAL),
     *others("tosa: *", FUNCTIONAL),
 ]
