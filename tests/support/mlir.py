@@ -48,11 +48,11 @@ def lower(text):
     return verify(text, f"--pass-pipeline=builtin.module({','.join(TO_LLVM)})")
 
 
-def run(text, optimization="-O0"):
+def run(text, optimization="-O0", result="void"):
     """What the module's @main prints."""
     libraries = Path(shutil.which("mlir-runner-22")).resolve().parents[1] / "lib"
     shared = ",".join(str(next(libraries.glob(f"libmlir_{name}_utils.so*"))) for name in ("runner", "c_runner"))
-    flags = [optimization, "--entry-point-result=void", f"--shared-libs={shared}"]
+    flags = [optimization, f"--entry-point-result={result}", f"--shared-libs={shared}"]
     # Instructions that flush subnormal bf16 values are turned off.
     return tool(["mlir-runner-22", *flags, "--mattr=-avx512bf16,-avxneconvert"], lower(text))
 

@@ -1,0 +1,111 @@
+// RUN: castopt --pass='canonicalize' --split-input-file --explain %s -o /dev/null 2>&1 | FileCheck %s
+
+// -----
+
+// The arms are cast from different types.
+// CHECK: kept tensor.cast {{.*}}(tensor.cast at
+func.func @f(%x: tensor<4xf32>, %y: tensor<5xf32>, %p: i1) -> tensor<?xf32> {
+  %r = scf.if %p -> (tensor<?xf32>) {
+    %a = tensor.cast %x : tensor<4xf32> to tensor<?xf32>
+    scf.yield %a : tensor<?xf32>
+  } else {
+    %b = tensor.cast %y : tensor<5xf32> to tensor<?xf32>
+    scf.yield %b : tensor<?xf32>
+  }
+  return %r : tensor<?xf32>
+}
+
+// -----
+
+// One arm gives a value that arrives without its size.
+// CHECK: kept tensor.cast {{.*}}(func.func at
+func.func @f(%x: tensor<4xf32>, %y: tensor<?xf32>, %p: i1) -> tensor<?xf32> {
+  %r = scf.if %p -> (tensor<?xf32>) {
+    %a = tensor.cast %x : tensor<4xf32> to tensor<?xf32>
+    scf.yield %a : tensor<?xf32>
+  } else {
+    scf.yield %y : tensor<?xf32>
+  }
+  return %r : tensor<?xf32>
+}
+
+// -----
+
+// Each turn computes a value of any size.
+// CHECK: kept tensor.cast {{.*}}(test.step at
+func.func @f(%x: tensor<4xf32>, %n: index) -> tensor<?xf32> {
+  %c = tensor.cast %x : tensor<4xf32> to tensor<?xf32>
+  %r = scf.for %i = %n to %n step %n iter_args(%t = %c) -> (tensor<?xf32>) {
+    %next = "test.step"() : () -> tensor<?xf32>
+    scf.yield %next : tensor<?xf32>
+  }
+  return %r : tensor<?xf32>
+}
+
+// -----
+
+// The result is cast to a third type.
+// CHECK: no fewer casts would be left
+func.func @f(%x: i32, %n: index) -> i16 {
+  %c = builtin.unrealized_conversion_cast %x : i32 to i64
+  %r = scf.for %i = %n to %n step %n iter_args(%t = %c) -> (i64) {
+    scf.yield %t : i64
+  }
+  %o = builtin.unrealized_conversion_cast %r : i64 to i16
+  return %o : i16
+}
+
+// -----
+
+// The body needs the type that it is given.
+// CHECK: no fewer casts would be left, as other users need the old type (test.use
+func.func @f(%x: i32, %n: index) {
+  %c = builtin.unrealized_conversion_cast %x : i32 to i64
+  %r = scf.for %i = %n to %n step %n iter_args(%t = %c) -> (i64) {
+    "test.use"(%t) : (i64) -> ()
+    scf.yield %t : i64
+  }
+  return
+}
+
+// -----
+
+// StableHLO's control flow carries no buffers.
+// CHECK: kept builtin.unrealized_conversion_cast {{.*}}(stablehlo.return at
+func.func @f(%x: memref<4xf32>, %p: tensor<i1>) -> memref<4xf32> {
+  %c = builtin.unrealized_conversion_cast %x : memref<4xf32> to tensor<4xf32>
+  %r = "stablehlo.if"(%p) ({
+    stablehlo.return %c : tensor<4xf32>
+  }, {
+    stablehlo.return %c : tensor<4xf32>
+  }) : (tensor<i1>) -> tensor<4xf32>
+  %o = builtin.unrealized_conversion_cast %r : tensor<4xf32> to memref<4xf32>
+  return %o : memref<4xf32>
+}
+
+// -----
+
+// The insertion would be out of bounds.
+// CHECK: kept tensor.cast {{.*}}(tensor.insert_slice at
+func.func @f(%x: tensor<4xf32>, %y: tensor<2xf32>, %n: index) -> tensor<4xf32> {
+  %c = tensor.cast %x : tensor<4xf32> to tensor<?xf32>
+  %r = scf.for %i = %n to %n step %n iter_args(%t = %c) -> (tensor<?xf32>) {
+    %next = tensor.insert_slice %y into %t[3] [2] [1] : tensor<2xf32> into tensor<?xf32>
+    scf.yield %next : tensor<?xf32>
+  }
+  %o = tensor.cast %r : tensor<?xf32> to tensor<4xf32>
+  return %o : tensor<4xf32>
+}
+
+// -----
+
+// The back edge is protected.
+// CHECK: kept tensor.cast {{.*}}(scf.yield at
+func.func @f(%x: tensor<4xf32>, %n: index) -> tensor<4xf32> {
+  %c = tensor.cast %x : tensor<4xf32> to tensor<?xf32>
+  %r = scf.for %i = %n to %n step %n iter_args(%t = %c) -> (tensor<?xf32>) {
+    scf.yield {castopt.keep} %t : tensor<?xf32>
+  }
+  %o = tensor.cast %r : tensor<?xf32> to tensor<4xf32>
+  return %o : tensor<4xf32>
+}
