@@ -141,3 +141,19 @@ func.func @behind_a_loop(%x: tensor<8xf32>, %v: vector<4xf32>, %n: index) -> (te
   %grid = tensor.cast %split : tensor<?x4xf32> to tensor<2x4xf32>
   return %line, %grid : tensor<8xf32>, tensor<2x4xf32>
 }
+
+// A fill in generic form has a body, which it keeps.
+// CHECK-LABEL: @fill_in_generic_form(
+// CHECK-NEXT: tensor.empty() : tensor<3xf32>
+// CHECK: linalg.yield
+// CHECK-NEXT: }) : (f32, tensor<3xf32>) -> tensor<3xf32>
+// CHECK-NEXT: return %full :
+func.func @fill_in_generic_form(%n: index, %x: f32) -> tensor<3xf32> {
+  %empty = tensor.empty(%n) : tensor<?xf32>
+  %full = "linalg.fill"(%x, %empty) <{operandSegmentSizes = array<i32: 1, 1>}> ({
+  ^bb0(%in: f32, %out: f32):
+    "linalg.yield"(%in) : (f32) -> ()
+  }) : (f32, tensor<?xf32>) -> tensor<?xf32>
+  %sized = tensor.cast %full : tensor<?xf32> to tensor<3xf32>
+  return %sized : tensor<3xf32>
+}

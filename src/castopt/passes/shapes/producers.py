@@ -33,8 +33,10 @@ def fold_into_producer(cast: Operation, source: Shaped, target: Shaped, rewriter
     sizes = [value for value, size in zip(empty.operands, kept_sizes, strict=True) if size is None]
     if fill is None:
         build.replace_by_sized_empty(cast, empty, sizes, rewriter)
+    elif kept := rewriter.why_not_replace(cast.result, fill.result):
+        return kept
     else:
-        build.replace_by_copy(
-            cast, fill, [fill.operands[0], build.sized_empty(empty, target, sizes, cast, rewriter)], rewriter
-        )
+        rewriter.set_operand(fill, 1, build.sized_empty(empty, target, sizes, fill, rewriter))
+        rewriter.set_type(fill.result, target)
+        rewriter.replace(cast, [fill.result])
     return None
