@@ -129,7 +129,7 @@ SAMPLES = {
     "affine.vector_load": "%r = OP %m[0] : M, V",
     "affine.vector_store": "OP %v, %m[0] : M, V",
 }
-NO_LONGER_IN_MLIR = {"arith.maxf", "arith.minf"}
+NO_LONGER_IN_MLIR = {"arith.maxf", "arith.minf", "tensor.pack", "tensor.unpack"}
 
 
 def function(sample, element, op=""):

@@ -34,7 +34,7 @@ def codes_shown(text, passes):
 
 
 def rounding_with_many_versions():
-    """Two chains, on the rounded value and on the wide one. They pass a lowered limit, as the real one takes seconds."""
+    """Two chains, on the rounded value and on the wide one. They pass a lowered limit; the real one is slow."""
     lines = ["%short = arith.truncf %x0 : f32 to f16", "%y0 = arith.extf %short : f16 to f32"]
     lines += [f"%{name}{at + 1} = math.exp %{name}{at} : f32" for name in "xy" for at in range(100)]
     return "func.func @f(%x0: f32) -> (f32, f32) {{\n{}\nreturn %x100, %y100 : f32, f32\n}}".format("\n".join(lines))
@@ -50,6 +50,7 @@ def test_some_input_shows_each_code(monkeypatch):
     for chunk, passes in lit_runs():
         with contextlib.suppress(castopt.InputError):  # the tests of errors
             shown |= codes_shown(chunk, passes)
-    monkeypatch.setattr("castopt.analysis.versions._STEP_LIMITS", (10, 20))
+    monkeypatch.setattr("castopt.analysis.versions._FEW_STEPS", (5, 10))
+    monkeypatch.setattr("castopt.analysis.versions._MANY_STEPS", (15, 20))
     shown |= codes_shown(rounding_with_many_versions(), "remove-redundant-casts")
     assert codes_in_source() - shown == NEVER_SHOWN

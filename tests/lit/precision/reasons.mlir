@@ -89,10 +89,10 @@ func.func @f(%a: tensor<2x2xf32>) {
 
 // -----
 
-// CHECK: 'tosa.matmul' cannot accumulate in f32 instead of bf16
-func.func @f(%a: tensor<1x2x2xbf16>) {
-  %p = tosa.matmul %a, %a : (tensor<1x2x2xbf16>, tensor<1x2x2xbf16>) -> tensor<1x2x2xbf16>
-  %w = tosa.cast %p : (tensor<1x2x2xbf16>) -> tensor<1x2x2xf32>
+// CHECK: 'tosa.matmul' cannot accumulate in f32 instead of f16
+func.func @f(%a: tensor<1x2x2xf8E5M2>) {
+  %p = tosa.matmul %a, %a : (tensor<1x2x2xf8E5M2>, tensor<1x2x2xf8E5M2>) -> tensor<1x2x2xf16>
+  %w = tosa.cast %p : (tensor<1x2x2xf16>) -> tensor<1x2x2xf32>
   return
 }
 
