@@ -36,8 +36,10 @@ def codes_shown(text, passes):
 def rounding_with_many_versions():
     """Two chains, on the rounded value and on the wide one. They pass a lowered limit; the real one is slow."""
     lines = ["%short = arith.truncf %x0 : f32 to f16", "%y0 = arith.extf %short : f16 to f32"]
-    lines += [f"%{name}{at + 1} = math.exp %{name}{at} : f32" for name in "xy" for at in range(100)]
-    return "func.func @f(%x0: f32) -> (f32, f32) {{\n{}\nreturn %x100, %y100 : f32, f32\n}}".format("\n".join(lines))
+    lines += [f"%{name}{at + 1} = arith.subf %{name}{at}, %z : f32" for name in "xy" for at in range(100)]
+    return "func.func @f(%x0: f32, %z: f32) -> (f32, f32) {{\n{}\nreturn %x100, %y100 : f32, f32\n}}".format(
+        "\n".join(lines)
+    )
 
 
 def test_the_codes_are_those_in_the_docs():
