@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from castopt.ir.core import Operation
-from castopt.ir.spec import Role
-from castopt.rewrite.options import CALLS, INDEX_WIDTHS, INTEGERS, MIN_BITS, SUMS, TARGET, WIDEN_OPS, Option
+from castopt.ir.spec import CAST_ROLES, Role
+from castopt.rewrite.options import CALLS, INDEX_WIDTHS, INTEGERS, MIN_BITS, NARROW_OPS, SUMS, TARGET, WIDEN_OPS, Option
 from castopt.rewrite.rule import AnyRule
 
 Rules = Callable[[], list[AnyRule]]
@@ -60,6 +60,18 @@ def _webs() -> list[AnyRule]:
     from castopt.passes import number_casts
 
     return [number_casts.fold_casts_through_views, number_casts.narrow_monotone_ops]
+
+
+def _around_ops() -> list[AnyRule]:
+    from castopt.passes import around
+
+    return [
+        around.skip_decided_selects,
+        around.narrow_expression,
+        around.narrow_comparison,
+        around.narrow_contraction_inputs,
+        around.retype_iota,
+    ]
 
 
 def _joins() -> list[AnyRule]:
@@ -136,13 +148,15 @@ _EXACT = (
     _queries,
     _webs,
     _constants,
+    _around_ops,
     _shapes,
     _allocations_that_lower,
     _unrealized,
     _carried_types,
     _joins,
 )
-_EXACT_OPTIONS = (INDEX_WIDTHS, TARGET, CALLS)
+_EXACT_ROLES = (*CAST_ROLES, Role.COMPARE, Role.CONTRACTION)
+_EXACT_OPTIONS = (INDEX_WIDTHS, TARGET, CALLS, NARROW_OPS)
 _OF_MLIR_OPT = (
     *("top-down", "region-simplify", "max-iterations", "max-num-rewrites", "test-convergence"),
     *("disable-patterns", "enable-patterns", "cse-between-iterations"),
@@ -155,6 +169,7 @@ PASSES = {
             "canonicalize",
             "Every exact fold, in every dialect, through views, generics and control flow",
             (*_EXACT, _placements),
+            roles=_EXACT_ROLES,
             options=_EXACT_OPTIONS,
             ignored=_OF_MLIR_OPT,
         ),
@@ -162,6 +177,7 @@ PASSES = {
             "remove-redundant-casts",
             "canonicalize, then drop roundings that are undone at once; this changes results",
             (*_EXACT, _roundings, _placements),
+            roles=_EXACT_ROLES,
             options=(*_EXACT_OPTIONS, MIN_BITS, INTEGERS, WIDEN_OPS, SUMS),
         ),
         Pass(

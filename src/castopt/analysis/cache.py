@@ -20,6 +20,7 @@ class Analyses:
         self.buffers = Buffers(lambda: self.symbols)
         self.transfers = Transfers(lambda: self.symbols)
         self.new_buffer_uses: list[tuple[Operation, Value]] = []  # that edits have made since
+        self.on_retype: list[Callable[[Value], None]] = []  # for analyses whose facts are about a value's bits
         self._flows: dict[frozenset[Role], Flow] = {}
 
     @cached_property

@@ -63,7 +63,7 @@ class Costs:
 
 def _turns(op: Operation) -> Count:
     if generic := as_generic(op):
-        return _product(_loop_sizes(generic))
+        return _product(loop_sizes(generic))
     if (bounds := loop_bounds(op)) is not None:
         return _product([_trip_count(*map(_number, listed)) for listed in bounds])
     if op.has(Trait.REDUCES) and op.operands and isinstance(reduced := op.operands[0].type, Shaped):
@@ -72,7 +72,7 @@ def _turns(op: Operation) -> Count:
     return Count(1 if is_branch else GUESS, is_exact=False)
 
 
-def _loop_sizes(generic: Generic) -> list[Size]:
+def loop_sizes(generic: Generic) -> list[Size]:
     sizes: dict[int | None, Size] = {}
     for indexing, value in zip(generic.maps, generic.op.operands, strict=True):
         shape = (value.type.shape or ()) if isinstance(value.type, Shaped) else ()

@@ -41,6 +41,10 @@ class Solver(Generic[Node, Fact]):
             self._facts.pop(node, None)
             pending += self._dependents.pop(node, ())
 
+    def forget_alone(self, node: Node) -> None:
+        """For an edit that changes what is true of one node, and of none that follows from it."""
+        self._facts.pop(node, None)
+
     def _solve(self, root: Node) -> None:
         """Update the new nodes with inputs first, so that only those in a cycle are updated again."""
         facts, update = self._facts, self._equations.update

@@ -24,7 +24,7 @@ _PLAIN = frozenset({Role.VIEW, Role.SHAPE_CAST, Role.MONOTONE, Role.ARITHMETIC, 
 class Transfer:
     """Operands and values that share an element type. The elements of the sources become those of the targets."""
 
-    __slots__ = ("blanks", "entries", "op", "role", "sources", "targets")
+    __slots__ = ("blanks", "entries", "is_end", "op", "role", "sources", "targets")
 
     def __init__(self, op: Operation, role: Role, sources: list[Use], targets: Sequence[Value]) -> None:
         self.op = op  # whose row says so; for the arguments of a block, its label
@@ -32,6 +32,7 @@ class Transfer:
         self.sources = sources
         self.targets = targets  # a buffer among them is written to
         self.blanks: Sequence[Use] = ()  # share the type, but no element of them arrives
+        self.is_end = False  # the op reads the elements and hands none on; its one target only stands for that
         self.entries: Sequence[Use] = ()  # the sources that start a loop, whose later turns have the others
 
 

@@ -151,12 +151,12 @@ def respelt(form: Form, spelling: CastSpelling) -> str:
         edits.append((start, start + len(form.name), spelling.spec.name))
     if old is None or edits or (old.flags, old.rounding) != (new.flags, new.rounding):
         edits += [(flag.start - (form.template[flag.start - 1] == " "), flag.end, "") for flag in form.flags]
-        edits += [edit for item in form.items if (edit := _without_flags(item))]
+        edits += [edit for item in form.items if (edit := without_flags(item))]
         edits += _generic_flags(form, spelling) if form.is_generic else _custom_flags(form, new)
     return edited(form.template, edits)
 
 
-def _without_flags(item: Item) -> Edit | None:
+def without_flags(item: Item) -> Edit | None:
     dictionary = item.children[0] if item.head == "<" and item.children else item
     if dictionary.head != "{":
         return None

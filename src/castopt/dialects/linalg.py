@@ -84,7 +84,7 @@ ROWS = [
         "linalg: generic", Role.GENERIC, _WITH_BODY, Trait.PURE, Trait.OPEN_REGIONS, *_STRUCTURED, carries=_THROUGH_BODY
     ),
     *rows("linalg: yield", Role.YIELD, TERMINATOR),
-    *pure("linalg: index", RESULT_ONLY),
+    *pure("linalg: index=position", RESULT_ONLY),
     *monotone("linalg: reduce", _NAMED, *_STRUCTURED, when=_EXTREMES, takes="float", attributes="dimensions"),
     *pure("linalg: reduce", _NAMED, Trait.SUMS, *_STRUCTURED, when="arith.addf"),
     *control(
@@ -112,7 +112,7 @@ ROWS = [
             f"linalg: {op}",
             Role.CONTRACTION,
             _NAMED,
-            *(Trait.PURE, Trait.ACCUMULATES, *_STRUCTURED),
+            *(Trait.PURE, Trait.ACCUMULATES, Trait.WIDENS_INPUTS, *_STRUCTURED),
             subscripts=subscripts,
             takes="float signless",
             products="float,integer:float integer:signless",

@@ -10,5 +10,6 @@ ROWS = [
     *arithmetic("math: exp exp2 expm1 log log2 log10 log1p rsqrt cbrt powf erf", SAME),
     *arithmetic("math: sin cos tan tanh sinh cosh asin acos atan atan2", SAME),
     *arithmetic("math: fpowi", "... : type(0,r0) , type(1)", data=FIRST),
-    *pure("math: floor ceil round roundeven trunc copysign absi ctlz cttz ctpop ipowi", SAME),
+    *pure("math: floor ceil round roundeven trunc copysign ctlz cttz ctpop ipowi", SAME),
+    *pure("math: absi=abs", SAME, takes="signless"),
 ]

@@ -18,7 +18,7 @@ ROWS = [
     *rows("memref: global", Role.GLOBAL, "... : type(element) (? = literal ?) attrs"),
     *rows("memref: get_global", Role.GET_GLOBAL, "... : type(r0) attrs", Trait.PURE),
     *rows("memref: dealloc", Role.QUERY, FIRST_ONLY, Trait.FREES, *_TOLERANT),
-    *rows("memref: dim", Role.QUERY, "... : type(0,r0.index)", Trait.PURE, *_TOLERANT),
+    *rows("memref: dim=size", Role.QUERY, "... : type(0,r0.index)", Trait.PURE, *_TOLERANT),
     *views("memref: load", "... : type(0,r0.element)", *_ACCESS, attributes=_HINTS),
     *views("memref: store", "... : type(1,0.element)", *_ACCESS, destination=1, attributes=_HINTS),
     *views("memref: copy", "... : type(0) to type(1)", *_ACCESS, destination=1),

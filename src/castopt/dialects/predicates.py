@@ -5,6 +5,7 @@ from __future__ import annotations
 from castopt.ir.attributes import integer_attribute
 from castopt.ir.core import Operation
 from castopt.ir.items import words
+from castopt.semantics.comparisons import Comparison
 
 _ORDERINGS = ("gt", "ge", "lt", "le")
 _ORDERING_CODES = (2, 3, 4, 5, 9, 10, 11, 12)  # the same predicates, in the generic form of arith and llvm
@@ -14,3 +15,29 @@ def is_ordering(compare: Operation) -> bool:
     if (code := integer_attribute(compare, "predicate")) is not None:
         return code in _ORDERING_CODES
     return any(word.lower()[-2:] in _ORDERINGS and len(word) <= 3 for word in words(compare.form.items))
+
+
+# In the order of their codes in the generic form of arith and llvm.
+INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+_RELATIONS = ("eq", "ne", *_ORDERINGS)
+_LONG_NAMES = {"equal": "eq", "greater": "gt", "greater_equal": "ge"}
+
+
+def comparison_of(compare: Operation, type_is_signed: bool) -> Comparison | None:
+    """What a comparison of integers asks: by its predicate, or else by its direction or its name and the type."""
+    if (predicate := signed_predicate(compare)) is not None:
+        return Comparison(predicate[-2:], signed=predicate[0] != "u")
+    direction = compare.form.attributes.get("comparison_direction") or compare.form.items[:1]
+    names = (_LONG_NAMES.get(name, name.lower()) for name in (*words(direction), *compare.name.split(".")))
+    return next((Comparison(name, type_is_signed) for name in names if name in _RELATIONS), None)
+
+
+def signed_predicate(compare: Operation) -> str | None:
+    """The predicate, in the dialects where it has a sign of its own."""
+    if (code := integer_attribute(compare, "predicate")) is not None:
+        return INTEGER_PREDICATES[code] if 0 <= code < len(INTEGER_PREDICATES) else None
+    return next((word for word in words(compare.form.items[:1]) if word in INTEGER_PREDICATES), None)
+
+
+def orders_nans(compare: Operation) -> bool:
+    return "TOTALORDER" in words(compare.form.items)

@@ -59,10 +59,14 @@ class Dialects:
         """The op's most general row."""
         return found[-1] if (found := self.rows_of(name)) else None
 
+    def rows_like(self, spec: OpSpec) -> list[OpSpec]:
+        """The ops that are written as this one is, itself first."""
+        rows = (row for listed in self.table(spec.dialect).values() for row in listed)
+        return [spec, *(row for row in rows if row.syntax == spec.syntax and row != spec)]
+
     def casts_like(self, spec: OpSpec) -> list[OpSpec]:
         """The casts that can be written in place of this one, itself first."""
-        rows = (row for listed in self.table(spec.dialect).values() for row in listed)
-        return [spec, *(row for row in rows if row.role is Role.CAST and row.syntax == spec.syntax and row != spec)]
+        return [row for row in self.rows_like(spec) if row.role is Role.CAST]
 
 
 def _built_in_rows(dialect: str) -> list[OpSpec]:

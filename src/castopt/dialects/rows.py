@@ -80,9 +80,9 @@ def monotone(names: str, syntax: Syntax, *traits: Trait, **fields: Unpack[Fields
     return rows(names, Role.MONOTONE, syntax, Trait.PURE, *traits, **fields)
 
 
-def arithmetic(names: str, syntax: Syntax, **fields: Unpack[Fields]) -> list[OpSpec]:
+def arithmetic(names: str, syntax: Syntax, *traits: Trait, **fields: Unpack[Fields]) -> list[OpSpec]:
     fields.setdefault("data", ALL)
-    return rows(names, Role.ARITHMETIC, syntax, Trait.PURE, **fields)
+    return rows(names, Role.ARITHMETIC, syntax, Trait.PURE, *traits, **fields)
 
 
 def pure(names: str, syntax: Syntax, *traits: Trait, **fields: Unpack[Fields]) -> list[OpSpec]:

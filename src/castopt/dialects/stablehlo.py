@@ -48,7 +48,7 @@ _OF_CONTRACTIONS = """
 """
 
 ROWS = [
-    *casts("stablehlo", (CAST_FUNCTIONAL, "% attrs : type(all)"), {"convert": "convert"}),
+    *casts("stablehlo", (CAST_FUNCTIONAL, "% attrs : type(all)"), {"convert": "convert"}, Trait.WRAPS),
     *casts("stablehlo", CAST_FUNCTIONAL, {"bitcast_convert": "same-bits"}, Trait.SOMETIMES),
     *pure("stablehlo: bitcast_convert", FUNCTIONAL),  # that splits or joins elements
     *rows("stablehlo: constant", Role.CONSTANT, "attrs literal : type(r0)", Trait.PURE),
@@ -85,7 +85,10 @@ ROWS = [
     *control("stablehlo: reduce_window=window", (), Trait.PURE, Trait.REDUCES, carries=THROUGH_REDUCER),
     *control("stablehlo: while", _WHILE, Trait.ASSIGNS, Trait.BINDS_EVERY_REGION, Trait.WHILE, carries=_AROUND_WHILE),
     *control("stablehlo: if case", (), carries=FROM_ARMS),
-    *pure("stablehlo: and=and or=or xor=xor not floor ceil sign round_nearest_even round_nearest_afz iota", _EITHER),
+    *pure("stablehlo: and=and or=or xor=xor not=not floor ceil sign round_nearest_even round_nearest_afz", _EITHER),
+    *pure("stablehlo: shift_left=shift-left shift_right_arithmetic=shift-right-signed", _EITHER, takes=_NUMBERS),
+    *pure("stablehlo: shift_right_logical=shift-right-unsigned iota=iota", _EITHER, takes=_NUMBERS),
+    *pure("stablehlo: get_dimension_size=size", FUNCTIONAL),
     *rows("stablehlo: return", Role.YIELD, TERMINATOR),
     *others("stablehlo: *", FUNCTIONAL),
 ]

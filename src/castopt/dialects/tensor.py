@@ -30,7 +30,7 @@ _BOUNDS = "static_offsets static_sizes static_strides"
 ROWS = [
     *rows("tensor: cast", Role.SHAPE_CAST, "% attrs : type(0) to type(r0)", Trait.PURE, data=FIRST),
     *rows("tensor: empty", Role.EMPTY, "( values ) attrs : type(r0)", Trait.PURE),
-    *rows("tensor: dim", Role.QUERY, "... : type(0,r0.index)", Trait.PURE, Trait.ANY_SHAPE),
+    *rows("tensor: dim=size", Role.QUERY, "... : type(0,r0.index)", Trait.PURE, Trait.ANY_SHAPE),
     *views("tensor: expand_shape", INTO, sizes="expand", attributes="reassociation static_output_shape"),
     *views("tensor: collapse_shape", INTO, sizes="collapse", attributes="reassociation"),
     *views("tensor: reshape", FUNCTIONAL),

@@ -18,10 +18,13 @@ from castopt.dialects.rows import (
 from castopt.ir.spec import Role, Trait
 
 _FLOATS = "f16 bf16 f32 f64"
+_SIGNED = "si8 si16 si32 si64"
+_NUMBERS = f"{_SIGNED} {_FLOATS}"
 TAKES = f"i1 ui8 si8 si16 si32 si64 {_FLOATS} f8E4M3FN f8E4M3FNUZ f8E5M2 f8E5M2FNUZ"
 
-_ON_TENSORS = "aten.add.Tensor=add aten.sub.Tensor=subtract aten.mul.Tensor=multiply aten.div.Tensor=divide"
-_ON_SCALARS = "aten.add.Scalar=add aten.sub.Scalar=subtract aten.mul.Scalar=multiply aten.div.Scalar=divide"
+_ON_TENSORS = "aten.add.Tensor=add aten.sub.Tensor=subtract aten.mul.Tensor=multiply"
+_ON_SCALARS = "aten.add.Scalar=add aten.sub.Scalar=subtract aten.mul.Scalar=multiply"
+_BIT_LOGIC = "aten.bitwise_and.Tensor=and aten.bitwise_or.Tensor=or aten.bitwise_xor.Tensor=xor aten.bitwise_not=not"
 _FUNCTIONS = "aten.exp aten.tanh aten.sigmoid aten.sqrt=sqrt aten.rsqrt aten.reciprocal=reciprocal aten.gelu aten.silu"
 
 _COPIES = {"aten._to_copy": 7, "aten.to.dtype_layout": 8}  # with their numbers of operands
@@ -36,13 +39,17 @@ def _cast_of(count: int) -> str:
     return f"{' , '.join('%' * count)} attrs : types(operands) -> type(r0)"
 
 
+def _comparisons(kind: str) -> str:
+    return " ".join(f"aten.{relation}.{kind}=compare" for relation in ("eq", "ne", "lt", "le", "gt", "ge"))
+
+
 ROWS = [
-    *casts("torch", _cast_of(5), {"aten.to.dtype": "convert"}),
-    *casts("torch", _cast_of(2), {"prims.convert_element_type": "convert"}),
+    *casts("torch", _cast_of(5), {"aten.to.dtype": "convert"}, Trait.WRAPS),
+    *casts("torch", _cast_of(2), {"prims.convert_element_type": "convert"}, Trait.WRAPS),
     *(
         row
         for op, count in _COPIES.items()
-        for row in casts("torch", _cast_of(count), {op: "convert"}, Trait.SOMETIMES, absent=_PLACEMENT)
+        for row in casts("torch", _cast_of(count), {op: "convert"}, Trait.WRAPS, Trait.SOMETIMES, absent=_PLACEMENT)
     ),
     *others(f"torch: {' '.join(_COPIES)}", ARROW),
     *casts("torch", FUNCTIONAL, {"operator": "convert-onnx"}, when="onnx.Cast", attributes="name"),
@@ -59,13 +66,18 @@ ROWS = [
     *views("torch: aten.index_select=gather aten.gather=gather aten.embedding=gather", ARROW),
     *views("torch: aten.where.self=select", ARROW, data=BRANCHES),
     *views("torch: aten.cat aten.stack", ARROW, Trait.LISTED),
-    *monotone("torch: aten.neg=negate aten.abs=abs aten.relu aten.relu6", ARROW, data=FIRST, takes=_FLOATS),
+    *monotone("torch: aten.neg=negate aten.abs=abs aten.relu aten.relu6", ARROW, data=FIRST, takes=_NUMBERS),
     *monotone("torch: aten.amax aten.amin aten.max aten.min aten.max_pool2d", ARROW, data=FIRST, takes=_FLOATS),
-    *monotone("torch: aten.clamp aten.hardtanh", ARROW, data=FIRST, takes=_FLOATS, bounds=(1, 2)),
-    *monotone("torch: aten.clamp_min aten.clamp_max", ARROW, data=FIRST, takes=_FLOATS, bounds=(1,)),
-    *monotone("torch: aten.maximum=maximum aten.minimum=minimum", ARROW, takes=_FLOATS),
-    *arithmetic(f"torch: {_ON_TENSORS}", ARROW, data=FIRST_TWO, takes=_FLOATS),
-    *arithmetic(f"torch: {_ON_SCALARS} {_FUNCTIONS}", ARROW, data=FIRST, takes=_FLOATS),
+    *monotone("torch: aten.clamp=clamp aten.hardtanh=clamp", ARROW, data=FIRST, takes=_NUMBERS, bounds=(1, 2)),
+    *monotone("torch: aten.clamp_min=maximum aten.clamp_max=minimum", ARROW, data=FIRST, takes=_NUMBERS, bounds=(1,)),
+    *monotone("torch: aten.maximum=maximum aten.minimum=minimum", ARROW, takes=_NUMBERS),
+    *arithmetic(f"torch: {_ON_TENSORS}", ARROW, data=FIRST_TWO, takes=_NUMBERS),
+    *arithmetic(f"torch: {_ON_SCALARS}", ARROW, data=FIRST, takes=_NUMBERS),
+    *arithmetic("torch: aten.div.Tensor=divide", ARROW, data=FIRST_TWO, takes=_FLOATS),
+    *pure(f"torch: {_BIT_LOGIC}", ARROW, takes=f"ui8 {_SIGNED}"),
+    *rows(f"torch: {_comparisons('Tensor')}", Role.COMPARE, ARROW, Trait.PURE, takes=_NUMBERS),
+    *rows(f"torch: {_comparisons('Scalar')}", Role.COMPARE, ARROW, Trait.PURE, data=FIRST, takes=_NUMBERS),
+    *arithmetic(f"torch: aten.div.Scalar=divide {_FUNCTIONS}", ARROW, data=FIRST, takes=_FLOATS),
     *sums("torch: aten.mm aten.bmm aten.matmul aten.linear aten.convolution aten.conv2d", ARROW),
     *sums("torch: aten.sum aten.sum.dim_IntList aten.mean aten.mean.dim aten.var.correction", ARROW),
     *others("torch: aten.*", ARROW),

@@ -39,20 +39,32 @@ ROWS = [
     *views("tosa: pad", FUNCTIONAL, data=slice(0, 3, 2)),
     *views("tosa: select=select", FUNCTIONAL, data=BRANCHES, takes=f"i1 i8 i16 {_WORDS}"),
     *monotone(
-        "tosa: abs=abs negate=negate maximum=maximum minimum=minimum", FUNCTIONAL, takes=_WORDS, attributes="nan_mode"
+        "tosa: abs=abs negate=negate maximum=maximum minimum=minimum",
+        FUNCTIONAL,
+        Trait.NEVER_WRAPS,
+        takes=_WORDS,
+        attributes="nan_mode",
     ),
     *monotone("tosa: reduce_max reduce_min", FUNCTIONAL, takes=f"i8 i16 {_WORDS}", attributes="axis nan_mode"),
     *monotone(
-        "tosa: clamp",
+        "tosa: clamp=clamp",
         FUNCTIONAL,
         takes=f"i8 {_FLOATS}",
         attributes="min_val max_val nan_mode",
         bounds=("min_val", "max_val"),
     ),
-    *arithmetic("tosa: add=add sub=subtract", FUNCTIONAL, takes=_WORDS),
-    *arithmetic("tosa: mul=multiply", FUNCTIONAL, data=FIRST_TWO, takes=_WORDS),
+    *arithmetic("tosa: add=add sub=subtract", FUNCTIONAL, Trait.NEVER_WRAPS, takes=_WORDS),
+    *arithmetic("tosa: mul=multiply", FUNCTIONAL, Trait.NEVER_WRAPS, data=FIRST_TWO, takes=_WORDS),
     *arithmetic("tosa: pow exp log rsqrt reciprocal=reciprocal erf sigmoid tanh", FUNCTIONAL, takes=_FLOATS),
     *rows("tosa: matmul", Role.CONTRACTION, FUNCTIONAL, Trait.PURE, products=_PRODUCTS),
+    *pure("tosa: bitwise_and=and bitwise_or=or bitwise_xor=xor bitwise_not=not", FUNCTIONAL, takes="i8 i16 i32"),
+    *pure(
+        "tosa: logical_left_shift=shift-left logical_right_shift=shift-right-unsigned", FUNCTIONAL, takes="i8 i16 i32"
+    ),
+    *pure("tosa: intdiv=divide", FUNCTIONAL, takes="i32"),
+    *rows(
+        "tosa: equal=compare greater=compare greater_equal=compare", Role.COMPARE, FUNCTIONAL, Trait.PURE, takes=_WORDS
+    ),
     *sums("tosa: conv2d conv3d depthwise_conv2d transpose_conv2d reduce_sum avg_pool2d", FUNCTIONAL),
     *others("tosa: *", FUNCTIONAL),
 ]

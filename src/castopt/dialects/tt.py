@@ -5,6 +5,7 @@ from castopt.dialects.rows import (
     FIRST_TO_RESULT,
     FIRST_TWO,
     FUNCTIONAL,
+    RESULT_ONLY,
     TERMINATOR,
     THROUGH_REDUCER,
     casts,
@@ -42,6 +43,8 @@ ROWS = [
         products=f"{_SMALL_FLOATS},f16:f16,f32 bf16,f32:f32 f64:f64 i8:i32",
         attributes="inputPrecision maxNumImpreciseAcc allowTF32",
     ),
+    *pure("tt: get_program_id=id get_num_programs=id-count", RESULT_ONLY),
+    *pure("tt: make_range=iota", RESULT_ONLY, takes="i32"),
     *control("tt: reduce", (), Trait.PURE, Trait.REDUCES, carries=THROUGH_REDUCER),
     *rows("tt: reduce.return", Role.YIELD, TERMINATOR),
 ]

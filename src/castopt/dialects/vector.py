@@ -77,7 +77,7 @@ ROWS = [
         "vector: contract=multiply-add",
         Role.CONTRACTION,
         _CONTRACT,
-        *(Trait.PURE, Trait.ACCUMULATES, Trait.SUMS, Trait.UNMIXED),
+        *(Trait.PURE, Trait.ACCUMULATES, Trait.SUMS, Trait.UNMIXED, Trait.WIDENS_INPUTS),
         destination=2,
         products="float:float signless:signless",
         attributes="indexing_maps iterator_types kind fastmath",

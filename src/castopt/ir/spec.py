@@ -70,6 +70,9 @@ class Trait(Choice):
     LISTED = auto()  # takes its data in a list
     UNMIXED = auto()  # a contraction that MLIR lowers only if its inputs have the type of its result
     SOMETIMES = auto()  # a cast only between the types that its conversion covers; for others the next row is tried
+    WRAPS = auto()  # a cast that keeps the low bits of an integer on every back end, though its dialect leaves it open
+    NEVER_WRAPS = auto()  # an integer result out of range is an error, or is clipped
+    WIDENS_INPUTS = auto()  # a contraction that converts its inputs to the type of its result
     LOOSE = auto()  # a cast whose verifier checks little
 
 

@@ -25,7 +25,7 @@ Folder = Callable[[Cast, Cast, Type, Rewriter], Fold | Kept]
 
 def fold_through(inner: Cast, outer: Cast, folder: Folder, flow: Flow, rewriter: Rewriter) -> Outcome:
     fold = folder(inner, outer, outer.source_type.with_scalar(inner.source_type.scalar), rewriter)
-    return fold if isinstance(fold, Kept) else retype_web(outer.op, _ChainGoal(inner, folder, flow, rewriter), rewriter)
+    return fold if isinstance(fold, Kept) else retype_web(outer.op, ChainGoal(inner, folder, flow, rewriter), rewriter)
 
 
 def move_behind(first: Cast, flow: Flow, rewriter: Rewriter) -> Outcome:
@@ -33,7 +33,7 @@ def move_behind(first: Cast, flow: Flow, rewriter: Rewriter) -> Outcome:
     return retype_web(first.op, _JoinGoal(first, exact_fold, flow, rewriter), rewriter)
 
 
-class _ChainGoal(NumberGoal):
+class ChainGoal(NumberGoal):
     def __init__(self, inner: Cast, folder: Folder, flow: Flow, rewriter: Rewriter) -> None:
         key = inner.conversion, folder
         super().__init__(flow, inner.result_type.scalar, inner.source_type.scalar, key, rewriter)
@@ -65,5 +65,5 @@ class _ChainGoal(NumberGoal):
         return Conversion(kind, first.target, first.source, first.signed_target, first.signed_source), first
 
 
-class _JoinGoal(_ChainGoal):
+class _JoinGoal(ChainGoal):
     starts_at_cast = True

@@ -9,10 +9,10 @@ from castopt.ir.reasons import Kept, Outcome, protected
 from castopt.ir.types import Shaped, Type
 from castopt.retype.plan import GONE, Fold
 from castopt.rewrite import build
-from castopt.rewrite.options import INDEX_WIDTHS
 from castopt.rewrite.rewriter import Rewriter
 from castopt.semantics.algebra import Composition, compose, may_contract
 from castopt.semantics.conversion import Conversion
+from castopt.semantics.formats import IntFormat
 from castopt.semantics.shapes import join
 
 
@@ -20,10 +20,25 @@ def exact_fold(
     inner: Cast, outer: Cast, source: Type, rewriter: Rewriter, history: tuple[Conversion, ...] = ()
 ) -> Fold | Kept:
     """Fold `outer` onto a value of type `source`, which is what `inner` was given."""
-    composition = compose(inner.conversion, outer.conversion, history, rewriter.option(INDEX_WIDTHS))
+    composition = compose(inner.conversion, outer.conversion, history, rewriter.index_widths(outer.op))
     if not composition:
         return Kept("inexact", composition.obstacle, inner.op)
     return spell(composition, inner.spelling, outer, source, rewriter)
+
+
+def ranged_fold(inner: Cast, outer: Cast, rewriter: Rewriter) -> Fold | Kept:
+    """For two casts of one value. Its range is worked out only if the types alone allow no fold."""
+    fold = exact_fold(inner, outer, inner.source_type, rewriter, inner.history())
+    if not isinstance(fold, Kept) or not isinstance(inner.conversion.source, IntFormat):
+        return fold
+    from castopt.analysis.ranges import Ranges, has_range
+
+    if not has_range(inner.source):
+        return fold
+    widths = rewriter.index_widths(outer.op)
+    ranges = tuple(rewriter.memo(Ranges).of(inner.source, inner.op, width) for width in widths)
+    composition = compose(inner.conversion, outer.conversion, (), widths, ranges)
+    return spell(composition, inner.spelling, outer, inner.source_type, rewriter) if composition else fold
 
 
 def contracted_fold(inner: Cast, outer: Cast, source: Type, rewriter: Rewriter) -> Fold | Kept:

@@ -9,7 +9,6 @@ from castopt.ir.reasons import Kept, Outcome, protected
 from castopt.ir.spec import Role
 from castopt.ir.types import BOOL, INDEX, Shaped, is_tensor
 from castopt.rewrite import build
-from castopt.rewrite.options import INDEX_WIDTHS
 from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import rule
 from castopt.semantics.algebra import compose
@@ -97,7 +96,7 @@ def _signs(casts: list[Cast], rewriter: Rewriter) -> set[bool] | Kept:
         return {True, False}
     options = [casts[0].conversion]
     for cast in casts[1:]:
-        composition = compose(options[0], cast.conversion, index_widths=rewriter.option(INDEX_WIDTHS))
+        composition = compose(options[0], cast.conversion, index_widths=rewriter.index_widths(cast.op))
         if not composition:
             return Kept("matmul-casts", "the casts of an input are not one cast", cast.op)
         if composition.is_identity and cast is casts[-1]:

@@ -9,7 +9,7 @@ from castopt.ir.core import Operation, Use
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role
 from castopt.passes import flows
-from castopt.passes.folds import contracted_fold, exact_fold, fold_adjacent
+from castopt.passes.folds import contracted_fold, exact_fold, fold_adjacent, ranged_fold
 from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import rule
 from castopt.semantics.algebra import may_contract
@@ -23,7 +23,7 @@ def fold_cast_pair(op: Operation, rewriter: Rewriter) -> Outcome:
     """Two casts in a row become one, or none, if every defined result keeps its bits."""
     if (outer := as_cast(op)) is None or (inner := outer.inner) is None:
         return None
-    return fold_adjacent(exact_fold(inner, outer, inner.source_type, rewriter, inner.history()), inner, outer, rewriter)
+    return fold_adjacent(ranged_fold(inner, outer, rewriter), inner, outer, rewriter)
 
 
 @rule(Role.CAST, after=[Role.CAST, *flows.MOVERS], exact=False)

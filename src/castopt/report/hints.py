@@ -55,6 +55,7 @@ class Hints:
         likely = {
             "min-bits=8": "quantisation" in codes,
             "min-bits=4": any(kept.code == "quantisation" and "through f8" not in kept.reason for kept in reasons),
+            "narrow-ops=true": "emulation" in codes,
             "integers=true": "integer" in codes,
             "calls=true": any(op.role is Role.CALL and _is_next_to_cast(op) for op in ops),
             "widen-ops=true": any(maker.role in (Role.ARITHMETIC, Role.ALLOC) for maker in makers),

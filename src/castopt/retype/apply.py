@@ -26,10 +26,12 @@ def apply(plan: Plan, converted: Literals, goal: Goal, rewriter: Rewriter) -> No
     for transfer in transfers:
         edit.connect(transfer)
     for node, values in changed.items():
-        edit.set_types(node, values)
+        if not node.end:
+            edit.set_types(node, values)
     for node, values in changed.items():
         edit.set_literals(node, values, converted)
     edit.fold_sinks()
+    goal.finish(plan)
     goal.flow.forget([value for node in plan.actions for value in node.values])
     rewriter.erase_dead()
     for op in dict.fromkeys((*(transfer.op for transfer in transfers), *(sink.cast.parent for sink in plan.sinks))):

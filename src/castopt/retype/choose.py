@@ -22,7 +22,9 @@ def choose(graph: Graph, goal: Goal, left_out: dict[Operation, Kept]) -> Plan:
     for node, kept in needs.unavailable.items():
         refused.update((sink.cast, kept) for sink in node.sinks if sink.cast not in left_out)
     sinks = {node: [sink for sink in node.sinks if sink.cast not in refused] for node in graph.nodes}
-    actions = _actions([node for node in graph.nodes if sinks[node] or node is graph.start], needs)
+    actions = _actions([node for node in graph.nodes if sinks[node] or node.end or node is graph.start], needs)
+    ends = dict.fromkeys(node.end for node in actions if node.end)
+    refused.update((node.end, kept) for node, kept in needs.unavailable.items() if node.end and node.end not in ends)
     entries = [link for node in actions for link in node.inputs if link.node not in actions]
     exits = [
         value
@@ -32,7 +34,7 @@ def choose(graph: Graph, goal: Goal, left_out: dict[Operation, Kept]) -> Plan:
     ]
     chosen = [sink for node in actions for sink in sinks[node]]
     casts = [sink.cast for sink in chosen] if graph.start is None else [node.cast for node in actions if node.cast]
-    return Plan(actions, chosen, entries, exits, needs.old_type, refused, dict.fromkeys(casts))
+    return Plan(actions, chosen, entries, exits, needs.old_type, refused, dict.fromkeys(casts) | ends)
 
 
 class _Needs:

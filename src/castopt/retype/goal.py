@@ -33,6 +33,10 @@ class Goal(ABC):
         self.key = (type(self), flow, old, new, key)  # equal for goals that would make the same plan
         self.rewriter = rewriter
 
+    def starts(self, op: Operation) -> list[Value]:
+        """The values of the web at the op that the rule was applied to."""
+        return [op.result if self.starts_at_cast else op.operands[0]]
+
     def has_old_type(self, value: Value) -> bool:
         return scalar_of(self.flow.node(value)) == self.old
 
@@ -66,6 +70,10 @@ class Goal(ABC):
         """Whether a source of a transfer may be given a new cast to the new type."""
         return Entry.NEVER
 
+    def enters_by_its_cast(self, value: Value) -> bool:
+        """Whether a value's entry is made from the operand of the cast that made it."""
+        return False
+
     def can_restore(self, value: Value, transfer: Transfer) -> bool:
         """Whether a new cast can give the old type back to the users that need it."""
         return False
@@ -77,6 +85,10 @@ class Goal(ABC):
     def objections(self, plan: Plan) -> dict[Operation, Kept]:
         """The casts at the end of a plan that must stay as they are."""
         return {}
+
+    def finish(self, plan: Plan) -> None:
+        """Edit the ops that need more than their new types."""
+        return
 
 
 class NumberGoal(Goal):

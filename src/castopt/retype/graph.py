@@ -39,7 +39,7 @@ class _Builder:
 
     def build(self) -> Graph:
         goal, cast = self._goal, self._cast
-        first = self._node(cast.result if goal.starts_at_cast else cast.operands[0])
+        first, *others = map(self._node, goal.starts(cast))
         while self._unexplored:
             node = self._unexplored.pop()
             node.obstacle = self._known_obstacles.get(node.values[0]) or self._explore(node)
@@ -47,7 +47,7 @@ class _Builder:
                 self._known_obstacles[node.values[0]] = node.obstacle
             else:
                 self._add_readers(node)
-        if first.obstacle:
+        if first.obstacle and not others:
             self._refused[cast] = first.obstacle
         return Graph(list(self._nodes.values()), first if goal.starts_at_cast else None, self._refused)
 

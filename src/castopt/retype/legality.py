@@ -8,14 +8,14 @@ from castopt.ir.attributes import has_attribute
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Kept, Outcome, protected
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import is_buffer
+from castopt.ir.types import Type, is_buffer
 from castopt.retype.goal import Goal
 from castopt.rewrite.signatures import can_change_signature
 
 
 def why_not_retype(transfer: Transfer, goal: Goal) -> Outcome:
     for op, index in (*transfer.sources, *transfer.blanks):
-        if kept := why_not_take(op, goal):
+        if kept := _why_not_list(op, goal.new) if transfer.is_end else why_not_take(op, goal):
             return kept
         if not op.states_type_of(index):
             return _unwritable(op)
@@ -25,7 +25,7 @@ def why_not_retype(transfer: Transfer, goal: Goal) -> Outcome:
             return Kept("converts", f"'{op.name}' converts its operand", op)
         if not is_buffer(source.type) and (kept := why_not_reach(source, op)):
             return kept
-    for value in transfer.targets:
+    for value in () if transfer.is_end else transfer.targets:
         if not goal.has_old_type(value):
             return Kept("converts", f"'{transfer.op.name}' converts its operand", transfer.op)
         if value.op and not is_buffer(value.type) and (kept := _why_not_make(value.op, value.index, goal)):
@@ -42,9 +42,13 @@ def why_not_take(op: Operation, goal: Goal) -> Outcome:
         return Kept("accumulator-type", f"'{op.name}' cannot accumulate in {goal.new} instead of {goal.old}", op)
     # An access that is outside its row already may be reading other bits than it seems to.
     for type_ in (goal.new, goal.old) if op.has(Trait.ACCESSES) else (goal.new,):
-        if not takes(op.spec, type_):
-            return Kept("type-not-taken", f"'{op.name}' may not take {type_}", op)
+        if kept := _why_not_list(op, type_):
+            return kept
     return None
+
+
+def _why_not_list(op: Operation, type_: Type) -> Outcome:
+    return None if takes(op.spec, type_) else Kept("type-not-taken", f"'{op.name}' may not take {type_}", op)
 
 
 def why_not_reach(value: Value, user: Operation) -> Outcome:

@@ -13,7 +13,6 @@ from castopt.retype.goal import Goal
 from castopt.retype.plan import Node, Plan
 from castopt.rewrite import literals
 from castopt.rewrite.literals import Converted
-from castopt.rewrite.options import INDEX_WIDTHS
 from castopt.rewrite.rewriter import Rewriter
 from castopt.semantics import scalars
 from castopt.semantics.conversion import Conversion, Kind
@@ -57,7 +56,7 @@ def convert_literals(plan: Plan, goal: Goal, rewriter: Rewriter) -> Literals | K
 def _convert_constant(op: Operation, goal: Goal) -> Converted | Kept:
     data, conversions = literals.data_of(op, goal.rewriter), goal.constant_conversion()
     assert conversions is not None
-    return data if isinstance(data, Kept) else data.converted(conversions[0], goal.rewriter.option(INDEX_WIDTHS))
+    return data if isinstance(data, Kept) else data.converted(conversions[0], goal.rewriter.index_widths(op))
 
 
 def _convert_bounds(op: Operation, goal: Goal) -> Converted | Kept:

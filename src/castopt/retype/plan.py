@@ -58,6 +58,11 @@ class Node:
         self.readers: list[Reader] = []
         self.sinks: list[Sink] = []
 
+    @property
+    def end(self) -> Operation | None:
+        """The op, if it reads the elements and hands none on."""
+        return self.transfer.op if self.transfer and self.transfer.is_end else None
+
 
 class Input(NamedTuple):
     use: Use

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import NamedTuple
 
 from castopt.analysis.cost import Costs
@@ -28,6 +29,9 @@ def price(plan: Plan, goal: Goal, costs: Costs) -> Price:
     early = {link.use[0].operands[link.use[1]] for link in plan.entries if link.entry is Entry.AT_SOURCE}
     added += [(value, value.home) for value in early]
     added += [(op.operands[at], op.block) for (op, at), _, entry in plan.entries if entry is not Entry.AT_SOURCE]
+    entered = Counter(op.operands[at] for (op, at), _, _ in plan.entries)
+    bypassed = (value for value, count in entered.items() if count == len(value.uses))
+    removed += [(value, value.home) for value in bypassed if goal.enters_by_its_cast(value)]
     free = 0
     for node, action in plan.actions.items():
         value = node.values[0]

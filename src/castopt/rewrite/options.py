@@ -24,6 +24,7 @@ INDEX_WIDTHS = Option[tuple[int, ...]](
     "index-bitwidth", {"0": (32, 64), "32": (32,), "64": (64,)}, "the width of index; 0 is either"
 )
 TARGET = Option("target", {name: name for name in ("portable", "xla-cpu", "iree", "any")}, "what must still run it")
+NARROW_OPS = switch("narrow-ops", "do one float op between a widening and the narrowing back in the narrow type")
 CALLS = switch("calls", "also change the signatures of private functions")
 MIN_BITS = Option("min-bits", {"16": 16, "8": 8, "6": 6, "4": 4, "32": 32}, "the narrowest float to drop")
 INTEGERS = switch("integers", "also drop integer round trips, assuming that the values fit")

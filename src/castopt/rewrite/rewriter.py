@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.effects import is_removable
+from castopt.dialects.index_width import stated_index_width
 from castopt.ir.core import Block, Operation, Region, Use, Value, may_use, walk
 from castopt.ir.form import Edit
 from castopt.ir.reasons import Kept, Outcome, isolated
@@ -18,7 +19,7 @@ from castopt.ir.spec import Trait
 from castopt.ir.types import Type, is_buffer
 from castopt.rewrite.check import Touched, check
 from castopt.rewrite.history import History
-from castopt.rewrite.options import Option, Setting
+from castopt.rewrite.options import INDEX_WIDTHS, Option, Setting
 from castopt.rewrite.rule import AnyRule
 from castopt.syntax.parser import ParsedModule
 from castopt.syntax.write import structured, templates
@@ -45,6 +46,11 @@ class Rewriter:
     def option(self, option: Option[Setting]) -> Setting:
         setting: Setting = self._options.get(option.name, option.default)
         return setting
+
+    def index_widths(self, op: Operation) -> tuple[int, ...]:
+        """Those that index may have at an op. What its module states wins over the option."""
+        stated = stated_index_width(op)
+        return (stated,) if stated else self.option(INDEX_WIDTHS)
 
     def memo(self, compute: Callable[[Analyses], Memo]) -> Memo:
         """The result of `compute`, kept until the end of the round."""
@@ -99,6 +105,8 @@ class Rewriter:
         for use in value.uses:
             self._touched.uses.setdefault(use, value.type)
         value.type = type_
+        for forget in self.analyses.on_retype:
+            forget(value)
         self._touched.values[value] = self.rule
         label = value.block.label if value.block else None
         is_bound_by_owner = value.block is None or value.block is value.block.region.blocks[0]

@@ -13,6 +13,12 @@ ORDER_ONLY = CHOOSING | {"negate", "abs", "select"}
 # On floats, these give the exact result, rounded once.
 ROUNDED_ONCE = frozenset({"add", "subtract", "multiply", "divide", "sqrt"})
 
+OPERAND_COUNTS = {
+    **dict.fromkeys((*MODULAR, *SIGNED_OR_NOT, "shift-left", "compare"), 2),
+    **dict.fromkeys(("negate", "not", "abs", "sqrt"), 1),
+    **dict.fromkeys(("select", "clamp"), 3),
+}
+
 
 def stem(computes: str) -> str:
     """The name without its sign."""

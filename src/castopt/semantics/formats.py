@@ -20,6 +20,14 @@ class IntFormat(NamedTuple):
     def is_signless(self) -> bool:
         return self.name[0] == "i"
 
+    @property
+    def is_signed(self) -> bool:
+        """To the ops that read the sign from the type."""
+        return self.name[0] != "u" and self.name != "i1"
+
+    def at_index_width(self, width: int) -> IntFormat:
+        return self._replace(width=width) if self.is_index else self
+
     def values(self, signed: bool) -> ValueSet:
         half = 1 << self.width >> 1
         return integers(-half, half - 1) if signed else integers(0, (1 << self.width) - 1)

@@ -16,7 +16,7 @@ from castopt.semantics.computations import (
 from castopt.semantics.formats import FloatFormat
 from castopt.semantics.ranges import IntRange, limits
 
-LEAST_FLOAT_WIDTH = 16  # back ends have no arithmetic on narrower floats
+COMPUTED_FLOATS = ("f16", "bf16", "f32", "f64", "f80")  # back ends have no arithmetic on the others
 
 
 def narrow_integer_ops(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from castopt.semantics.conversion import Conversion, Kind
@@ -84,6 +84,11 @@ def tightest(candidates: Iterable[IntRange]) -> IntRange:
 def union(first: IntRange, second: IntRange) -> IntRange:
     readings = ((first.read(signed), second.read(signed)) for signed in (True, False))
     return tightest(span(first.width, min(a.low, b.low), max(a.high, b.high)) for a, b in readings)
+
+
+def hull(width: int, patterns: Collection[int]) -> IntRange:
+    readings = ([span(width, bits, bits).read(signed).low for bits in patterns] for signed in (True, False))
+    return tightest(span(width, min(numbers), max(numbers)) for numbers in readings)
 
 
 def counter_range(start: IntRange, end: IntRange, step: IntRange, signed: bool = True) -> IntRange:

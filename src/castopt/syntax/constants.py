@@ -86,6 +86,18 @@ def splat_bits(form: Form) -> int | None:
     return read_number(first, number) if all(element == first for element in elements) else None
 
 
+@lru_cache(maxsize=4096)
+def listed_bits(form: Form) -> frozenset[int] | None:
+    """The bits of the elements of a constant that has one value, or a list of them no longer than mlir-opt prints."""
+    if (bits := splat_bits(form)) is not None:
+        return frozenset([bits])
+    literal = _literal_of(form)
+    if literal is None or not literal.body.startswith("[") or literal.element_count > LONGEST_LIST:
+        return None
+    found = {read_number(element, literal.format) for element in _ELEMENT.findall(literal.body)}
+    return None if None in found else frozenset(bits or 0 for bits in found)
+
+
 class ConstantData:
     def __init__(self, op: Operation, literal: _Literal, module: ParsedModule) -> None:
         self._op, self._module = op, module

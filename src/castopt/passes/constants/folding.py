@@ -12,7 +12,6 @@ from castopt.retype import retype_web
 from castopt.retype.goal import NumberGoal
 from castopt.retype.plan import GONE, Fold
 from castopt.rewrite import build, literals
-from castopt.rewrite.options import INDEX_WIDTHS
 from castopt.rewrite.rewriter import Rewriter
 from castopt.semantics.conversion import Conversion
 
@@ -33,7 +32,7 @@ def fold(cast: Cast, rewriter: Rewriter) -> Outcome:
 
 def _fold_splat(cast: Cast, constant: Operation, data: literals.ConstantData, rewriter: Rewriter) -> Outcome:
     """The new constant takes the name and the place of the cast, so no user changes."""
-    converted = data.converted(cast.conversion, rewriter.option(INDEX_WIDTHS))
+    converted = data.converted(cast.conversion, rewriter.index_widths(cast.op))
     if isinstance(converted, Kept):
         return converted
     if cast.result.pin:
@@ -51,7 +50,7 @@ def _is_only_user(cast: Cast) -> bool:
 
 def _fold_in_place(cast: Cast, constant: Operation, data: literals.ConstantData, rewriter: Rewriter) -> Outcome:
     """The most common web, of which a model has thousands."""
-    converted = data.why_not_store(cast.conversion) or data.converted(cast.conversion, rewriter.option(INDEX_WIDTHS))
+    converted = data.why_not_store(cast.conversion) or data.converted(cast.conversion, rewriter.index_widths(cast.op))
     if isinstance(converted, Kept):
         return converted
     rewriter.set_type(constant.result, cast.source_type.with_scalar(cast.result_type.scalar))

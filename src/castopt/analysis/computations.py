@@ -1,0 +1,80 @@
+"""An op that computes element by element, as the algebra sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from castopt.analysis.constants import is_none, splat_of
+from castopt.ir.attributes import integer_attribute
+from castopt.ir.core import Operation, Value
+from castopt.ir.items import words
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import is_buffer
+from castopt.semantics.computations import OPERAND_COUNTS, stem
+from castopt.semantics.formats import Format, format_of
+from castopt.semantics.scalars import ROUNDING_MODES
+
+# What a further operand must be to change nothing: the factor of the second term, a shift, or a zero point.
+_NEUTRAL = {"add": 1, "subtract": 1, "multiply": 0, "negate": 0}
+_KNOWN_ATTRIBUTES = {
+    *("fastmath", "fastmathFlags", "overflowFlags", "isExact", "isDisjoint"),
+    *("predicate", "comparison_direction", "compare_type", "nan_mode", "min_val", "max_val"),
+}
+
+
+class Computation(NamedTuple):
+    op: Operation
+    name: str  # in the words of `semantics.computations`
+    format: Format
+    data: Sequence[int]  # the operands that have this format
+    inputs: Sequence[Value | float]  # in the algebra's order; a number is one that has no format of its own
+
+    @property
+    def promises(self) -> frozenset[str]:
+        """`nsw` and `nuw`."""
+        form = self.op.form
+        flags = [item for item in form.items if item.type == "NAMED" and item.name == "overflow"]
+        return frozenset(words([*flags, *form.attributes.get("overflowFlags", ())]))
+
+
+def computation_of(op: Operation | None) -> Computation | None:
+    count = OPERAND_COUNTS.get(stem(op.computes)) if op else None
+    if op is None or count is None or not _is_plain(op):
+        return None
+    data = op.data or range(min(count, len(op.operands)))
+    typed = [op.operands[index] for index in data] + ([] if op.role is Role.COMPARE else op.results)
+    number = format_of(typed[0].type) if data else None
+    if number is None or any(format_of(value.type) != number or is_buffer(value.type) for value in typed):
+        return None
+    if op.computes == "clamp" and op.spec.bounds:
+        return _clamp_to_numbers(op, number)
+    if any(splat_of(extra) != _NEUTRAL.get(op.computes, "") for extra in op.operands[count:]):
+        return None
+    is_select = op.computes == "select"
+    found = [value if is_select or at in data else splat_of(value) for at, value in enumerate(op.operands[:count])]
+    inputs = [known for known in found if known is not None]
+    return Computation(op, op.computes, number, data, inputs) if len(inputs) == count else None
+
+
+def _is_plain(op: Operation) -> bool:
+    """Whether its row says all that it does."""
+    if op.role is Role.OPAQUE or op.regions or len(op.results) != 1 or op.has(Trait.STRUCTURED):
+        return False
+    if any("." not in key and key not in _KNOWN_ATTRIBUTES for key in op.form.attributes):
+        return False
+    return not any(item.head in ROUNDING_MODES for item in op.form.items)
+
+
+def _clamp_to_numbers(op: Operation, number: Format) -> Computation | None:
+    """A bound that is an operand may be left out."""
+    found: dict[str, float] = {}
+    for name, bound in zip(("maximum", "minimum"), op.spec.bounds):
+        value = op.operands[bound] if isinstance(bound, int) and bound < len(op.operands) else None
+        limit = integer_attribute(op, bound) if isinstance(bound, str) else splat_of(value) if value else None
+        if limit is not None:
+            found[name] = limit
+        elif value is None or not is_none(value):
+            return None
+    name = "clamp" if len(found) == 2 else next(iter(found), "")
+    return Computation(op, name, number, op.data, [op.operands[0], *found.values()]) if name else None

@@ -1,0 +1,94 @@
+"""Flows that go on through the ops that compute, or that end at an op which takes any type."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from castopt.analysis.cache import Analyses
+from castopt.analysis.computations import Computation, computation_of
+from castopt.analysis.dataflow import Solver
+from castopt.analysis.flow import Flow
+from castopt.analysis.transfers import Transfer
+from castopt.ir.core import Operation, Use, Value
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import is_buffer
+from castopt.semantics.computations import stem
+
+_COMPUTING = frozenset({Role.OTHER, Role.ARITHMETIC})
+
+
+class _FlowWithEnds(Flow):
+    def __init__(self, analyses: Analyses, roles: frozenset[Role]) -> None:
+        super().__init__(analyses.transfers, analyses.buffers, roles)
+        self._by_stand_in: dict[Value, Transfer] = {}
+        self._by_first_use: dict[Use, Transfer] = {}
+
+    def into(self, value: Value) -> Transfer | None:
+        return self._by_stand_in.get(value) or super().into(value)
+
+    def _end(self, op: Operation, indices: Sequence[int]) -> Transfer:
+        first = op.operands[indices[0]]
+        end = self._by_first_use.get((op, indices[0]))
+        if end is None or end.targets[0].type != first.type:
+            stand_in = Value(first.name, first.type, op)
+            end = Transfer(op, op.role, [(op, index) for index in indices], [stand_in])
+            end.is_end = True
+            self._by_first_use[op, indices[0]] = self._by_stand_in[stand_in] = end
+        return end
+
+
+class ExpressionFlow(_FlowWithEnds):
+    """Also through the ops that compute one of `names`, which are never copied. It ends at comparisons."""
+
+    def __init__(self, analyses: Analyses, roles: frozenset[Role], names: Collection[str]) -> None:
+        super().__init__(analyses, roles)
+        self._names = names
+        self._ends -= _COMPUTING
+        self.is_computed = Solver[Value, bool](Behind(self, names)).fact  # a hint, like `origin`
+
+    def computation(self, op: Operation | None) -> Computation | None:
+        return computation_of(op) if op and stem(op.computes) in self._names else None
+
+    def into(self, value: Value) -> Transfer | None:
+        computation = self.computation(value.op)
+        if computation is None or computation.op.role is Role.COMPARE:
+            return super().into(value)
+        op = computation.op
+        return Transfer(op, Role.OTHER, [(op, index) for index in computation.data], [value])
+
+    def taking(self, use: Use) -> Transfer | None:
+        op, index = use
+        if (computation := self.computation(op)) is None:
+            return None if op.role is Role.COMPARE else super().taking(use)
+        if index not in computation.data:
+            return None
+        return self._end(op, computation.data) if op.role is Role.COMPARE else self.into(op.result)
+
+
+class Behind:
+    """Whether the elements of a value come through an op that computes one of `names`."""
+
+    def __init__(self, flow: ExpressionFlow, names: Collection[str]) -> None:
+        self._flow, self._names = flow, names
+
+    def initial(self, node: Value) -> bool:
+        computation = self._flow.computation(node.op)
+        return computation is not None and stem(computation.name) in self._names
+
+    def inputs(self, node: Value) -> Sequence[Value]:
+        transfer = None if is_buffer(node.type) or self.initial(node) else self._flow.into(node)
+        return [op.operands[index] for op, index in transfer.sources] if transfer else ()
+
+    def update(self, node: Value, fact: bool, inputs: Sequence[bool]) -> bool:
+        return any(inputs)
+
+
+class ContractionFlow(_FlowWithEnds):
+    """It ends at the inputs of the contractions that convert them themselves."""
+
+    def taking(self, use: Use) -> Transfer | None:
+        op, index = use
+        if not op.has(Trait.WIDENS_INPUTS) or index > 1 or len(op.operands) != 3 or not op.results:
+            return super().taking(use)
+        # Only a structured op takes inputs of two types.
+        return self._end(op, [index] if op.has(Trait.STRUCTURED) else [0, 1])

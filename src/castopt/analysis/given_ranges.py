@@ -1,0 +1,49 @@
+"""The ranges that need no other range: of constants, sizes, positions and ids."""
+
+from __future__ import annotations
+
+from castopt.analysis.constants import splat_of
+from castopt.analysis.cost import loop_sizes
+from castopt.analysis.structured import as_generic
+from castopt.dialects.counting import counted_numbers, id_limit, loop_of_position
+from castopt.ir.core import Operation, Value
+from castopt.ir.spec import Role
+from castopt.ir.types import Shaped
+from castopt.semantics.ranges import IntRange, anything, hull, not_negative, span
+from castopt.syntax.constants import listed_bits
+
+_IDS_OF_A_LAUNCH = 12  # the ids and the sizes of blocks and threads, in three dimensions
+
+
+def given_range(value: Value, width: int) -> IntRange:
+    op = value.op
+    if op is None:
+        launch = value.owner
+        is_id = launch and launch.computes == "launch" and value.block is launch.body and value.index < _IDS_OF_A_LAUNCH
+        return not_negative(width, below=id_limit(None)) if is_id else anything(width)
+    if op.role is Role.CONSTANT and (patterns := listed_bits(op.form)):
+        return hull(width, patterns)
+    if op.computes == "size":
+        size = _static_size(op)
+        return not_negative(width) if size is None else span(width, size, size)
+    if op.computes == "position":
+        return not_negative(width, below=_turns(op))
+    if op.computes in ("id", "id-count"):
+        return not_negative(width, below=id_limit(op))
+    numbers = counted_numbers(op)
+    # Past the end of its type, an iota is left to the back end.
+    is_held = numbers is not None and numbers.stop <= 1 << (width - 1)
+    return span(width, numbers.start, numbers.stop - 1) if numbers and is_held else anything(width)
+
+
+def _static_size(op: Operation) -> int | None:
+    shaped = op.operands[0].type
+    shape = (shaped.shape or ()) if isinstance(shaped, Shaped) else ()
+    dimension = splat_of(op.operands[1]) if len(op.operands) == 2 else None
+    return shape[dimension] if isinstance(dimension, int) and 0 <= dimension < len(shape) else None
+
+
+def _turns(position: Operation) -> int | None:
+    generic, loop = as_generic(position.parent), loop_of_position(position)
+    sizes = loop_sizes(generic) if generic else []
+    return sizes[loop] if loop is not None and 0 <= loop < len(sizes) else None

@@ -1,0 +1,40 @@
+"""The ops that count: iotas, the positions in a generic, and the ids of threads."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from castopt.ir.attributes import integer_attribute
+from castopt.ir.core import Operation
+from castopt.ir.items import integer
+from castopt.ir.types import Shaped
+
+_MOST_THREADS = 1 << 31
+
+
+def counted_numbers(op: Operation) -> range | None:
+    """The values of an iota."""
+    type_ = op.result.type if op.computes == "iota" and len(op.results) == 1 else None
+    if not isinstance(type_, Shaped) or not type_.is_static or not type_.shape:
+        return None
+    stated = (integer_attribute(op, name) for name in ("dim", "iota_dimension"))
+    dimension = next((number for number in stated if number is not None), 0 if len(type_.shape) == 1 else -1)
+    start = integer_attribute(op, "start") if "start" in op.form.attributes else 0
+    if start is None or not 0 <= dimension < len(type_.shape):
+        return None
+    return range(start, start + (type_.shape[dimension] or 0))
+
+
+def loop_of_position(op: Operation) -> int | None:
+    return integer_attribute(op, "dim") if op.form.is_generic else integer(op.form.items[:1])
+
+
+def id_limit(op: Operation | None) -> int:
+    """A number that an id, or a count of ids, stays below."""
+    if op is None:
+        return _MOST_THREADS
+    stated = (integer([number]) for word, number in pairwise(op.form.items) if word.head == "upper_bound")
+    bound = next(stated, None) or integer_attribute(op, "upper_bound")
+    if bound is None or not 0 < bound < _MOST_THREADS:
+        return _MOST_THREADS
+    return bound + 1 if op.computes == "id-count" else bound

@@ -1,0 +1,80 @@
+"""The goal of doing a float expression in the type that its operands were widened from."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+
+from castopt.analysis.casts import Cast
+from castopt.analysis.computations import Computation
+from castopt.analysis.dataflow import Solver
+from castopt.analysis.expressions import Behind, ExpressionFlow
+from castopt.dialects.predicates import orders_nans
+from castopt.ir.core import Operation, Value
+from castopt.ir.reasons import Kept
+from castopt.ir.types import Type
+from castopt.passes.around.goal import ExpressionGoal
+from castopt.retype.plan import GONE, Fold
+from castopt.rewrite import computations
+from castopt.rewrite.computations import Prepared
+from castopt.rewrite.rewriter import Rewriter
+from castopt.semantics import scalars
+from castopt.semantics.computations import ROUNDED_ONCE
+from castopt.semantics.conversion import Conversion, Kind
+from castopt.semantics.formats import FLOATS, FloatFormat, format_of
+from castopt.semantics.narrowing import COMPUTED_FLOATS, is_narrow_float_op_exact
+
+
+class FloatGoal(ExpressionGoal):
+    """The narrow type holds every value of the web, but for the result of an op that rounds."""
+
+    def __init__(self, model: Cast, flow: ExpressionFlow, old: Type, new: Type, rewriter: Rewriter) -> None:
+        super().__init__(model, flow, old, new, None, rewriter)
+        wide, narrow = format_of(old), format_of(new)
+        assert isinstance(wide, FloatFormat)
+        assert isinstance(narrow, FloatFormat)
+        self._wide, self._narrow = wide, narrow
+        self._is_rounded = Solver[Value, bool](Behind(flow, ROUNDED_ONCE)).fact
+
+    def narrowed(self, computation: Computation) -> Prepared | Kept | None:
+        op, name = computation.op, computation.name
+        if self._narrow.name not in COMPUTED_FLOATS:
+            return Kept("narrow-arithmetic", f"arithmetic in {self.new} may not lower", op)
+        if orders_nans(op):
+            return Kept("inexact", f"'{op.name}' tells NaNs apart, and a cast may change them", op)
+        if not all(self._is_held(number) for number in computation.inputs if not isinstance(number, Value)):
+            return Kept("constant-undefined", f"a constant has no defined value in {self.new}", op)
+        if any(self._is_rounded(op.operands[index]) for index in computation.data):
+            return Kept("rounded-twice", f"'{op.name}' is given a result that {self.new} may not hold", op)
+        if not is_narrow_float_op_exact(name, self._narrow, self._wide):
+            return Kept(
+                "rounded-twice", f"{self.old} is too short for '{op.name}' to round as it does in {self.new}", op
+            )
+        return computations.promising_nothing(op, self.rewriter) if name in ROUNDED_ONCE else None
+
+    def _is_held(self, number: float) -> bool:
+        (bits,) = struct.unpack("<Q", struct.pack("<d", number))
+        narrow = scalars.convert(bits, Conversion(Kind.ROUND, FLOATS["f64"], self._narrow))
+        return (
+            narrow is not None and scalars.convert(narrow, Conversion(Kind.ROUND, self._narrow, FLOATS["f64"])) == bits
+        )
+
+    def widenings(self, value: Value, user: Operation) -> Sequence[Conversion]:
+        return () if self._is_rounded(value) else [Conversion(Kind.ROUND, self._narrow, self._wide)]
+
+    def shortcuts(self, cast: Cast) -> Sequence[Conversion]:
+        direct = cast.conversion._replace(target=self._narrow, flags=frozenset(), rounding="")
+        return [direct] if direct.kind is Kind.ROUND and direct.is_lossless else ()
+
+    def fold_cast(self, cast: Cast) -> Fold | Kept:
+        conversion = cast.conversion
+        if (
+            conversion.is_float
+            and conversion.target == self._narrow
+            and conversion.rounding in ("", scalars.NEAREST_EVEN)
+        ):
+            return GONE
+        return self.fold_widened(cast)
+
+    def constant_conversion(self) -> tuple[Conversion, Conversion]:
+        return Conversion(Kind.ROUND, self._wide, self._narrow), Conversion(Kind.ROUND, self._narrow, self._wide)

@@ -1,0 +1,52 @@
+"""Selects whose conditions are known, between two casts."""
+
+from __future__ import annotations
+
+from castopt.analysis.cache import Analyses
+from castopt.analysis.casts import Cast, as_cast
+from castopt.analysis.computations import computation_of
+from castopt.analysis.ranges import Ranges, has_range
+from castopt.ir.core import Value, producer
+from castopt.ir.reasons import Outcome
+from castopt.passes.folds import fold_adjacent, ranged_fold
+from castopt.retype.plan import GONE
+from castopt.rewrite.rewriter import Rewriter
+
+
+def fold_across_selects(outer: Cast, rewriter: Rewriter) -> Outcome:
+    chosen = _last_choice(outer.source, rewriter)
+    inner = None if chosen is outer.source else as_cast(producer(chosen, outer.op))
+    if inner is None or ranged_fold(inner, outer, rewriter) != GONE:
+        return None
+    return fold_adjacent(GONE, inner, outer, rewriter)
+
+
+def _choices(_: Analyses) -> dict[Value, Value]:
+    """Where the selects behind a value lead, so that a long row of them is walked once."""
+    return {}
+
+
+def _last_choice(value: Value, rewriter: Rewriter) -> Value:
+    known, path = rewriter.memo(_choices), dict[Value, None]()
+    while value not in path:
+        path[value] = None
+        shortcut = known.get(value, value)
+        is_current = shortcut.type == value.type and bool(shortcut.uses)
+        value = shortcut if shortcut is not value and is_current else _choice(value, rewriter)
+    known.update(dict.fromkeys(path, value))
+    return value
+
+
+def _choice(value: Value, rewriter: Rewriter) -> Value:
+    """The operand that a select always gives, or else the value itself."""
+    op = value.op
+    if op is None or op.computes != "select" or op.is_protected or value.pin or computation_of(op) is None:
+        return value
+    condition, ranges = op.operands[0], rewriter.memo(Ranges)
+    if not has_range(condition):
+        return value
+    known = {ranges.of(condition, op, width) for width in rewriter.index_widths(op)}
+    if len(known) > 1 or not (answer := known.pop()).is_constant:
+        return value
+    chosen = op.operands[2 if answer.holds(0) else 1]
+    return chosen if chosen.type == value.type and producer(chosen, op) else value
