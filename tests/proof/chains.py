@@ -1,6 +1,5 @@
 """Chains of casts as text, and what castopt makes of them. Nothing here knows castopt's algebra."""
 
-import itertools
 import re
 from typing import NamedTuple
 
@@ -72,20 +71,29 @@ def random_chain(dialect, source, length, generator):
     return tuple(chain)
 
 
-def _function(number, chain):
+def _function(number, chain, within):
     form, spell = ("{} to {}", str) if chain[0].op.startswith("arith") else ("({}) -> {}", "tensor<{}>".format)
     lines = [
         f"%v{at + 1} = {step.op} %v{at} {step.flag} : {form.format(spell(step.source), spell(step.target))}"
         for at, step in enumerate(chain)
     ]
     result = spell(chain[-1].target)
-    head = f"func.func @f{number}(%v0: {spell(chain[0].source)}) -> {result} {{"
+    source = chain[0].source
+    head = f"func.func @f{number}({'%x' if within else '%v0'}: {spell(source)}) -> {result} {{"
+    if within:
+        lines[:0] = [
+            f"%low = arith.constant {within[0]} : {source}",
+            f"%more = arith.constant {within[1] - within[0]} : {source}",
+            f"%step = arith.minui %x, %more : {source}",
+            f"%v0 = arith.addi %low, %step {{castopt.keep}} : {source}",
+        ]
     return "\n".join([head, *lines, f"return %v{len(chain)} : {result}", "}\n"])
 
 
-def folds(chains):
-    """Each chain that castopt changes, with what it becomes."""
-    output = castopt.optimize("".join(itertools.starmap(_function, enumerate(chains))), "canonicalize")
+def folds(chains, within=None):
+    """Each chain that castopt changes, with what it becomes. `within` has the ends of an integer source's range."""
+    functions = (_function(number, chain, within) for number, chain in enumerate(chains))
+    output = castopt.optimize("".join(functions), "canonicalize")
     for chain, text in zip(chains, output.split("func.func")[1:], strict=True):
         made = {name: (operand, Step(op, *types, flag)) for name, op, operand, flag, *types in _CAST.findall(text)}
         value, folded = re.search(r"return (%\w+)", text)[1], ()

@@ -44,6 +44,40 @@ def test_there_are_folds_to_check(dialect, thorough):
     assert sum(counts.values()) - sum(narrow) >= least_wide
 
 
+@pytest.mark.parametrize("source", ["i8", "i16", "i32", "i64", "index"])
+def test_folds_in_a_range_are_exact(source, thorough):
+    generator, checked = random.Random(source), []
+    plain = {chain for chain, _ in folds(pairs("arith", source))} if thorough else set()
+    chains = [chain for chain in pairs("arith", source) if chain not in plain]
+    ends = [(0, 7), (-8, 7), (-8, 8), (0, 127), (-100, -3), (0, 255), (0, 256), (-128, 127), (-1, 2048), (0, 2**31 - 1)]
+    fitting = [(low, high) for low, high in ends if high - low < 1 << (width(source) - 1)]
+    for within in fitting if thorough else generator.sample(fitting, 2):
+        found = list(folds(generator.sample(chains, 300 if thorough else 40), within))
+        checked += [
+            (*fold, within) for fold in (found if width(source) <= TF32_BITS else found[: 40 if thorough else 2])
+        ]
+    assert len(checked) >= 4
+    assert [fold for fold in checked if counterexample(*fold) is not None] == []
+
+
+@pytest.mark.parametrize(
+    ("chain", "fold", "fits", "too_wide"),
+    [
+        ("i32 trunci i8 extsi i32", "i32", (-128, 127), (0, 128)),
+        ("i16 trunci i8 extui i16", "i16", (0, 255), (-1, 7)),
+        ("i16 extsi i32 extui i64", "i16 extsi i64", (0, 1000), (-1, 1000)),
+        ("i64 index_cast index index_cast i64", "i64", (0, 2**31 - 1), (0, 2**31)),
+        ("i16 sitofp bf16 extf f32", "i16 sitofp f32", (-256, 256), (0, 257)),
+    ],
+)
+def test_a_range_allows_a_fold_only_while_it_fits(chain, fold, fits, too_wide):
+    chain, fold = chain_of(chain), chain_of(fold)
+    assert list(folds([chain], fits)) == [(chain, fold)]
+    assert counterexample(chain, fold, fits) is None
+    assert list(folds([chain], too_wide)) == []
+    assert counterexample(chain, fold, too_wide) is not None
+
+
 def chain_of(text):
     """`f64 truncf f32 truncf f16`, with flags after a slash."""
     words = text.split()

@@ -1,4 +1,4 @@
-// RUN: castopt --pass='canonicalize{calls=true}' --split-input-file --explain %s -o /dev/null 2>&1 | FileCheck %s
+// RUN: castopt --disable-rule=narrow-expression --pass='canonicalize{calls=true}' --split-input-file --explain %s -o /dev/null 2>&1 | FileCheck %s
 
 // -----
 
