@@ -22,6 +22,12 @@ def written_buffers(op: Operation) -> list[Value]:
     return [value for value in operands if is_buffer(value.type)]
 
 
+def may_change_in_place(value: Value) -> bool:
+    """Whether it is a tensor of torch that is no value."""
+    key = value.type.key if value.type else None
+    return isinstance(key, tuple) and key[0] in ("!torch.tensor", "!torch.tensor<")
+
+
 def is_stored_whole(op: Operation, index: int) -> bool:
     """Whether an operand becomes one element of the op's destination, as a buffer does in a buffer of buffers."""
     target = None if op.form.destination is None else op.operands[op.form.destination].type

@@ -64,6 +64,8 @@ def conversion_of(form: Form) -> Conversion | None:
     if conversion is None or isinstance(source, Shaped) != isinstance(target, Shaped):
         return None
     flags = flags_of(form) or set()
+    if triton_casts.may_saturate(form.spec, conversion):
+        flags.add("may-saturate")
     rounding = next((mode for mode in ROUNDING_MODES if mode in flags), "")
     return conversion._replace(flags=frozenset(flags - {rounding}), rounding=rounding)
 

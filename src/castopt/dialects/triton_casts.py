@@ -26,6 +26,11 @@ def reads_small_float(spec: OpSpec, conversion: Conversion) -> bool:
     return is_fp_to_fp(spec) and conversion.source.width == 8
 
 
+def may_saturate(spec: OpSpec, conversion: Conversion) -> bool:
+    """Whether some back ends give the largest number in place of an infinity."""
+    return is_fp_to_fp(spec) and conversion.target.width == 8
+
+
 def lowers(conversion: Conversion) -> bool:
     """Whether both NVIDIA's and AMD's back end have this `tt.fp_to_fp`."""
     source, target = conversion.source, conversion.target

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 
 from castopt.analysis.casts import as_cast
+from castopt.analysis.effects import may_change_in_place
 from castopt.analysis.structured import as_generic
 from castopt.ir.core import Block, Operation, Region
 from castopt.ir.dominance import DominatorTree
@@ -69,6 +70,8 @@ def _key_of(op: Operation, casts: set[Operation]) -> Hashable:
     """What makes a cast, or a generic that does nothing but one, the same as another. None for any other op."""
     if op in casts:
         cast = as_cast(op)
+        if cast is None and op.role is Role.CAST and may_change_in_place(op.operands[0]):
+            return None
         meaning = cast.conversion if cast else op.spelling if op.role is Role.CAST else None
         types = tuple(result.type for result in op.results)
         return (op.name, meaning, types, op.fence, *(op.operands[:1] if cast else op.operands)) if op.operands else None

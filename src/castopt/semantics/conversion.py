@@ -27,7 +27,7 @@ class Conversion(NamedTuple):
     target: Format
     signed_source: bool = True  # how an integer source is read
     signed_target: bool = True  # which range an integer target has
-    flags: frozenset[str] = frozenset()  # nsw, nuw, nneg and fast-math flags
+    flags: frozenset[str] = frozenset()  # nsw, nuw, nneg, may-saturate and fast-math flags
     rounding: str = ""
 
     def at_index_width(self, width: int) -> Conversion:

@@ -33,6 +33,8 @@ def convert(bits: int, conversion: Conversion) -> int | None:
     if isinstance(target, FloatFormat):
         result = encode(number, target, conversion.rounding or NEAREST_EVEN)
         specials = {number.special, decode(result, target).special} if result is not None else set()
+        if "inf" in specials and "may-saturate" in conversion.flags:
+            return None
         return None if any(f"n{special}" in conversion.flags for special in specials) else result
     if kind is Kind.NONZERO:
         return None if number.special == "nan" else int(bool(number.magnitude or number.special))
