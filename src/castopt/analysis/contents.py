@@ -84,7 +84,7 @@ class Memory:
             (op, at) for op, at in self._aliasing.uses(group) if op.role is not Role.QUERY and not op.has(Trait.ALIASES)
         ]
         statements = [_statement(op, group.home) for op, _ in accesses]
-        life = _Life(group.home if len(roots) == 1 and None not in statements else None)
+        life = _Life(group.home if len(roots) == 1 and None not in statements and _starts_anew(group) else None)
         life.contents[0].is_undefined = life.home is not None and group.op is not None and group.op.role is Role.ALLOC
         for root in roots:
             if root.op and root.op.role not in (Role.ALLOC, Role.GET_GLOBAL):
@@ -121,6 +121,13 @@ class Memory:
         while statement not in self._times and statement.next:
             statement = statement.next
         return self._times[statement]
+
+
+def _starts_anew(root: Value) -> bool:
+    """False for memory that keeps what it holds from one turn of a loop around its definition to the next."""
+    home = root.home
+    is_in_function = home is not None and home is home.region.blocks[0] and home.region is home.region.fence
+    return is_in_function or (root.op is not None and root.op.role is Role.ALLOC)
 
 
 def _statement(op: Operation, home: Block | None) -> Operation | None:

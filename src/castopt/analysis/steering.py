@@ -17,6 +17,7 @@ class Steering:
     def __init__(self, analyses: Analyses) -> None:
         self._analyses = analyses
         self._loops: dict[Value, Operation] = {}
+        self._guarding: set[Operation] = set()
         self._followed: set[Operation] = set()
         self._repeated: set[Block] = set()  # in such a loop, or in a function that one depends on
         for op in analyses.ops():
@@ -61,6 +62,7 @@ class Steering:
             buffer = analyses.buffers.analyse(value)
             ops = [*(op for op, _ in buffer.writes), *filter(None, [buffer.escape])]
             ops = [op for op in ops if op.block in self._repeated]
+            yield from (value for op in ops for value in self._guards(op))
         elif (transfer := analyses.transfers.into(value)) and transfer.role in (Role.CONTROL, Role.BRANCH, Role.CALL):
             if transfer.role is Role.CALL and value.op:
                 self._enter(transfer.op.regions[0].blocks)
@@ -76,6 +78,14 @@ class Steering:
                 yield from (
                     value for part in (op, *(end for r in op.regions for end in _ends(r))) for value in part.operands
                 )
+
+    def _guards(self, op: Operation) -> Iterator[Value]:
+        """The conditions and bounds that decide whether an op runs."""
+        parent = op.parent
+        while parent and parent.block in self._repeated and parent not in self._guarding:
+            self._guarding.add(parent)
+            yield from parent.operands[: len(parent.operands) - len(parent.results)] or parent.operands[:1]
+            parent = parent.parent
 
     def _node(self, value: Value) -> Value:
         return self._analyses.buffers.root_of(value) if is_buffer(value.type) else value

@@ -24,6 +24,10 @@ class Symbol:
     def is_constant(self) -> bool:
         return "constant" in keywords(self.op) or has_attribute(self.op, "constant")
 
+    @property
+    def has_c_interface(self) -> bool:
+        return has_attribute(self.op, "llvm.emit_c_interface")
+
     @cached_property
     def is_private(self) -> bool:
         op = self.op

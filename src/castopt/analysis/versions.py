@@ -45,6 +45,7 @@ class Versions:
     def __init__(self, analyses: Analyses) -> None:
         self._derivation = Derivation(analyses)
         self._sensitivity = Sensitivity(analyses, self._derivation)
+        self._sides = [_Search.from_changed_uses, _Search.from_other_versions]  # the last to succeed goes first
         self._shortcuts: Shortcuts | None = None  # made once a search has been long
         # For the searches that run out of steps, which would be slow if they were many.
         self._spare_steps = 2 * sum(_MANY_STEPS) + _SPARE_STEPS_FOR_EACH_OP * len(analyses.ops())
@@ -53,10 +54,12 @@ class Versions:
         self._derivation.memory.catch_up()
         allowance = _STEPS_FOR_EACH_USE * max(len(change.uses) + len(change.wide) - 2, 0)
         for limit in (*_FEW_STEPS, *(_MANY_STEPS if self._spare_steps > 0 else ())):
-            for side in (_Search.from_changed_uses, _Search.from_other_versions):
+            for side in self._sides:
                 walker = Walker(self._derivation, limit + allowance, self._shortcuts)
                 with suppress(OutOfStepsError):
-                    return side(_Search(walker, self._sensitivity, change))
+                    conflict = side(_Search(walker, self._sensitivity, change))
+                    self._sides = self._sides if side is self._sides[0] else self._sides[::-1]
+                    return conflict
                 self._spare_steps -= limit if limit in _MANY_STEPS else 0
             if limit == _FEW_STEPS[-1]:
                 self._shortcuts = self._shortcuts or Shortcuts(self._derivation, self._sensitivity)
@@ -133,7 +136,7 @@ class _Search:
         nodes = list(dict.fromkeys(starts))
         seen = set(nodes)
         for node in nodes:  # grows as the search goes on
-            if not may_hand_on(node):
+            if not (may_hand_on(node) or _may_pick(node)):
                 continue
             for step in self._graph.before(node):
                 self._walker.step()
@@ -172,12 +175,17 @@ def _beside(use: Use) -> list[Use]:
     return [(op, index) for index in range(count) if op.operands[index] is not op.operands[own]]
 
 
+def _may_pick(node: Node) -> bool:
+    """Whether an op may give one of its operands, or commutes with rounding."""
+    return isinstance(node, Operation) and (node.role is Role.MONOTONE or node.has(Trait.CATCH_ALL))
+
+
 def _holds(step: Step) -> bool:
     """False for an index, a condition or a size."""
     if not isinstance(step, tuple):
         return True
     op, index = step
-    return index in op.data if op.role is Role.VIEW else index == 0 or op.role is not Role.CAST
+    return index in op.data if op.role in (Role.VIEW, Role.MONOTONE) else index == 0 or op.role is not Role.CAST
 
 
 def _is_computed(node: Node) -> bool:

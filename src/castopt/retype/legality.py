@@ -69,7 +69,7 @@ def _why_not_change_signature(transfer: Transfer, goal: Goal) -> Outcome:
     function = transfer.op
     symbol = goal.rewriter.analyses.symbols.of(function)
     assert symbol is not None
-    if not symbol.is_private:
+    if not symbol.is_private or symbol.has_c_interface:
         return Kept("public", "the function is public, so other modules may call it", function)
     if mention := symbol.other_mention:
         return Kept("escapes", f"'{mention.name}' names the function other than by calling it", mention)

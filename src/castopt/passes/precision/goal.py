@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from castopt.analysis.buffers import sets_its_destination
 from castopt.analysis.casts import Cast, as_cast
 from castopt.analysis.flow import Flow
@@ -122,10 +124,22 @@ class WideGoal(NumberGoal):
             if node.transfer and node.transfer.role is Role.ARITHMETIC:
                 uses.update(link.use for link in node.inputs if link.node in plan.actions)
         narrow = [value for node in plan.actions for value in node.values]
-        if (found := objection(Change(uses, wide, rounded), narrow, self.model, self.rewriter)) is None:
+        changes = [Change(uses, wide, rounded), *_own_roundings(plan, uses)]
+        objections = (
+            objection(change, narrow if change is changes[0] else (), self.model, self.rewriter) for change in changes
+        )
+        if (found := next(filter(None, objections), None)) is None:
             return {}
         blamed = [sink.cast for sink in plan.sinks if (sink.cast, 0) in found.uses]
         return dict.fromkeys(blamed or plan.casts, found.kept)
+
+
+def _own_roundings(plan: Plan, widened: set[Use]) -> Iterator[Change]:
+    """A narrow addition rounds its sum, as a narrowing of the wide sum would."""
+    for node in plan.actions:
+        if node.transfer and node.transfer.op.computes in ("add", "subtract"):
+            uses = [use for use in node.values[0].uses if use in widened]
+            yield from [Change(uses, node.values)] if uses else []
 
 
 def _is_signed(widening: Cast) -> bool:

@@ -25,7 +25,7 @@ def objection(change: Change, narrow: Sequence[Value], widening: Cast, rewriter:
     if not widening.conversion.is_float or not (change.wide or change.rounded):
         return None
     steering = rewriter.memo(Steering)
-    for value in narrow:
+    for value in (*narrow, *(value for op, _ in change.uses for value in op.results)):
         if loop := steering.loop_steered_by(value):
             reason = f"the condition of '{loop.name}' depends on the rounding, and the loop may need it to end"
             return Objection(Kept("loop-condition", reason, loop), change.uses)

@@ -1,0 +1,161 @@
+// RUN: castopt --pass='remove-redundant-casts' --split-input-file --explain %s -o /dev/null 2>&1 | FileCheck %s
+// Another version of the value comes from a maximum, an unknown op, another read, or the turn before.
+
+// -----
+
+// CHECK: kept {{.*}}f16{{>?}} to {{[^:]*}}f32{{>?}}: {{.*}}relies on the rounding
+func.func @main(%x: tensor<4xf32>) -> tensor<4xi1> {
+  %i = stablehlo.constant dense<0xFF800000> : tensor<f32>
+  %m = stablehlo.reduce(%x init: %i) applies stablehlo.maximum across dimensions = [0] : (tensor<4xf32>, tensor<f32>) -> tensor<f32>
+  %mt = stablehlo.convert %m : (tensor<f32>) -> tensor<f16>
+  %me = stablehlo.convert %mt : (tensor<f16>) -> tensor<f32>
+  %t = stablehlo.convert %x : (tensor<4xf32>) -> tensor<4xf16>
+  %e = stablehlo.convert %t : (tensor<4xf16>) -> tensor<4xf32>
+  %b = stablehlo.broadcast_in_dim %me, dims = [] : (tensor<f32>) -> tensor<4xf32>
+  %c = stablehlo.compare EQ, %e, %b : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xi1>
+  return %c : tensor<4xi1>
+}
+
+// -----
+
+// CHECK: kept {{.*}}f16{{>?}} to {{[^:]*}}f32{{>?}}: {{.*}}relies on the rounding
+func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %y = stablehlo.optimization_barrier %x : tensor<4xf32>
+  %t = stablehlo.convert %y : (tensor<4xf32>) -> tensor<4xf16>
+  %e = stablehlo.convert %t : (tensor<4xf16>) -> tensor<4xf32>
+  %c = stablehlo.subtract %x, %e : tensor<4xf32>
+  return %c : tensor<4xf32>
+}
+
+// -----
+
+// CHECK: kept {{.*}}f16{{>?}} to {{[^:]*}}f32{{>?}}: {{.*}}relies on the rounding
+tt.func @k(%p: tensor<4x!tt.ptr<f32>>, %q: tensor<4x!tt.ptr<f32>>) {
+  %a = tt.load %p : tensor<4x!tt.ptr<f32>>
+  %b = tt.load %p : tensor<4x!tt.ptr<f32>>
+  %t = arith.truncf %a : tensor<4xf32> to tensor<4xf16>
+  %e = arith.extf %t : tensor<4xf16> to tensor<4xf32>
+  %d = arith.subf %b, %e : tensor<4xf32>
+  tt.store %q, %d : tensor<4x!tt.ptr<f32>>
+  tt.return
+}
+
+// -----
+
+// CHECK: kept {{.*}}f16{{>?}} to {{[^:]*}}f32{{>?}}: {{.*}}relies on the rounding
+func.func @f(%m: memref<4xf32>, %k: vector<4xi1>, %z: vector<4xf32>) -> vector<4xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %a = vector.maskedload %m[%c0], %k, %z : memref<4xf32>, vector<4xi1>, vector<4xf32> into vector<4xf32>
+  %b = vector.load %m[%c0] : memref<4xf32>, vector<4xf32>
+  %t = arith.truncf %a : vector<4xf32> to vector<4xf16>
+  %e = arith.extf %t : vector<4xf16> to vector<4xf32>
+  %d = arith.subf %b, %e : vector<4xf32>
+  return %d : vector<4xf32>
+}
+
+// -----
+
+// CHECK: kept {{.*}}f16{{>?}} to {{[^:]*}}f32{{>?}}: {{.*}}relies on the rounding
+func.func @f(%m: memref<4xf32>) -> f32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %x = bufferization.to_tensor %m restrict : memref<4xf32> to tensor<4xf32>
+  %a = tensor.extract %x[%c0] : tensor<4xf32>
+  %b = memref.load %m[%c0] : memref<4xf32>
+  %t = arith.truncf %a : f32 to f16
+  %e = arith.extf %t : f16 to f32
+  %d = arith.subf %b, %e : f32
+  return %d : f32
+}
+
+// -----
+
+// CHECK: kept {{.*}}f16{{>?}} to {{[^:]*}}f32{{>?}}: {{.*}}relies on the rounding
+func.func @f(%a: tensor<4xf32>, %b: tensor<4xf32>) -> tensor<4xf32> {
+  %o = tensor.empty() : tensor<4xf32>
+  %s = linalg.elementwise kind=#linalg.elementwise_kind<add> ins(%a, %b : tensor<4xf32>, tensor<4xf32>) outs(%o : tensor<4xf32>) -> tensor<4xf32>
+  %t = arith.truncf %s : tensor<4xf32> to tensor<4xf16>
+  %e = arith.extf %t : tensor<4xf16> to tensor<4xf32>
+  %d = arith.subf %e, %a : tensor<4xf32>
+  return %d : tensor<4xf32>
+}
+
+// -----
+
+// CHECK: kept {{.*}}f16{{>?}} to {{[^:]*}}f32{{>?}}: {{.*}}relies on the rounding
+memref.global "private" @g : memref<f32> = dense<0.0>
+func.func @f(%m: memref<4xf32>, %o: memref<4xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %h = memref.alloca() : memref<f32>
+  scf.for %i = %c0 to %c4 step %c1 {
+    %g = memref.get_global @g : memref<f32>
+    %old = memref.load %g[] : memref<f32>
+    %oh = memref.load %h[] : memref<f32>
+    %d = arith.subf %old, %oh : f32
+    memref.store %d, %o[%i] : memref<4xf32>
+    %x = memref.load %m[%i] : memref<4xf32>
+    memref.store %x, %g[] : memref<f32>
+    %t = arith.truncf %x : f32 to f16
+    %e = arith.extf %t : f16 to f32
+    memref.store %e, %h[] : memref<f32>
+  }
+  return
+}
+
+// -----
+
+// CHECK: kept arith.extf f16 to f32: the condition of 'scf.while' depends
+func.func @f(%x: f32, %k: f32) -> f32 {
+  %go = memref.alloca() : memref<i1>
+  %true = arith.constant true
+  %false = arith.constant false
+  %lim = arith.constant 1.0 : f32
+  memref.store %true, %go[] : memref<i1>
+  %r = scf.while (%a = %x) : (f32) -> f32 {
+    %c = memref.load %go[] : memref<i1>
+    scf.condition(%c) %a : f32
+  } do {
+  ^bb0(%b: f32):
+    %n = arith.mulf %b, %k : f32
+    %t = arith.truncf %n : f32 to f16
+    %e = arith.extf %t : f16 to f32
+    %z = arith.cmpf oeq, %e, %lim : f32
+    scf.if %z {
+      memref.store %false, %go[] : memref<i1>
+    }
+    scf.yield %e : f32
+  }
+  return %r : f32
+}
+
+// -----
+
+// CHECK: kept arith.extf f16 to f32: the condition of 'scf.while' depends
+func.func @f(%x: f32, %k: f32, %p: i1) -> (f32, f32) {
+  %lim = arith.constant 1.0 : f32
+  %t0 = arith.truncf %k : f32 to f16
+  %e0 = arith.extf %t0 : f16 to f32
+  %r = scf.while (%a = %x) : (f32) -> f32 {
+    %z = arith.cmpf one, %a, %lim : f32
+    scf.condition(%z) %a : f32
+  } do {
+  ^bb0(%b: f32):
+    %t = scf.if %p -> f16 {
+      %n = math.sqrt %b : f32
+      %u = arith.truncf %n : f32 to f16
+      scf.yield %u : f16
+    } else {
+      %n = math.cbrt %b : f32
+      %u = arith.truncf %n : f32 to f16
+      scf.yield %u : f16
+    }
+    %e = arith.extf %t : f16 to f32
+    scf.yield %e : f32
+  }
+  return %r, %e0 : f32, f32
+}
