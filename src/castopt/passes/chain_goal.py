@@ -11,7 +11,7 @@ from castopt.ir.core import Value
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role
 from castopt.ir.types import Type
-from castopt.passes.folds import exact_fold
+from castopt.passes.folds import exact_fold, with_known_promises
 from castopt.retype import retype_web
 from castopt.retype.goal import NumberGoal
 from castopt.retype.plan import Fold
@@ -24,7 +24,10 @@ Folder = Callable[[Cast, Cast, Type, Rewriter], Fold | Kept]
 
 
 def fold_through(inner: Cast, outer: Cast, folder: Folder, flow: Flow, rewriter: Rewriter) -> Outcome:
-    fold = folder(inner, outer, outer.source_type.with_scalar(inner.source_type.scalar), rewriter)
+    source = outer.source_type.with_scalar(inner.source_type.scalar)
+    fold = folder(inner, outer, source, rewriter)
+    if isinstance(fold, Kept) and (promising := with_known_promises(inner, rewriter)).conversion != inner.conversion:
+        inner, fold = promising, folder(promising, outer, source, rewriter)
     return fold if isinstance(fold, Kept) else retype_web(outer.op, ChainGoal(inner, folder, flow, rewriter), rewriter)
 
 
@@ -47,6 +50,8 @@ class ChainGoal(NumberGoal):
     def why_not_skip_cast(self, cast: Cast) -> Outcome:
         """A cast with more flags is poison in more cases, so it may be taken for one with fewer."""
         wanted = self.model.conversion
+        if not wanted.flags <= cast.conversion.flags:
+            cast = with_known_promises(cast, self.rewriter)
         is_alike = cast.conversion._replace(flags=cast.conversion.flags & wanted.flags) == wanted
         return None if is_alike else super().why_not_skip_cast(cast)
 

@@ -11,7 +11,7 @@ from castopt.retype.plan import GONE, Fold
 from castopt.rewrite import build
 from castopt.rewrite.rewriter import Rewriter
 from castopt.semantics.algebra import Composition, compose, may_contract
-from castopt.semantics.conversion import Conversion
+from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import IntFormat
 from castopt.semantics.shapes import join
 
@@ -39,6 +39,25 @@ def ranged_fold(inner: Cast, outer: Cast, rewriter: Rewriter) -> Fold | Kept:
     ranges = tuple(rewriter.memo(Ranges).of(inner.source, inner.op, width) for width in widths)
     composition = compose(inner.conversion, outer.conversion, (), widths, ranges)
     return spell(composition, inner.spelling, outer, inner.source_type, rewriter) if composition else fold
+
+
+def with_known_promises(cast: Cast, rewriter: Rewriter) -> Cast:
+    """A truncation with the `nsw` and `nuw` that the range of its operand makes true."""
+    conversion, widths = cast.conversion, rewriter.index_widths(cast.op)
+    sized = [conversion.at_index_width(width) for width in widths]
+    if conversion.kind is not Kind.WRAP or any(step.target.width > step.source.width for step in sized):
+        return cast
+    from castopt.analysis.ranges import Ranges, has_range
+
+    if not has_range(cast.source):
+        return cast
+    ranges = [rewriter.memo(Ranges).of(cast.source, cast.op, width) for width in widths]
+    promises = {
+        flag
+        for flag, signed in (("nsw", True), ("nuw", False))
+        if all(known.fits(step.target.width, signed) for known, step in zip(ranges, sized, strict=True))
+    }
+    return Cast(cast.op, conversion._replace(flags=conversion.flags | promises))
 
 
 def contracted_fold(inner: Cast, outer: Cast, source: Type, rewriter: Rewriter) -> Fold | Kept:
