@@ -196,3 +196,26 @@ def test_only_the_target_any_makes_a_vector_contraction_of_mixed_types(run):
     assert "into f32" in mixed
     assert "vector.contract" in mlir.lower(mixed)
     assert execute(run, "mlir-runner", portable) == execute(run, "mlir-runner", MIXED_CONTRACTION)
+
+
+def small_weights(element, data, casts):
+    return f"""\
+func.func @main(%x: tensor<128xf32>) -> tensor<128xf32> {{
+  %stored = arith.constant dense_resource<bias> : tensor<128x{element}>
+  {casts}
+  %sum = arith.addf %x, %wide : tensor<128xf32>
+  return %sum : tensor<128xf32>
+}}
+{{-# dialect_resources: {{ builtin: {{ bias: "0x04000000{data * 64}" }} }} #-}}
+"""
+
+
+@IREE
+def test_no_small_resource_becomes_bf16(run):
+    """IREE copies a constant of up to 256 bytes into its kernel, where it cannot convert a resource of bf16."""
+    widen = "%wide = arith.extf {} : tensor<128xbf16> to tensor<128xf32>"
+    with pytest.raises(BackendError, match="same type"):
+        execute(run, "iree", small_weights("bf16", "803F0040", widen.format("%stored")))
+    narrow = "%narrow = arith.truncf %stored : tensor<128xf32> to tensor<128xbf16>\n"
+    text = small_weights("f32", "0100803F01000040", narrow + widen.format("%narrow"))
+    execute(run, "iree", castopt.optimize(text, "canonicalize"))
