@@ -1,6 +1,7 @@
 """Random programs with control flow give the same bits before and after a pass, in every printed form."""
 
 import random
+import re
 
 import pytest
 
@@ -59,15 +60,21 @@ def draw_case(case, seed, functions=FUNCTIONS):
     return mlir.verify(text, *flags) if flags else text, f"{name}{{{' '.join(chosen)}}}" if chosen else name
 
 
+def results(text):
+    """MLIR 22 cannot bufferize every loop over shape casts, so a verified module gets its sizes back: all are 4."""
+    static = mlir.verify(text).replace("tensor<?x", "tensor<4x")
+    return mlir.printed_integers(mlir.run(re.sub(r"tensor\.empty\(%\w+\)", "tensor.empty()", static)))
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_every_bit_is_kept(case, seed):
     text, passes = draw_case(case, seed)
     optimized = castopt.optimize(text, passes)
     assert mlir.count_casts(optimized) < mlir.count_casts(text)
     assert castopt.optimize(optimized, passes) == optimized
-    before = mlir.printed_integers(mlir.run(text))
+    before = results(text)
     assert len(before) == 6 * FUNCTIONS
-    assert mlir.printed_integers(mlir.run(optimized)) == before
+    assert results(optimized) == before
 
 
 @pytest.mark.parametrize(

@@ -252,8 +252,9 @@ class ControlProgram(Values):
         if self.form == TENSOR:
             kinds += [self.generic] if self.arguments[0].is_float else [self.generic, self.matmul]
         if self._depth < DEEPEST:
-            kinds += [self._for, self._for, self._if, self._while, self._switch, self._region, self._call]
-            kinds += [self._tiled] * 2 if self.form == TENSOR else [self._affine_for]
+            kinds += [self._for, self._for, self._if, self._switch, self._region, self._call]
+            # MLIR 22 may bufferize a while loop into one that writes to a constant.
+            kinds += [self._tiled] * 2 if self.form == TENSOR else [self._affine_for, self._while, self._while]
             # MLIR cannot bufferize a loop of blocks.
             kinds += [self._diamond, self._block_loop, self._block_switch] if has_blocks and self.form != TENSOR else []
         for _ in range(count):
@@ -298,8 +299,7 @@ class ControlProgram(Values):
 
     def _while(self):
         (carried, starts), count = self._carry(), Value(self.fresh(), "index")
-        # MLIR bufferizes a while loop only if both its regions take the same tensors.
-        passed = [count, *(carried if self.form == TENSOR else self.some())]
+        passed = [count, *self.some()]
         starts, signature = (
             f"{count.name} = {self.index(0)}, {starts}",
             f"(index, {types(carried)}) -> ({types(passed)})",
