@@ -6,6 +6,9 @@ import castopt
 from benchmarks.inputs import MODELS
 from benchmarks.jax_models import JAX_MODELS, stablehlo
 
+# JAX puts the body of a scan into a function of its own.
+PASSES = "remove-redundant-casts{calls=true}"
+
 
 def runs():
     for model in JAX_MODELS:
@@ -19,7 +22,7 @@ def main():
     print(f"{'model':18}{'back end':13}{'ms before':>10}{'after':>8}{'ratio':>7}{'error before':>14}{'after':>9}")
     harmed = False
     for name, text, backend in runs():
-        found = castopt.compare(text, "remove-redundant-casts", backend=backend)
+        found = castopt.compare(text, PASSES, backend=backend)
         if not found.ok:
             print(f"{name:18}{backend:13}", *(fault.message for fault in found.faults), flush=True)
             harmed = True
