@@ -1,6 +1,6 @@
 """The shapes and layouts that MLIR's verifiers work out for collapses, expansions and concatenations."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 
 from castopt.ir.affine import multiply_sizes
@@ -21,15 +21,16 @@ def collapsed(shape: Shape, groups: Groups) -> Shape:
     return tuple(None if None in sizes else reduce(multiply_sizes, sizes) for sizes in parts)
 
 
-def concatenated(shapes: Sequence[Shape], dimension: int) -> Shape | None:
-    """None if the other dimensions contradict each other."""
+def concatenated(shapes: Mapping[Shape, int], dimension: int) -> Shape | None:
+    """Of so many operands of each shape. None if the other dimensions contradict each other."""
     rest = [(*shape[:dimension], None, *shape[dimension + 1 :]) for shape in shapes]
     common: Shape = rest[0]
     for shape in rest[1:]:
         if not compatible(common, shape):
             return None
         common = merged(common, shape)
-    return (*common[:dimension], total(shape[dimension] for shape in shapes), *common[dimension + 1 :])
+    joined = total(multiply_sizes(shape[dimension], count) for shape, count in shapes.items())
+    return (*common[:dimension], joined, *common[dimension + 1 :])
 
 
 def expanded_layout(layout: Layout, result: Shape, groups: Groups) -> Layout:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 
 from castopt.ir.attributes import dimension_groups, joined_dimension, paddings, stated_sizes
 from castopt.ir.core import Operation
@@ -69,8 +70,10 @@ def _padded(op: Operation, _: int, operand: Shape, result: Shape) -> Shape | Kep
 
 
 def _concatenated(op: Operation, index: int, operand: Shape, result: Shape) -> Shape | Kept:
-    types = [value.type for at, value in enumerate(op.operands) if at != index]
-    shapes = [operand, *(type_.shape or () if isinstance(type_, Shaped) else () for type_ in types)]
+    # Each cast of an operand comes here, and there may be thousands, with few distinct shapes.
+    others = (*op.operands[:index], *op.operands[index + 1 :])
+    shapes = Counter([value.type.shape or () if isinstance(value.type, Shaped) else () for value in others])
+    shapes[operand] += 1
     dimension = joined_dimension(op)
     if dimension is None or not 0 <= dimension < len(result) or any(len(shape) != len(result) for shape in shapes):
         return not_understood(op)
