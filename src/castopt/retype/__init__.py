@@ -12,7 +12,7 @@ from castopt.ir.reasons import Kept, Outcome
 from castopt.retype.apply import apply
 from castopt.retype.choose import choose
 from castopt.retype.goal import Goal
-from castopt.retype.graph import build_graph
+from castopt.retype.graph import build_graph, set_aside
 from castopt.retype.literals import convert_literals
 from castopt.retype.plan import Plan
 from castopt.retype.price import why_not_worthwhile
@@ -44,7 +44,7 @@ def _best_plan(cast: Operation, goal: Goal, rewriter: Rewriter, refusals: dict[O
         plan = choose(graph, goal, left_out)
         refusals.update(plan.refused)
         if not plan.actions:
-            return None
+            break
         kept = why_not_worthwhile(plan, goal, rewriter)
         objections = {} if kept else goal.objections(plan)
         if not kept and not objections:
@@ -53,8 +53,10 @@ def _best_plan(cast: Operation, goal: Goal, rewriter: Rewriter, refusals: dict[O
             # What a plan without those casts costs is no news, beside why they were left out.
             reason = next(iter((objections or left_out).values()), kept)
             refusals.update(dict.fromkeys(plan.casts, reason) if reason else {})
-            return None
+            break
         left_out.update(objections)
+    if goal.may_grow and cast in refusals:
+        set_aside(graph, refusals[cast], goal, rewriter)
     return None
 
 

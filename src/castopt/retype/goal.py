@@ -24,6 +24,7 @@ class Goal(ABC):
     changes_rounding = False  # whether it is worth a rewrite that leaves as many casts as there were
     starts_at_cast = False  # whether the web comes after the cast that the rule was applied to, and not before it
     moves_casts = False  # whether it only wants fewer elements converted, and so copies no op
+    may_grow = False  # whether other folds often add to a web that has failed, so that it waits for the next round
     is_of_elements = True  # or else of whole types, which buffers and constants have no part in
 
     def __init__(self, flow: Flow, old: Type, new: Type, key: Hashable, rewriter: Rewriter) -> None:

@@ -24,6 +24,12 @@ def build_graph(cast: Operation, goal: Goal, rewriter: Rewriter) -> Graph:
     return _Builder(cast, goal, rewriter).build()
 
 
+def set_aside(graph: Graph, reason: Kept, goal: Goal, rewriter: Rewriter) -> None:
+    """Let no other web of this round go through one that has failed."""
+    known = rewriter.memo(_obstacles).setdefault(goal.key, {})
+    known.update((node.values[0], reason) for node in graph.nodes if node.transfer and not node.obstacle)
+
+
 def _obstacles(_: Analyses) -> dict[object, dict[Value, Kept]]:
     """The values that stopped a plan this round, so that a buffer with many readers is looked at once."""
     return {}

@@ -28,6 +28,7 @@ class ExpressionGoal(NumberGoal):
     """Each value of the web becomes what narrowing it would give."""
 
     flow: ExpressionFlow
+    may_grow = True
 
     def __init__(
         self, model: Cast, flow: ExpressionFlow, old: Type, new: Type, key: Hashable, rewriter: Rewriter
