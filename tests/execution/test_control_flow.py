@@ -29,7 +29,7 @@ CASES = {
         True,
         lambda draw: round(draw.gauss(0, 30), 6),
         "canonicalize",
-        ["calls=true"],
+        ["calls=true", "narrow-ops=true"],
     ),
     "on floats that never round": (
         True,

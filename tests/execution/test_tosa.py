@@ -15,7 +15,7 @@ VALIDATE = [
     "--tosa-validate=strict-op-spec-alignment",
 ]
 FLOATS, INTEGERS = ("f8E4M3FN", "f8E5M2", "f16", "bf16", "f32"), ("i1", "i8", "i16", "i32")
-PASSES = ["canonicalize", "remove-redundant-casts{min-bits=8 integers=true widen-ops=true}"]
+PASSES = ["canonicalize{narrow-ops=true}", "remove-redundant-casts{min-bits=8 integers=true widen-ops=true}"]
 
 # From %x to %y, both of type T, whose element type is E.
 UNARY = ("abs", "identity", "exp", "floor", "sigmoid", "reciprocal", "bitwise_not", "logical_not")
