@@ -61,11 +61,13 @@ ROWS = [
     *views("stablehlo: dynamic_reshape dynamic_broadcast_in_dim=broadcast", FUNCTIONAL, attributes=_PLACES),
     *views("stablehlo: concatenate", FUNCTIONAL, data=ALL, attributes="dim dimension"),
     *views("stablehlo: pad dynamic_update_slice", FUNCTIONAL, data=FIRST_TWO, attributes=_PADDING),
+    *views("stablehlo: dynamic_pad", FUNCTIONAL, data=FIRST_TWO),
     *views("stablehlo: select=select", (FUNCTIONAL, SELECT[1]), data=BRANCHES),
     *monotone("stablehlo: negate=negate abs=abs maximum=maximum minimum=minimum clamp=clamp", _EITHER, takes=_NUMBERS),
     *arithmetic("stablehlo: add=add subtract=subtract multiply=multiply", _EITHER, takes=_NUMBERS),
     *arithmetic("stablehlo: divide=divide remainder=remainder power", _EITHER, takes=_NUMBERS),
     *arithmetic("stablehlo: exponential log sqrt=sqrt rsqrt tanh logistic sine cosine", _EITHER, takes=_FLOATS),
+    *arithmetic("stablehlo: exponential_minus_one log_plus_one cbrt tan atan2", _EITHER, takes=_FLOATS),
     *rows("stablehlo: compare=compare", Role.COMPARE, FUNCTIONAL, Trait.PURE),
     *rows(
         "stablehlo: dot_general=dot dot=dot convolution=convolution",

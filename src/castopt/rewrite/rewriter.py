@@ -227,7 +227,10 @@ class Rewriter:
     def restate_now(self, op: Operation, held: Type | None = None, edits: Sequence[Edit] = ()) -> None:
         """For an op whose meaning is read from its text, such as a cast or a constant."""
         self.respell(op, restated(op, held, edits))
-        self._stale.pop(op, None)
+        if op.has_implied_body:
+            self.restate(op)  # its body follows at the end of the round
+        else:
+            self._stale.pop(op, None)
 
     def _add_label(self, block: Block, names: Sequence[str], types: Sequence[Type], start: int) -> None:
         block.label = label = Operation("", start)

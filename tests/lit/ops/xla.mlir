@@ -77,3 +77,16 @@ func.func @chlo(%x: tensor<4xf32>) -> tensor<4xf32> {
   %lost = chlo.broadcast_subtract %x, %b : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
   return %lost : tensor<4xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @padded_at_run_time
+// CHECK-NOT: f32
+// CHECK: return %padded
+func.func @padded_at_run_time(%x: tensor<4xf16>, %by: tensor<1xi32>) -> tensor<?xf16> {
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %a = stablehlo.convert %x : (tensor<4xf16>) -> tensor<4xf32>
+  %padded = stablehlo.dynamic_pad %a, %zero, %by, %by, %by : (tensor<4xf32>, tensor<f32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<?xf32>
+  %b = stablehlo.convert %padded : (tensor<?xf32>) -> tensor<?xf16>
+  return %b : tensor<?xf16>
+}
