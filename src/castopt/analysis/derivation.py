@@ -12,7 +12,7 @@ from castopt.analysis.contents import Contents, Memory
 from castopt.analysis.effects import may_write
 from castopt.analysis.sums import is_sum, is_summed
 from castopt.analysis.transfers import Transfer
-from castopt.ir.core import Operation, Use, Value
+from castopt.ir.core import Operation, Region, Use, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import INDEX, is_buffer
 
@@ -41,7 +41,7 @@ class Derivation:
             return (*node.reads(), *filter(None, [node.later]))
         if _is_plain(node) and node.destination is None and node.has(Trait.PURE):
             return [self._made_by(node, value) for value in node.results]
-        arguments = (value for region in node.regions for block in region.blocks for value in block.arguments)
+        arguments = (value for region in _regions(node) for block in region.blocks for value in block.arguments)
         made = (value for value in (*node.results, *arguments) if not self._is_handed_on(value))
         return [self._made_by(node, value) for value in (*made, *may_write(node))]
 
@@ -63,7 +63,7 @@ class Derivation:
         if isinstance(node, Operation) and _is_plain(node):
             yield from ((node, index) for index in range(len(node.operands)) if _passes(node, index))
         elif isinstance(node, Operation):
-            ends = (block.last for region in node.regions for block in region.blocks if block.last)
+            ends = (block.last for region in _regions(node) for block in region.blocks if block.last)
             uses = ((op, index) for op in (node, *ends) for index in range(len(op.operands)))
             yield from (use for use in uses if node in self.after_use(use))
         elif isinstance(node, Contents):
@@ -106,6 +106,11 @@ def _is_plain(op: Operation) -> bool:
     """Whether an op mixes its own operands, and hands none to another op."""
     form = op.form
     return form.role not in _HANDING_ON and not op.regions and (bool(op.results) or form.role is Role.VIEW)
+
+
+def _regions(op: Operation) -> Sequence[Region]:
+    """An implied body adds nothing to what the op's row says."""
+    return () if op.has_implied_body else op.regions
 
 
 def _passes(op: Operation, index: int) -> bool:
