@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from castopt.analysis.constants import is_none, splat_of
 from castopt.ir.attributes import integer_attribute
 from castopt.ir.core import Operation, Value
+from castopt.ir.form import Form
 from castopt.ir.items import words
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer
@@ -39,8 +41,7 @@ class Computation(NamedTuple):
 
 
 def computation_of(op: Operation | None) -> Computation | None:
-    count = OPERAND_COUNTS.get(stem(op.computes)) if op else None
-    if op is None or count is None or not _is_plain(op):
+    if op is None or (count := _input_count(op.form)) is None or op.regions or len(op.results) != 1:
         return None
     data = op.data or range(min(count, len(op.operands)))
     typed = [op.operands[index] for index in data] + ([] if op.role is Role.COMPARE else op.results)
@@ -57,13 +58,15 @@ def computation_of(op: Operation | None) -> Computation | None:
     return Computation(op, op.computes, number, data, inputs) if len(inputs) == count else None
 
 
-def _is_plain(op: Operation) -> bool:
-    """Whether its row says all that it does."""
-    if op.role is Role.OPAQUE or op.regions or len(op.results) != 1 or op.has(Trait.STRUCTURED):
-        return False
-    if any("." not in key and key not in _KNOWN_ATTRIBUTES for key in op.form.attributes):
-        return False
-    return not any(item.head in ROUNDING_MODES for item in op.form.items)
+@lru_cache(maxsize=4096)
+def _input_count(form: Form) -> int | None:
+    """None unless its row says all that it does."""
+    count = OPERAND_COUNTS.get(stem(form.spec.computes))
+    if count is None or form.role is Role.OPAQUE or Trait.STRUCTURED in form.traits:
+        return None
+    if any("." not in key and key not in _KNOWN_ATTRIBUTES for key in form.attributes):
+        return None
+    return None if any(item.head in ROUNDING_MODES for item in form.items) else count
 
 
 def _clamp_to_numbers(op: Operation, number: Format) -> Computation | None:

@@ -42,12 +42,18 @@ class ExpressionFlow(_FlowWithEnds):
 
     def __init__(self, analyses: Analyses, roles: frozenset[Role], names: Collection[str]) -> None:
         super().__init__(analyses, roles)
-        self._names = names
+        self.names = names
+        self._read: dict[Operation, tuple[list[Value], Computation | None]] = {}
+        analyses.on_retype.append(lambda _: self._read.clear())
         self._ends -= _COMPUTING
         self.is_computed = Solver[Value, bool](Behind(self, names)).fact  # a hint, like `origin`
 
     def computation(self, op: Operation | None) -> Computation | None:
-        return computation_of(op) if op and stem(op.computes) in self._names else None
+        if op is None or not op.computes:
+            return None
+        if op not in self._read or self._read[op][0] != op.operands:
+            self._read[op] = op.operands.copy(), computation_of(op) if stem(op.computes) in self.names else None
+        return self._read[op][1]
 
     def into(self, value: Value) -> Transfer | None:
         computation = self.computation(value.op)

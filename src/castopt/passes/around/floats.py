@@ -34,7 +34,7 @@ class FloatGoal(ExpressionGoal):
         assert isinstance(wide, FloatFormat)
         assert isinstance(narrow, FloatFormat)
         self._wide, self._narrow = wide, narrow
-        self._is_rounded = Solver[Value, bool](Behind(flow, ROUNDED_ONCE)).fact
+        self._rounded = None if ROUNDED_ONCE.isdisjoint(flow.names) else Solver[Value, bool](Behind(flow, ROUNDED_ONCE))
 
     def narrowed(self, computation: Computation) -> Prepared | Kept | None:
         op, name = computation.op, computation.name
@@ -51,6 +51,9 @@ class FloatGoal(ExpressionGoal):
                 "rounded-twice", f"{self.old} is too short for '{op.name}' to round as it does in {self.new}", op
             )
         return computations.promising_nothing(op, self.rewriter) if name in ROUNDED_ONCE else None
+
+    def _is_rounded(self, value: Value) -> bool:
+        return self._rounded is not None and self._rounded.fact(value)
 
     def _is_held(self, number: float) -> bool:
         (bits,) = struct.unpack("<Q", struct.pack("<d", number))
