@@ -9,7 +9,7 @@ import z3
 
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import format_named
-from castopt.semantics.ranges import cast_range, counter_range, not_negative, span, union
+from castopt.semantics.ranges import cast_range, counter_range, hull, not_negative, span, union
 from tests.proof import exhaustive, symbolic
 from tests.proof.chains import Step, width
 from tests.proof.integer_ops import every_range, patterns, random_range
@@ -35,6 +35,13 @@ def test_a_range_is_read_exactly(bits):
 def test_a_union_holds_both(thorough):
     for first, second in itertools.product(every_range(4 if thorough else 3), repeat=2):
         assert {*patterns(first), *patterns(second)} <= set(patterns(union(span(*first), span(*second))))
+
+
+def test_a_hull_holds_every_element():
+    for count in range(1, 9):
+        for elements in itertools.combinations(range(8), count):
+            assert set(elements) <= set(patterns(hull(3, elements)))
+    assert hull(8, [255, 0, 3]) == (8, -1, 3)
 
 
 @pytest.mark.parametrize("signed", [True, False])

@@ -126,3 +126,14 @@ func.func @unsigned_matmul_behind_a_view(%x: tensor<4xi8>, %y: tensor<2x2xi16>, 
   %r = linalg.matmul {cast = #linalg.type_fn<cast_unsigned>} ins(%v, %b : tensor<2x2xi32>, tensor<2x2xi32>) outs(%o : tensor<2x2xi32>) -> tensor<2x2xi32>
   return %r : tensor<2x2xi32>
 }
+
+// -----
+
+// CHECK-LABEL: @constant_factor_stays_wide
+// CHECK: linalg.matmul ins(%x, %c : tensor<2x2xi8>, tensor<2x2xi32>)
+func.func @constant_factor_stays_wide(%x: tensor<2x2xi8>, %o: tensor<2x2xi32>) -> tensor<2x2xi32> {
+  %c = arith.constant dense<3> : tensor<2x2xi32>
+  %a = arith.extsi %x : tensor<2x2xi8> to tensor<2x2xi32>
+  %r = linalg.matmul ins(%a, %c : tensor<2x2xi32>, tensor<2x2xi32>) outs(%o : tensor<2x2xi32>) -> tensor<2x2xi32>
+  return %r : tensor<2x2xi32>
+}

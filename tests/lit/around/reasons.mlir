@@ -163,3 +163,25 @@ func.func @f(%x: index, %i: index) -> index {
   %n = arith.index_cast %p : i64 to index
   return %n : index
 }
+
+// -----
+
+// CHECK: IREE may not run 'linalg.matmul' on i1
+func.func @f(%x: tensor<2x2xi1>, %o: tensor<2x2xi32>) -> tensor<2x2xi32> {
+  %a = arith.extsi %x : tensor<2x2xi1> to tensor<2x2xi32>
+  %r = linalg.matmul ins(%a, %o : tensor<2x2xi32>, tensor<2x2xi32>) outs(%o : tensor<2x2xi32>) -> tensor<2x2xi32>
+  return %r : tensor<2x2xi32>
+}
+
+// -----
+
+// torch-mlir crashes on it.
+// CHECK: 'torch.aten.mul.Scalar' may not take si8
+func.func @f(%x: !torch.vtensor<[4],si8>) -> !torch.vtensor<[4],si8> {
+  %char = torch.constant.int 1
+  %int = torch.constant.int 3
+  %a = torch.prims.convert_element_type %x, %int : !torch.vtensor<[4],si8>, !torch.int -> !torch.vtensor<[4],si32>
+  %p = torch.aten.mul.Scalar %a, %int : !torch.vtensor<[4],si32>, !torch.int -> !torch.vtensor<[4],si32>
+  %n = torch.prims.convert_element_type %p, %char : !torch.vtensor<[4],si32>, !torch.int -> !torch.vtensor<[4],si8>
+  return %n : !torch.vtensor<[4],si8>
+}

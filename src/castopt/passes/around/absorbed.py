@@ -39,8 +39,13 @@ def _into_contractions(analyses: Analyses) -> ContractionFlow:
 
 class _InputGoal(ChainGoal):
     def starts(self, op: Operation) -> list[Value]:
-        ends = (self.flow.taking((op, index)) for index in (0, 1) if self.has_old_type(op.operands[index]))
+        ends = (self.flow.taking((op, index)) for index in (0, 1) if self._is_widened(op.operands[index]))
         return list(dict.fromkeys(end.targets[0] for end in ends if end and end.is_end))
+
+    def _is_widened(self, value: Value) -> bool:
+        """A constant that could be narrow too stays as it is."""
+        origin = self.flow.origin(value) if self.has_old_type(value) else None
+        return origin is not None and not self.flow.is_constant(origin)
 
     def why_not_carry(self, transfer: Transfer) -> Outcome:
         op, widening = transfer.op, self.model.conversion
@@ -51,7 +56,11 @@ class _InputGoal(ChainGoal):
         takes_class = is_named or type(widening.source) is type(accumulator)
         if accumulator is None or not takes_class or not contraction_absorbs(widening, accumulator, signed):
             return Kept("converts-otherwise", f"'{op.name}' would convert {self.new} inputs in another way", op)
-        if op.has(Trait.UNMIXED) and self.rewriter.option(TARGET) != "any":
+        if self.rewriter.option(TARGET) == "any":
+            return None
+        if widening.source.width < 8:
+            return Kept("target", f"IREE may not run '{op.name}' on {self.new}, or may read it with another sign", op)
+        if op.has(Trait.UNMIXED):
             return Kept("target", f"MLIR's default lowering takes no '{op.name}' of mixed types", op)
         return None
 

@@ -12,7 +12,7 @@ from castopt.analysis.ranges import Ranges, is_on_integers
 from castopt.analysis.transfers import Transfer
 from castopt.dialects.predicates import comparison_of, signed_predicate
 from castopt.ir.core import Operation, Use, Value
-from castopt.ir.reasons import Kept
+from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Type, is_tensor
 from castopt.passes.around.goal import ExpressionGoal
@@ -48,11 +48,14 @@ class IntegerGoal(ExpressionGoal):
         if adds_narrowings:
             self.entering = build.new_spelling(_resizes(wide, narrow, (True, False), model), model, rewriter)
 
+    def why_not_carry(self, transfer: Transfer) -> Outcome:
+        is_odd = self._narrow.width not in _COMPUTED_WIDTHS and is_tensor(transfer.targets[-1].type)
+        if is_odd and self.rewriter.option(TARGET) != "any":
+            return Kept("narrow-arithmetic", f"arithmetic on tensors of {self.new} may not lower", transfer.op)
+        return super().why_not_carry(transfer)
+
     def narrowed(self, computation: Computation) -> Prepared | Kept:
         op, narrow = computation.op, self._narrow
-        is_odd = narrow.width not in _COMPUTED_WIDTHS and is_tensor(op.result.type)
-        if is_odd and self.rewriter.option(TARGET) != "any":
-            return Kept("narrow-arithmetic", f"arithmetic on tensors of {narrow.name} may not lower", op)
         if not is_on_integers(computation):
             return Kept("computed", f"some of the elements are computed in {self.old} by '{op.name}'", op)
         sized = [
