@@ -27,12 +27,15 @@ def test_json(tmp_path):
     document = json.loads(report(tmp_path, ".json"))
     good, bad = document["files"]
     assert (document["format"], document["version"], good["path"]) == ("castopt-report", 1, NAME)
-    assert good["total"] == {"kind": "total", "before": 2, "after": 1, "bytes_before": 12, "bytes_after": 4}
+    assert good["total"] == {
+        **{"kind": "total", "before": 2, "after": 1, "bytes_before": 12, "bytes_after": 4},
+        **{"uncounted_before": 0, "uncounted_after": 0},
+    }
     assert good["unknown_ops"] == [{"op": "loom.weave", "count": 1, "line": 4, "column": 3}]
     assert good["casts"][0] == {
         **{"line": 2, "column": 3, "op": "arith.extf", "outcome": "removed", "rule": "fold-cast-pair", "exact": True},
         **{"source_type": 'tensor<2xf16, "\\22];{0}">', "result_type": 'tensor<2xf32, "\\22];{0}">'},
-        **{"reason": None, "hint": None, "blocker": None},
+        **{"reason": None, "code": None, "hint": None, "blocker": None},
     }
     assert bad["errors"] == [{"message": "use of undefined value '%nobody'", "line": 1, "column": 5}]
 

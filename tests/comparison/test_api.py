@@ -41,7 +41,7 @@ def test_scalars_vectors_tensors_and_buffers_are_compared(capfd):
 
 
 @needs_runner
-def test_larger_integers_are_tried_when_small_ones_fit(only_if_thorough):
+def test_larger_integers_are_tried_when_small_ones_fit():
     text = """
     func.func @f(%x: tensor<64xi32>) -> tensor<64xi32> {
       %byte = arith.trunci %x : tensor<64xi32> to tensor<64xi8>
@@ -61,7 +61,7 @@ def test_outputs_that_are_all_nan_prove_nothing():
 
 
 @pytest.mark.needs("xla")
-def test_the_jax_example_runs_a_transformer_with_no_more_error(only_if_thorough):
+def test_the_jax_example_runs_a_transformer_with_no_more_error():
     printed = subprocess.check_output([sys.executable, ROOT / "examples" / "run_jax.py"], text=True)
     before, after = re.findall(r"next word (\d+), error (\S+)", printed)
     assert before[0] == after[0]
@@ -77,7 +77,7 @@ def test_a_jax_function_is_wrapped_and_its_artifact_is_read(tmp_path):
 
 
 @pytest.mark.needs("xla")
-def test_a_damaged_artifact_is_refused(only_if_thorough):
+def test_a_damaged_artifact_is_refused():
     with pytest.raises(castopt.InputError, match="jax cannot read this"):
         castopt.parse(HEAD_OF_AN_ARTIFACT)
 

@@ -43,7 +43,7 @@ def test_the_pair_that_wraps_is_blamed_and_nothing_is_written(tmp_path, backend)
 
 
 @needs_runner
-def test_following_the_advice_cures_the_fault(only_if_thorough):
+def test_following_the_advice_cures_the_fault():
     kept = WRAPPING.read_text().replace("%byte :", "%byte {castopt.keep} :")
     done = castopt(INTEGERS, "--compare", "mlir-runner", text="\ufeff" + kept.replace("\n", "\r\n"))
     assert "every bit is the same" in done.stderr
