@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.effects import is_stored_whole
@@ -21,6 +21,7 @@ class Aliasing:
         self._analyses = analyses
         self._is_private: dict[Value, bool] = {}
         self._groups: dict[Value, list[Value]] | None = None
+        self._first_addresses: dict[Hashable, Value] = {}
         self._unknown = Value("memory", None)  # stands for every buffer that is kept in another value
 
     def group(self, alias: Value) -> Value:
@@ -56,6 +57,8 @@ class Aliasing:
         root_of, transfers = self._analyses.buffers.root_of, self._analyses.transfers
         if op.role is Role.GET_GLOBAL:
             yield [root_of(op.result), op.result]
+        if op.has(Trait.PURE) and not op.operands and op.results and is_buffer(op.result.type):
+            yield [self._first_addresses.setdefault(op.spelling, op.result), op.result]  # such as that of a global
         if op.role in _FOLLOWED or op.has(Trait.ALIASES) or op.has(Trait.STRUCTURED):
             return
         mixed = []

@@ -28,7 +28,7 @@ _MOVING = frozenset(
 class Derivation:
     def __init__(self, analyses: Analyses) -> None:
         self.memory = Memory(analyses)
-        self._transfers = analyses.transfers
+        self._analyses, self._transfers = analyses, analyses.transfers
 
     def nodes(self, value: Value) -> Sequence[Node]:
         return self.memory.all_contents(value) if is_buffer(value.type) else [value]
@@ -43,7 +43,8 @@ class Derivation:
             return [self._made_by(node, value) for value in node.results]
         arguments = (value for region in _regions(node) for block in region.blocks for value in block.arguments)
         made = (value for value in (*node.results, *arguments) if not self._is_handed_on(value))
-        return [self._made_by(node, value) for value in (*made, *may_write(node))]
+        outward = [node.parent] if node.parent and _is_terminator_with_body(node) else []
+        return [*(self._made_by(node, value) for value in (*made, *may_write(node))), *outward, *self._may_run(node)]
 
     def after_use(self, use: Use) -> Sequence[Node]:
         """What an operand goes into."""
@@ -55,15 +56,22 @@ class Derivation:
         if transfer := self._handing_on(use):
             is_blank = use in transfer.blanks or is_sum(transfer.op)
             return () if is_blank else [self._made_by(transfer.op, value) for value in transfer.targets]
-        if op.role is Role.RETURN or self._only_steers(op):
+        if op.role is Role.RETURN:
+            return self._run_by(op.parent)
+        if self._only_steers(op):
             return ()
         return [op.parent] if op.parent and _leaves_block(op) else [op]
 
     def before(self, node: Node) -> Iterator[Step]:
+        if isinstance(node, Operation):
+            yield from self._run_by(node)
+            returns = (end for function in self._may_run(node) for end in _ends(function) if end.role is Role.RETURN)
+            yield from ((end, index) for end in returns for index in range(len(end.operands)))
         if isinstance(node, Operation) and _is_plain(node):
             yield from ((node, index) for index in range(len(node.operands)) if _passes(node, index))
         elif isinstance(node, Operation):
-            ends = (block.last for region in _regions(node) for block in region.blocks if block.last)
+            ends = _ends(node)
+            yield from filter(_is_terminator_with_body, ends)
             uses = ((op, index) for op in (node, *ends) for index in range(len(op.operands)))
             yield from (use for use in uses if node in self.after_use(use))
         elif isinstance(node, Contents):
@@ -79,6 +87,14 @@ class Derivation:
             return step
         value = step[0].operands[step[1]]
         return self.memory.read_by(step[0], value) if is_buffer(value.type) else value
+
+    def _may_run(self, op: Operation) -> Sequence[Operation]:
+        is_unknown = op.form.role is Role.OPAQUE or Trait.CATCH_ALL in op.form.traits
+        return self._analyses.symbols.may_run(op) if is_unknown and op.form.has_symbols else ()
+
+    def _run_by(self, op: Operation | None) -> Sequence[Operation]:
+        symbol = self._analyses.symbols.of(op) if op and op.form.role is Role.FUNCTION else None
+        return [user for user in symbol.other_mentions if self._may_run(user)] if symbol else ()
 
     def _made_by(self, op: Operation, value: Value) -> Node:
         return self.memory.written_by(op, value) if is_buffer(value.type) else value
@@ -121,9 +137,10 @@ def _passes(op: Operation, index: int) -> bool:
         return Trait.ALIASES not in traits and (index in form.data or not is_place)
     if role is Role.QUERY or Trait.ALIASES in traits or (role is Role.BRANCH and index == 0 and len(form.labels) > 1):
         return False
-    if role is Role.CONTRACTION or role is Role.SUM or Trait.SUMS in traits:
+    if role is Role.CONTRACTION or role is Role.SUM or Trait.SUMS in traits or (Trait.REDUCES in traits and is_sum(op)):
         return Trait.ACCUMULATES in traits and index == form.destination
-    is_only_written = index == form.destination and bool(form.data) and index not in form.data
+    sets_all = bool(form.data) or form.spec.subscripts == "*"
+    is_only_written = index == form.destination and sets_all and index not in form.data
     return not is_only_written and not is_summed(op, index)
 
 
@@ -133,6 +150,16 @@ def _stored(writer: Operation, alias: Value) -> Iterator[Step]:
         outputs = writer.operands[writer.input_count :]
         yield from ((end, index) for index, value in enumerate(outputs[: len(end.operands)]) if value is alias)
     yield writer
+
+
+def _ends(op: Operation) -> list[Operation]:
+    return [block.last for region in _regions(op) for block in region.blocks if block.last]
+
+
+def _is_terminator_with_body(op: Operation) -> bool:
+    """Such as the reduction at the end of a parallel loop."""
+    parent = op.parent if op.regions and not op.results and op.block.last is op else None
+    return parent is not None and bool(parent.results) and not parent.spec.carries
 
 
 def _leaves_block(op: Operation) -> bool:

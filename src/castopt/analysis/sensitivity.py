@@ -61,7 +61,7 @@ class Sensitivity:
 
 def _negates(op: Operation) -> bool:
     computes = op.form.spec.computes
-    if not computes and not op.operands and op.results:
+    if not op.operands and op.results:
         return (splat_of(op.result) or 0) < 0
     return computes == "negate" or (computes == "subtract" and splat_of(op.operands[0]) == 0)
 

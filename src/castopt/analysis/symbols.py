@@ -18,11 +18,15 @@ class Symbol:
     def __init__(self, op: Operation) -> None:
         self.op = op
         self.users: list[Operation] = []  # the reads of a global, or the direct calls of a function
-        self.other_mention: Operation | None = None  # an op that may do anything with it
+        self.other_mentions: Sequence[Operation] = ()  # ops that may do anything with it
 
     @cached_property
     def is_constant(self) -> bool:
         return "constant" in keywords(self.op) or has_attribute(self.op, "constant")
+
+    @property
+    def other_mention(self) -> Operation | None:
+        return next(iter(self.other_mentions), None)
 
     @property
     def has_c_interface(self) -> bool:
@@ -39,24 +43,32 @@ class Symbols:
     def __init__(self, ops: Sequence[Operation]) -> None:
         self._tables: dict[tuple[Operation | None, bytes], Symbol] = {}
         self._symbols: dict[Operation, Symbol] = {}  # by definition and by user
-        strays: dict[bytes, Operation] = {}
+        self._may_run: dict[Operation, list[Operation]] = {}
+        strays: dict[bytes, list[Operation]] = {}
         named = {form: symbols_in(form) for form in {op.form for op in ops} if form.has_symbols}
         mentions = [(op, named[op.form]) for op in ops if op.form in named]
         for op, names in mentions:
             if op.role in _USER_ROLES and names:
                 self._symbols[op] = Symbol(op)
                 if self._tables.setdefault((op.parent, names[0]), self._symbols[op]).op is not op:
-                    strays[names[0]] = op
+                    strays.setdefault(names[0], []).append(op)
         for op, names in mentions:
             is_followed = op in self._symbols or (len(names) == 1 and self._add_user(op, names[0]))
             # Any other mention may lead into any table, as `@module::@name` does.
-            strays.update(dict.fromkeys(names[1:] if is_followed else names, op))
+            for name in dict.fromkeys(names[1:] if is_followed else names):
+                strays.setdefault(name, []).append(op)
         for (_, name), symbol in self._tables.items():
-            symbol.other_mention = strays.get(name)
+            symbol.other_mentions = strays.get(name, ())
+            for op in symbol.other_mentions if symbol.op.role is Role.FUNCTION else ():
+                self._may_run.setdefault(op, []).append(symbol.op)
 
     def of(self, op: Operation) -> Symbol | None:
         """The symbol that an op defines, reads or calls."""
         return self._symbols.get(op)
+
+    def may_run(self, op: Operation) -> Sequence[Operation]:
+        """The functions that an op names other than by calling them."""
+        return self._may_run.get(op, ())
 
     def _add_user(self, op: Operation, name: bytes) -> bool:
         table = op.fence.op

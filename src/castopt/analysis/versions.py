@@ -18,6 +18,7 @@ from castopt.analysis.casts import as_cast
 from castopt.analysis.constants import splat_of
 from castopt.analysis.contents import Contents
 from castopt.analysis.derivation import Derivation, Node, Step, may_hand_on, place_of
+from castopt.analysis.recomputed import recomputations
 from castopt.analysis.sensitivity import Sensitivity
 from castopt.analysis.walks import OutOfStepsError, Shortcuts, Walker
 from castopt.ir.core import Operation, Use, Value
@@ -34,6 +35,7 @@ class Change(NamedTuple):
     uses: Collection[Use]  # that would see the wide version
     wide: Sequence[Value]  # whose narrowings those uses would skip
     rounded: Sequence[Value] = ()  # sums that would not be rounded for those uses
+    has_addends: bool = True  # whether the operands of an addition that made a wide value count as versions
 
 
 class Conflict(NamedTuple):
@@ -52,6 +54,21 @@ class Versions:
 
     def conflict(self, change: Change) -> Conflict | None:
         self._derivation.memory.catch_up()
+        if (conflict := self._search(change)) is None:
+            return None
+        # In a loop, a use may give the addition of the next turn its operand. That is no other version of itself.
+        feeding: set[Step | Node] = set()
+        with suppress(OutOfStepsError):
+            walker = Walker(self._derivation, _FEW_STEPS[-1], self._shortcuts)
+            feeding = set(_Search(walker, self._sensitivity, change).behind_addends())
+        later = [use for use in change.uses if use not in feeding]
+        if len(later) == len(change.uses):
+            return conflict
+        return self._search(change._replace(has_addends=False)) or self._search(change._replace(uses=set(later)))
+
+    def _search(self, change: Change) -> Conflict | None:
+        if not change.uses:
+            return None
         allowance = _STEPS_FOR_EACH_USE * max(len(change.uses) + len(change.wide) - 2, 0)
         for limit in (*_FEW_STEPS, *(_MANY_STEPS if self._spare_steps > 0 else ())):
             for side in self._sides:
@@ -92,6 +109,9 @@ class _Search:
                 return next((Conflict(op, uses) for op, _ in hits), None)
         return None
 
+    def behind_addends(self) -> Iterator[Step | Node]:
+        return self._walker.backward(self._addends, self._change.uses, set(), self._first_change)
+
     def _takes_addend_away(self, use: Use) -> bool:
         """`widen(narrow(x + c)) - c` rounds `x` to a grid, whichever constant op each `c` is."""
         sizes = (abs(splat_of(op.operands[index]) or 0) for op, index in _beside(use))
@@ -115,8 +135,9 @@ class _Search:
     @cached_property
     def _others(self) -> dict[Node, None]:
         held = (*self._wide_holders, *self._holders(map(self._graph.source, self._addends)))
+        again = [other for node in held if isinstance(node, Value) for other in recomputations(node)]
         rounded = (node for value in self._change.rounded for node in self._graph.nodes(value))
-        return dict.fromkeys((*filter(self._is_data, held), *rounded, *self._rounded_again()))
+        return dict.fromkeys((*filter(self._is_data, held), *again, *rounded, *self._rounded_again()))
 
     @cached_property
     def _wide_holders(self) -> list[Node]:
@@ -125,7 +146,8 @@ class _Search:
     @cached_property
     def _addends(self) -> list[Use]:
         additions = (op for op in self._wide_holders if isinstance(op, Operation) and op.computes in _ADDITIONS)
-        return [use for op in additions for use in self._graph.before(op) if isinstance(use, tuple)]
+        uses = [use for op in additions for use in self._graph.before(op) if isinstance(use, tuple)]
+        return uses if self._change.has_addends else []
 
     @cached_property
     def _constant_addends(self) -> set[float]:
@@ -176,8 +198,8 @@ def _beside(use: Use) -> list[Use]:
 
 
 def _may_pick(node: Node) -> bool:
-    """Whether an op may give one of its operands, or commutes with rounding."""
-    return isinstance(node, Operation) and (node.role is Role.MONOTONE or node.has(Trait.CATCH_ALL))
+    """Whether an op may give one of its operands, commutes with rounding, or is run by an op that does."""
+    return isinstance(node, Operation) and (node.role in (Role.MONOTONE, Role.FUNCTION) or node.has(Trait.CATCH_ALL))
 
 
 def _holds(step: Step) -> bool:

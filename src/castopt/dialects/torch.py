@@ -55,7 +55,7 @@ ROWS = [
     *casts("torch", FUNCTIONAL, {"operator": "convert-onnx"}, when="onnx.Cast", attributes="name"),
     *views("torch: operator", FUNCTIONAL, when=_IMPORTED_VIEWS, attributes="name"),
     *rows("torch: vtensor.literal", Role.CONSTANT, "( literal : type(element) ) attrs : type(r0)", Trait.PURE),
-    *pure("torch: constant.int constant.float", ("literal attrs", "...")),
+    *pure("torch: constant.int=number constant.float=number", ("literal attrs", "...")),
     *pure("torch: constant.bool constant.none constant.str constant.device", "..."),
     *pure("torch: prim.ListConstruct", FUNCTIONAL, Trait.LISTS),
     *views("torch: aten.view aten.reshape aten._unsafe_view aten.flatten.using_ints aten.unflatten.int", ARROW),

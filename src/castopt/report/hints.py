@@ -50,14 +50,15 @@ class Hints:
         widened = [
             cast.source for op in ops if (cast := as_cast(op)) and cast.conversion.is_float and not cast.is_narrowing
         ]
-        flow = Analyses(self._run.module.ops).flow(MOVES | {Role.MONOTONE, Role.ALLOC})
+        analyses, with_casts = Analyses(self._run.module.ops), {op.fence.op for op in ops if op.role in CAST_ROLES}
+        flow = analyses.flow(MOVES | {Role.MONOTONE, Role.ALLOC})
         makers = (origin.op for value in widened if (origin := flow.origin(value)) and origin.op)
         likely = {
             "min-bits=8": "quantisation" in codes,
             "min-bits=4": any(kept.code == "quantisation" and "through f8" not in kept.reason for kept in reasons),
             "narrow-ops=true": "emulation" in codes,
             "integers=true": "integer" in codes,
-            "calls=true": any(op.role is Role.CALL and _is_next_to_cast(op) for op in ops),
+            "calls=true": any(_may_meet_a_cast(op, with_casts, analyses) for op in ops if op.role is Role.CALL),
             "widen-ops=true": any(maker.role in (Role.ARITHMETIC, Role.ALLOC) for maker in makers),
         }
         return [option for option, is_likely in likely.items() if is_likely]
@@ -96,6 +97,7 @@ def _is_on_index(op: Operation) -> bool:
     return any(value.type and value.type.scalar == INDEX for value in (*op.operands[:1], *op.results))
 
 
-def _is_next_to_cast(call: Operation) -> bool:
+def _may_meet_a_cast(call: Operation, with_casts: set[Operation | None], analyses: Analyses) -> bool:
+    callee = analyses.symbols.of(call)
     near = (*(value.op for value in call.operands), *(user for value in call.results for user, _ in value.uses))
-    return any(op and op.role in CAST_ROLES for op in near)
+    return callee is not None and (callee.op in with_casts or any(op and op.role in CAST_ROLES for op in near))

@@ -46,8 +46,10 @@ def new_spelling(wanted: Sequence[Conversion], model: Cast, rewriter: Rewriter) 
 def can_cast(value: Value, model: Cast) -> bool:
     """A tensor can also be cast by a generic, if the model is in one."""
     type_ = value.type
-    if type_ is None or _kind(type_) == _kind(model.source_type):
-        return type_ is not None
+    if type_ is None:
+        return False
+    if _kind(type_) == _kind(model.source_type):
+        return _kind(type_) != "vector" or model.op.has(Trait.ANY_CONTAINER) or _rank(type_) == _rank(model.source_type)
     if _kind(type_) in ("", "vector"):
         return model.op.has(Trait.ANY_CONTAINER)
     in_generic = model.op.parent is not None and model.op.parent.role is Role.GENERIC
@@ -77,6 +79,10 @@ def cast(value: Value, scalar: Type, spelling: CastSpelling, model: Cast, place:
     op.result.type = type_
     rewriter.restate_now(op)
     return op.result
+
+
+def _rank(type_: Type) -> int:
+    return len(type_.shape or ()) if isinstance(type_, Shaped) else 0
 
 
 def _kind(type_: Type) -> str:

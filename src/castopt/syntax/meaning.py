@@ -94,6 +94,8 @@ class _Reading:
             input_count = self._tie_results(input_count, attributes)
         if spec.role in (Role.CONSTANT, Role.GLOBAL) and literal is None:
             literal = self._literal_attribute(attributes)
+        elif spec.computes == "number" and literal is None:
+            literal = next(iter(attributes.get("value", ())), None)
         self._read_element_attributes(attributes)
         data, destination = self._data_and_destination(input_count, attributes)
         form.argument_types = self._argument_types()

@@ -81,3 +81,14 @@ func.func @stays(%x: tensor<8xf16>, %y: tensor<8xf16>, %z: tensor<?xf16>, %s: f1
   "test.use"(%shared, %one, %four, %first, %all, %late) : (tensor<8xf32>, f32, tensor<4xf32>, tensor<1xf32>, vector<4xf16>, vector<4xf32>) -> ()
   return
 }
+
+// -----
+
+// CHECK-LABEL: @llvm_takes_only_one_dimension
+// CHECK-NEXT: llvm.fptrunc %w
+func.func @llvm_takes_only_one_dimension(%w: vector<4xf32>) -> (vector<1x2xf16>) {
+  %t2 = llvm.fptrunc %w : vector<4xf32> to vector<4xf16>
+  %m = vector.shape_cast %t2 : vector<4xf16> to vector<2x2xf16>
+  %s = vector.extract_strided_slice %m {offsets=[0], sizes=[1], strides=[1]} : vector<2x2xf16> to vector<1x2xf16>
+  return %s : vector<1x2xf16>
+}

@@ -159,3 +159,113 @@ func.func @f(%x: f32, %k: f32, %p: i1) -> (f32, f32) {
   }
   return %r, %e0 : f32, f32
 }
+
+// -----
+
+// CHECK: kept {{.*}}f16{{>?}} to {{[^:]*}}f32{{>?}}: {{.*}}relies on the rounding
+func.func @main(%x: tensor<4xf32>, %s: tensor<4xf32>) -> tensor<4xf32> {
+  %a = stablehlo.multiply %x, %s : tensor<4xf32>
+  %b = stablehlo.multiply %x, %s : tensor<4xf32>
+  %t = stablehlo.convert %b : (tensor<4xf32>) -> tensor<4xf16>
+  %e = stablehlo.convert %t : (tensor<4xf16>) -> tensor<4xf32>
+  %c = stablehlo.subtract %a, %e : tensor<4xf32>
+  return %c : tensor<4xf32>
+}
+
+// -----
+
+// CHECK: kept {{.*}}f16{{>?}} to {{[^:]*}}f32{{>?}}: {{.*}}relies on the rounding
+func.func private @round(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %t = stablehlo.convert %x : (tensor<4xf32>) -> tensor<4xf16>
+  %e = stablehlo.convert %t : (tensor<4xf16>) -> tensor<4xf32>
+  return %e : tensor<4xf32>
+}
+func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %e = stablehlo.composite "my.round" %x {decomposition = @round} : (tensor<4xf32>) -> tensor<4xf32>
+  %c = stablehlo.subtract %x, %e : tensor<4xf32>
+  return %c : tensor<4xf32>
+}
+
+// -----
+
+// CHECK: kept {{.*}}f16{{>?}} to {{[^:]*}}f32{{>?}}: {{.*}}relies on the rounding
+func.func @f(%x: memref<4xf32>, %o: memref<4xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %lo = arith.constant 0xFC00 : f16
+  %m = scf.parallel (%i) = (%c0) to (%c4) step (%c1) init (%lo) -> f16 {
+    %a = memref.load %x[%i] : memref<4xf32>
+    %t = arith.truncf %a : f32 to f16
+    scf.reduce(%t : f16) {
+    ^bb0(%p: f16, %q: f16):
+      %r = arith.maximumf %p, %q : f16
+      scf.reduce.return %r : f16
+    }
+  }
+  %me = arith.extf %m : f16 to f32
+  scf.for %i = %c0 to %c4 step %c1 {
+    %a = memref.load %x[%i] : memref<4xf32>
+    %t = arith.truncf %a : f32 to f16
+    %e = arith.extf %t : f16 to f32
+    %d = arith.subf %e, %me : f32
+    memref.store %d, %o[%i] : memref<4xf32>
+  }
+  return
+}
+
+// -----
+
+// CHECK: kept {{.*}}f16{{>?}} to {{[^:]*}}f32{{>?}}: {{.*}}relies on the rounding
+"builtin.module"() ({
+  "func.func"() <{function_type = (!torch.vtensor<[4],f32>) -> !torch.vtensor<[4],f32>, sym_name = "main"}> ({
+  ^bb0(%arg0: !torch.vtensor<[4],f32>):
+    %0 = "torch.constant.int"() <{value = 5 : i64}> : () -> !torch.int
+    %1 = "torch.constant.int"() <{value = 6 : i64}> : () -> !torch.int
+    %2 = "torch.constant.int"() <{value = -1 : i64}> : () -> !torch.int
+    %3 = "torch.prims.convert_element_type"(%arg0, %0) : (!torch.vtensor<[4],f32>, !torch.int) -> !torch.vtensor<[4],f16>
+    %4 = "torch.prims.convert_element_type"(%3, %1) : (!torch.vtensor<[4],f16>, !torch.int) -> !torch.vtensor<[4],f32>
+    %5 = "torch.aten.add.Tensor"(%arg0, %4, %2) : (!torch.vtensor<[4],f32>, !torch.vtensor<[4],f32>, !torch.int) -> !torch.vtensor<[4],f32>
+    "func.return"(%5) : (!torch.vtensor<[4],f32>) -> ()
+  }) : () -> ()
+}) : () -> ()
+
+// -----
+
+// CHECK: kept {{.*}}f16{{>?}} to {{[^:]*}}f32{{>?}}: {{.*}}relies on the rounding
+llvm.mlir.global internal @g(1.0 : f32) : f32
+llvm.func @f() -> f32 {
+  %p = llvm.mlir.addressof @g : !llvm.ptr
+  %q = llvm.mlir.addressof @g : !llvm.ptr
+  %a = llvm.load %p : !llvm.ptr -> f32
+  %b = llvm.load %q : !llvm.ptr -> f32
+  %t = llvm.fptrunc %a : f32 to f16
+  %e = llvm.fpext %t : f16 to f32
+  %d = llvm.fsub %b, %e : f32
+  llvm.return %d : f32
+}
+
+// -----
+
+// CHECK: kept {{.*}}f16{{>?}} to {{[^:]*}}f32{{>?}}: {{.*}}relies on the rounding
+llvm.func @f(%s: !llvm.struct<(f32, f32)>) -> f32 {
+  %a = llvm.extractvalue %s[0] : !llvm.struct<(f32, f32)>
+  %b = llvm.extractvalue %s[0] : !llvm.struct<(f32, f32)>
+  %t = llvm.fptrunc %a : f32 to f16
+  %e = llvm.fpext %t : f16 to f32
+  %d = llvm.fsub %b, %e : f32
+  llvm.return %d : f32
+}
+
+// -----
+
+// CHECK: kept {{.*}}f16{{>?}} to {{[^:]*}}f32{{>?}}: {{.*}}relies on the rounding
+func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %u = stablehlo.tuple %x : tuple<tensor<4xf32>>
+  %a = stablehlo.get_tuple_element %u[0] : (tuple<tensor<4xf32>>) -> tensor<4xf32>
+  %b = stablehlo.get_tuple_element %u[0] : (tuple<tensor<4xf32>>) -> tensor<4xf32>
+  %t = stablehlo.convert %b : (tensor<4xf32>) -> tensor<4xf16>
+  %e = stablehlo.convert %t : (tensor<4xf16>) -> tensor<4xf32>
+  %c = stablehlo.subtract %a, %e : tensor<4xf32>
+  return %c : tensor<4xf32>
+}
