@@ -74,22 +74,21 @@ def _shape(value: Value) -> object:
 def as_generic(op: Operation | None) -> Generic | None:
     if op is None or op.form.role is not Role.GENERIC or len(op.regions) != 1 or len(op.regions[0].blocks) != 1:
         return None
-    maps, body, outputs = indexing_maps(op.form), op.body, len(op.operands) - op.form.input_count
-    if maps is None or not len(maps) == len(body.arguments) == len(op.operands) or body.label is None:
-        return None
-    if body.last is None or body.last.role is not Role.YIELD or len(body.last.operands) != outputs:
-        return None
-    if not all(body.label.form.argument_types):
-        return None
-    iterators = _iterators(op.form)
-    if len(op.results) not in (0, outputs) or any(indexing.rank != len(iterators) for indexing in maps):
-        return None
-    return Generic(op, maps, iterators)
+    body = op.regions[0].blocks[0]
+    loops = _loops(op.form, body.label.form, body.last.form, len(op.results)) if body.label and body.last else None
+    return Generic(op, *loops) if loops and len(body.arguments) == len(op.operands) else None
 
 
 @lru_cache(maxsize=4096)
-def _iterators(form: Form) -> tuple[str, ...]:
-    return tuple(words(form.attributes.get("iterator_types", ())))
+def _loops(form: Form, label: Form, end: Form, results: int) -> tuple[tuple[AffineMap, ...], tuple[str, ...]] | None:
+    """The maps and iterators of a generic, if its parts fit each other."""
+    maps, iterators = indexing_maps(form), tuple(words(form.attributes.get("iterator_types", ())))
+    outputs = len(form.operand_slots) - form.input_count
+    if maps is None or len(maps) != len(form.operand_slots) or not all(label.argument_types):
+        return None
+    if end.role is not Role.YIELD or len(end.operand_slots) != outputs or results not in (0, outputs):
+        return None
+    return (maps, iterators) if all(indexing.rank == len(iterators) for indexing in maps) else None
 
 
 def maps_of(op: Operation) -> tuple[AffineMap, ...] | None:

@@ -115,7 +115,7 @@ def is_tensor(type_: Type | None) -> bool:
 
 def is_buffer(type_: Type | None) -> bool:
     """Whether a value of this type refers to memory instead of holding elements."""
-    return isinstance(type_, Pointer) or is_memref(type_)
+    return type_.kind == "memref" if isinstance(type_, Shaped) else isinstance(type_, Pointer)
 
 
 def differ_only_in_elements(first: Type, second: Type) -> bool:

@@ -24,19 +24,31 @@ def run_rules(
     def is_wanted(op: Operation) -> bool:
         return op.form.role in roles and not op.erased and not op.is_protected and selects(op)
 
-    module, edits_before = rewriter.module, -1
-    reasons_of_earlier_passes = rewriter.history.kept
-    while module.edit_count != edits_before:
-        edits_before = module.edit_count
+    def run_round(ops: list[Operation]) -> None:
         rewriter.history.kept = dict(reasons_of_earlier_passes)
-        ops = [op for op in module.ops() if op.form.role in roles and is_wanted(op)]
         for rewriter.rule in rules:
             if isinstance(rewriter.rule, ModuleRule):
                 rewriter.rule.apply(ops, rewriter)
                 rewriter.erase_dead()
         _visit_all(ops, rules_for, is_wanted, rewriter)
         rewriter.finish_round()
+
+    def wanted_ops() -> list[Operation]:
+        return [op for op in module.ops() if op.form.role in roles and is_wanted(op)]
+
+    module, edits_before = rewriter.module, -1
+    reasons_of_earlier_passes = rewriter.history.kept
+    # These need no analysis. Where nothing else folds, the first whole round is then the last.
+    run_round(list(filter(_takes_constant, wanted_ops())))
+    while module.edit_count != edits_before:
+        edits_before = module.edit_count
+        run_round(wanted_ops())
     rewriter.finish_pass()
+
+
+def _takes_constant(op: Operation) -> bool:
+    maker = op.operands[0].op if op.operands else None
+    return op.role is Role.CAST and maker is not None and maker.role is Role.CONSTANT
 
 
 def _visit_all(
