@@ -5,7 +5,7 @@ Both directions of flow are read from the same transfers, which are made from th
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from castopt.analysis.blocks import looping_blocks, successors
 from castopt.analysis.effects import written_buffers
@@ -19,6 +19,7 @@ from castopt.ir.spec import Role, Trait
 
 # These have one transfer, from their data to their result or destination.
 _PLAIN = frozenset({Role.VIEW, Role.SHAPE_CAST, Role.MONOTONE, Role.ARITHMETIC, Role.SUM, Role.CONTRACTION})
+_MANY_SOURCES = 16
 
 
 class Transfer:
@@ -43,12 +44,13 @@ class Transfers:
         self._by_source: dict[Use, Transfer] = {}
         self._indexed: set[Operation | Region] = set()
         self._lanes = LanesByForm()
+        self._with_many_sources: dict[Hashable, Transfer] = {}
 
     def into(self, value: Value) -> Transfer | None:
         """The transfer that makes a value, which is no buffer that is written to."""
         op, block = value.op, value.block
         if op is not None and op.form.role in _PLAIN:
-            transfer = _plain(op)
+            transfer = self._plain(op)
             return transfer if transfer and transfer.targets[0] is value else None
         if (owner := value.owner) and owner.form.role is Role.GENERIC:
             return self._through_generic(owner, value.index + (owner.input_count if op else 0))
@@ -64,21 +66,31 @@ class Transfers:
         op, index = use
         role = op.form.role
         if role in _PLAIN:
-            return _plain(op) if index in op.form.data or index == op.form.destination else None
+            return self._plain(op) if index in op.form.data or index == op.form.destination else None
         if op.has(Trait.LISTS):
             user = next(iter(op.result.uses))[0] if len(op.results) == 1 and op.result.uses else None
-            return _plain(user) if user and list_of(user) is op else None
+            return self._plain(user) if user and list_of(user) is op else None
         if role is Role.COMPARE:
             user = next(iter(op.result.uses))[0] if len(op.result.uses) == 1 else None
-            return _plain(user) if user and user.role is Role.VIEW and compare_of(user) is op else None
+            return self._plain(user) if user and user.role is Role.VIEW and compare_of(user) is op else None
         owner = _owner_of_operands(op)
         if isinstance(owner, Operation) and owner.role in _PLAIN:
-            return _plain(owner)
+            return self._plain(owner)
         if isinstance(owner, Operation) and owner.role is Role.GENERIC:
             return self._through_generic(owner, index if op is owner else owner.input_count + index, op is not owner)
         if owner and use not in self._by_source:
             self._index(owner)
         return self._by_source.get(use)
+
+    def _plain(self, op: Operation) -> Transfer | None:
+        """One with many sources is asked for by each of them, so it is stored."""
+        if len(op.operands) < _MANY_SOURCES and Trait.LISTED not in op.form.traits:
+            return _plain(op)
+        key = op, op.form, op.operands[0]
+        transfer = self._with_many_sources.get(key) or _plain(op)
+        if transfer and len(transfer.sources) >= _MANY_SOURCES:
+            self._with_many_sources[key] = transfer
+        return transfer
 
     def _through_generic(self, op: Operation, index: int, is_yielded: bool = False) -> Transfer | None:
         """The transfer of one operand. Generics come by the thousand and are edited, so none is stored."""

@@ -77,22 +77,24 @@ def _mistyped(alive: dict[Operation, AnyRule], touched: Touched) -> Iterator[Fau
 
 
 def _illegal(touched: Touched, analyses: Analyses) -> Iterator[Fault]:
-    seen: set[Transfer] = set()
+    seen: set[Value | Use] = set()  # the ends of the transfers so far
+
+    def disagreements(transfer: Transfer | None) -> Iterator[str]:
+        if transfer:
+            seen.update(transfer.targets, transfer.sources)
+            yield from _disagreements(transfer)
+
     for value, rule in touched.values.items():
         op = value.owner
         if op is None or op.erased:
             continue
         if value.op and (fault := _outside_row(op, value)):
             yield op, rule, fault
-        transfer = analyses.transfers.into(value)
-        if transfer and transfer not in seen:
-            seen.add(transfer)
-            yield from ((op, rule, fault) for fault in _disagreements(transfer))
+        if value not in seen:
+            yield from ((op, rule, fault) for fault in disagreements(analyses.transfers.into(value)))
     for op, index in touched.uses:
-        transfer = None if op.erased or index >= len(op.operands) else analyses.transfers.taking((op, index))
-        if transfer and transfer not in seen:
-            seen.add(transfer)
-            yield from ((op, touched.ops[op], fault) for fault in _disagreements(transfer))
+        if not op.erased and index < len(op.operands) and (op, index) not in seen:
+            yield from ((op, touched.ops[op], fault) for fault in disagreements(analyses.transfers.taking((op, index))))
 
 
 _WITH_LISTED_TYPES = (Role.CAST, Role.CONSTANT, Role.VIEW, Role.MONOTONE, Role.ARITHMETIC, Role.SUM, Role.CONTRACTION)
