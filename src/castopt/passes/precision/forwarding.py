@@ -11,6 +11,7 @@ from castopt.analysis.structured import as_generic
 from castopt.analysis.versions import Change
 from castopt.analysis.writes import Writes, side_by_side
 from castopt.dialects.legality import takes
+from castopt.ir.attributes import has_attribute
 from castopt.ir.core import Operation, Value, may_use, producer
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role, Trait
@@ -83,6 +84,8 @@ def _are_a_round_trip(narrowing: Cast, widening: Cast, rewriter: Rewriter) -> bo
 
 def _may_read(read: Access, wide: Value) -> bool:
     can_be_added = read.op.role is not Role.GENERIC or generics.can_grow(read.op)
+    if has_attribute(read.op, "alignment"):
+        return False  # it is a promise about the narrow buffer
     return can_be_added and may_use(read.op, wide) and takes(read.op.spec, wide.type)
 
 
