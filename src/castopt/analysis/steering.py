@@ -2,47 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
+from castopt.analysis.aliasing import Aliasing
 from castopt.analysis.blocks import looping_blocks
 from castopt.analysis.cache import Analyses
-from castopt.ir.core import Block, Operation, Region, Value, walk
+from castopt.analysis.effects import may_write
+from castopt.ir.core import Block, Operation, Region, Value
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import is_buffer
+from castopt.ir.types import is_buffer, is_truth_value
+
+
+class _Loop(NamedTuple):
+    op: Operation
+    blocks: list[Block]
+    conditions: list[Value]
 
 
 class Steering:
-    """Made in one look at the module, outer loops first."""
-
     def __init__(self, analyses: Analyses) -> None:
         self._analyses = analyses
+        self._aliasing = Aliasing(analyses)
         self._loops: dict[Value, Operation] = {}
         self._guarding: set[Operation] = set()
         self._followed: set[Operation] = set()
-        self._repeated: set[Block] = set()  # in such a loop, or in a function that one depends on
-        for op in analyses.ops():
-            if op.has(Trait.WHILE) and op.regions and op.regions[0].blocks:
-                self._enter(block for region in op.regions for block in region.blocks)
-                self._mark([end.operands[0] for end in _ends(op.regions[0]) if end.operands], op)
-            for region in op.regions:
-                if len(region.blocks) > 1:
-                    self._mark_branches(region)
+        self._repeated: set[Block] = set()  # in such a loop, or in a function that one runs
+        loops = [loop for op in analyses.ops() if op.regions for loop in _loops_of(op)]
+        for loop in loops:
+            self._enter(loop.blocks)
+        for loop in loops:
+            self._mark(loop.conditions, loop.op)
 
     def loop_steered_by(self, value: Value) -> Operation | None:
-        return self._loops.get(self._node(value))
-
-    def _mark_branches(self, region: Region) -> None:
-        looping = looping_blocks(region)
-        self._enter(looping)
-        for end in _ends(region):
-            if end.block in looping and len(end.form.labels) > 1:
-                self._mark(end.operands[:1], end)
+        return self._loops.get(self._node(value)) if self._loops else None
 
     def _enter(self, blocks: Iterable[Block]) -> None:
-        for block in blocks:
-            if block not in self._repeated:
-                ops = (part for op in block for part in (op, *walk(op.regions)))
-                self._repeated.update((block, *(inner for op in ops for r in op.regions for inner in r.blocks)))
+        pending = list(blocks)
+        while pending:
+            if (block := pending.pop()) not in self._repeated:
+                self._repeated.add(block)
+                holders = (holder for op in block for holder in (op, *self._run_by(op)))
+                pending += (inner for holder in holders for region in holder.regions for inner in region.blocks)
+
+    def _run_by(self, op: Operation) -> Sequence[Operation]:
+        if not op.form.has_symbols:
+            return ()
+        symbols = self._analyses.symbols
+        return [callee.op] if op.role is Role.CALL and (callee := symbols.of(op)) else symbols.may_run(op)
 
     def _mark(self, conditions: list[Value], loop: Operation) -> None:
         """All that the conditions depend on, but for what is computed before the loop."""
@@ -59,13 +66,10 @@ class Steering:
     def _inputs(self, value: Value) -> Iterator[Value]:
         analyses = self._analyses
         if is_buffer(value.type):
-            buffer = analyses.buffers.analyse(value)
-            ops = [*(op for op, _ in buffer.writes), *filter(None, [buffer.escape])]
-            ops = [op for op in ops if op.block in self._repeated]
+            uses = (use for use in self._aliasing.uses(value) if use[0].block in self._repeated)
+            ops = [op for op, index in uses if op.operands[index] in may_write(op)]
             yield from (value for op in ops for value in self._guards(op))
         elif (transfer := analyses.transfers.into(value)) and transfer.role in (Role.CONTROL, Role.BRANCH, Role.CALL):
-            if transfer.role is Role.CALL and value.op:
-                self._enter(transfer.op.regions[0].blocks)
             yield from (op.operands[index] for op, index in transfer.sources)
             is_choice = transfer.role is Role.CONTROL and not transfer.entries and not transfer.op.has(Trait.WHILE)
             yield from transfer.op.operands[:1] if is_choice else ()
@@ -88,7 +92,27 @@ class Steering:
             parent = parent.parent
 
     def _node(self, value: Value) -> Value:
-        return self._analyses.buffers.root_of(value) if is_buffer(value.type) else value
+        return self._aliasing.group(value) if is_buffer(value.type) else value
+
+
+def _loops_of(op: Operation) -> Iterator[_Loop]:
+    """The op itself, if it is a loop that a condition ends, and the loops of branches in its regions."""
+    if op.has(Trait.WHILE):
+        conditions = [end.operands[0] for end in _ends(op.regions[0]) if end.operands]
+    elif op.role is Role.OPAQUE or op.has(Trait.CATCH_ALL):
+        # Which of the values that it carries reach the condition is not known.
+        ends = [end for region in op.regions for end in _ends(region) if end.operands]
+        may_loop = any(is_truth_value(end.operands[0].type) for end in ends)
+        conditions = [value for end in ends for value in end.operands] if may_loop else []
+    else:
+        conditions = []
+    if conditions:
+        yield _Loop(op, [block for region in op.regions for block in region.blocks], conditions)
+    for region in op.regions:
+        looping = looping_blocks(region) if len(region.blocks) > 1 else set()
+        for end in _ends(region) if looping else ():
+            if end.block in looping:
+                yield _Loop(end, [end.block], end.operands[:1] if len(end.form.labels) > 1 else [])
 
 
 def _ends(region: Region) -> list[Operation]:

@@ -118,6 +118,13 @@ def is_buffer(type_: Type | None) -> bool:
     return type_.kind == "memref" if isinstance(type_, Shaped) else isinstance(type_, Pointer)
 
 
+def is_truth_value(type_: Type | None) -> bool:
+    """Whether it is one boolean, alone or in a tensor."""
+    if isinstance(type_, Shaped):
+        return type_.element == BOOL and set(type_.shape or ()) <= {1}
+    return type_ is not None and (type_ == BOOL or type_.text == "!torch.bool")
+
+
 def differ_only_in_elements(first: Type, second: Type) -> bool:
     while isinstance(first, Shaped) and isinstance(second, Shaped):
         one, other = first.container, second.container
