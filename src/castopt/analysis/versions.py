@@ -16,9 +16,9 @@ from typing import NamedTuple
 from castopt.analysis.cache import Analyses
 from castopt.analysis.casts import as_cast
 from castopt.analysis.constants import splat_of
-from castopt.analysis.contents import Contents
-from castopt.analysis.derivation import Derivation, Node, Step, may_hand_on, place_of
-from castopt.analysis.recomputed import recomputations
+from castopt.analysis.derivation import Derivation, Node, Step, place_of
+from castopt.analysis.holders import Holders
+from castopt.analysis.recomputed import is_scaling, recomputations, undone_scale
 from castopt.analysis.sensitivity import Sensitivity
 from castopt.analysis.walks import OutOfStepsError, Shortcuts, Walker
 from castopt.ir.core import Operation, Use, Value
@@ -47,6 +47,7 @@ class Versions:
     def __init__(self, analyses: Analyses) -> None:
         self._derivation = Derivation(analyses)
         self._sensitivity = Sensitivity(analyses, self._derivation)
+        self._holders = Holders()
         self._sides = [_Search.from_changed_uses, _Search.from_other_versions]  # the last to succeed goes first
         self._shortcuts: Shortcuts | None = None  # made once a search has been long
         # For the searches that run out of steps, which would be slow if they were many.
@@ -60,7 +61,7 @@ class Versions:
         feeding: set[Step | Node] = set()
         with suppress(OutOfStepsError):
             walker = Walker(self._derivation, _FEW_STEPS[-1], self._shortcuts)
-            feeding = set(_Search(walker, self._sensitivity, change).behind_addends())
+            feeding = set(_Search(walker, self._sensitivity, self._holders, change).behind_addends())
         later = [use for use in change.uses if use not in feeding]
         if len(later) == len(change.uses):
             return conflict
@@ -74,17 +75,18 @@ class Versions:
             for side in self._sides:
                 walker = Walker(self._derivation, limit + allowance, self._shortcuts)
                 with suppress(OutOfStepsError):
-                    conflict = side(_Search(walker, self._sensitivity, change))
+                    conflict = side(_Search(walker, self._sensitivity, self._holders, change))
                     self._sides = self._sides if side is self._sides[0] else self._sides[::-1]
                     return conflict
-                self._spare_steps -= limit if limit in _MANY_STEPS else 0
+                self._spare_steps -= min(limit, limit + allowance - walker.steps) if limit in _MANY_STEPS else 0
             if limit == _FEW_STEPS[-1]:
                 self._shortcuts = self._shortcuts or Shortcuts(self._derivation, self._sensitivity)
         return Conflict(None, change.uses)
 
 
 class _Search:
-    def __init__(self, walker: Walker, sensitivity: Sensitivity, change: Change) -> None:
+    def __init__(self, walker: Walker, sensitivity: Sensitivity, holders: Holders, change: Change) -> None:
+        self._holders = holders
         self._walker, self._graph = walker, walker.graph
         self._is_sensitive = sensitivity.is_sensitive
         self._change = change
@@ -134,44 +136,36 @@ class _Search:
 
     @cached_property
     def _others(self) -> dict[Node, None]:
-        held = (*self._wide_holders, *self._holders(map(self._graph.source, self._addends)))
+        held = (*self._wide_holders, *self._holders.of(map(self._graph.source, self._addends), self._walker))
         again = [other for node in held if isinstance(node, Value) for other in recomputations(node)]
         rounded = (node for value in self._change.rounded for node in self._graph.nodes(value))
-        return dict.fromkeys((*filter(self._is_data, held), *again, *rounded, *self._rounded_again()))
+        data = (node for node in held if self._holders.is_data(node, self._walker))
+        return dict.fromkeys((*data, *again, *rounded, *self._rounded_again()))
 
     @cached_property
     def _wide_holders(self) -> list[Node]:
-        return self._holders(self._change.wide)
+        return list(self._holders.of(self._change.wide, self._walker))
 
     @cached_property
     def _addends(self) -> list[Use]:
-        additions = (op for op in self._wide_holders if isinstance(op, Operation) and op.computes in _ADDITIONS)
-        uses = [use for op in additions for use in self._graph.before(op) if isinstance(use, tuple)]
+        makers = (op for op in self._wide_holders if isinstance(op, Operation))
+        uses = [use for op in makers for use in self._addends_of(op)]
         return uses if self._change.has_addends else []
+
+    def _addends_of(self, op: Operation) -> list[Use]:
+        """Or what it scales, if the widened value is scaled back, as in error feedback under a loss scale."""
+        if op.computes in _ADDITIONS:
+            return [use for use in self._graph.before(op) if isinstance(use, tuple)]
+        widened = (value for cast, _ in self._change.uses for value in cast.results) if is_scaling(op) else ()
+        for user, _ in (use for value in widened for use in value.uses):
+            self._walker.step()
+            if (scale := undone_scale(op, user)) is not None:
+                return [(op, 1 - scale)]
+        return []
 
     @cached_property
     def _constant_addends(self) -> set[float]:
-        return {abs(splat_of(op.operands[index]) or 0) for op, index in self._addends} - {0}
-
-    def _holders(self, starts: Iterable[Node]) -> list[Node]:
-        """The nodes, the tensors, buffers and earlier values that hold the same elements, and what made those."""
-        nodes = list(dict.fromkeys(starts))
-        seen = set(nodes)
-        for node in nodes:  # grows as the search goes on
-            if not (may_hand_on(node) or _may_pick(node)):
-                continue
-            for step in self._graph.before(node):
-                self._walker.step()
-                if _holds(step) and (source := self._graph.source(step)) not in seen:
-                    seen.add(source)
-                    nodes.append(source)
-        return nodes
-
-    def _is_data(self, node: Node) -> bool:
-        """False for an op, and for a constant, an empty tensor or a cleared buffer, which unrelated values share."""
-        if isinstance(node, Value):
-            return node.op is None or (node.op.role is not Role.EMPTY and splat_of(node) is None)
-        return isinstance(node, Contents) and any(map(_is_computed, self._holders([node])))
+        return {abs(splat_of(op.operands[at]) or 0) for op, at in self._addends if op.computes in _ADDITIONS} - {0}
 
     def _rounded_again(self) -> list[Value]:
         """A narrowing of what the changed uses only move or pick from has lost nothing so far, but would then."""
@@ -195,23 +189,3 @@ def _beside(use: Use) -> list[Use]:
     op, own = use
     count = op.input_count if op.has(Trait.STRUCTURED) else len(op.operands)
     return [(op, index) for index in range(count) if op.operands[index] is not op.operands[own]]
-
-
-def _may_pick(node: Node) -> bool:
-    """Whether an op may give one of its operands, commutes with rounding, or is run by an op that does."""
-    return isinstance(node, Operation) and (node.role in (Role.MONOTONE, Role.FUNCTION) or node.has(Trait.CATCH_ALL))
-
-
-def _holds(step: Step) -> bool:
-    """False for an index, a condition or a size."""
-    if not isinstance(step, tuple):
-        return True
-    op, index = step
-    return index in op.data if op.role in (Role.VIEW, Role.MONOTONE) else index == 0 or op.role is not Role.CAST
-
-
-def _is_computed(node: Node) -> bool:
-    """Whether elements start at a node, and are not those of a constant."""
-    if isinstance(node, Operation):
-        return node.role is Role.OPAQUE or not (may_hand_on(node) or node.role in (Role.CONSTANT, Role.EMPTY))
-    return isinstance(node, Contents) and node.statement is None and not node.is_undefined

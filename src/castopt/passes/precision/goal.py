@@ -124,7 +124,7 @@ class WideGoal(NumberGoal):
             if node.transfer and node.transfer.role is Role.ARITHMETIC:
                 uses.update(link.use for link in node.inputs if link.node in plan.actions)
         narrow = [value for node in plan.actions for value in node.values]
-        changes = [Change(uses, wide, rounded), *_own_roundings(plan, uses)]
+        changes = [Change(uses, wide, rounded), *_own_roundings(plan, uses), *self._other_widths(plan)]
         objections = (
             objection(change, narrow if change is changes[0] else (), self.model, self.rewriter) for change in changes
         )
@@ -132,6 +132,17 @@ class WideGoal(NumberGoal):
             return {}
         blamed = [sink.cast for sink in plan.sinks if (sink.cast, 0) in found.uses]
         return dict.fromkeys(blamed or plan.casts, found.kept)
+
+    def _other_widths(self, plan: Plan) -> Iterator[Change]:
+        """A widening to less than the new type becomes a narrowing, which no longer agrees with the others."""
+        by_type: dict[Type, list[Operation]] = {}
+        for sink in plan.sinks:
+            by_type.setdefault(sink.cast.result.known_type.scalar, []).append(sink.cast)
+        for type_, casts in by_type.items():
+            others = {(cast, 0) for other, listed in by_type.items() if other != type_ for cast in listed}
+            target = format_of(type_)
+            if others and target and target.width < self._widening.target.width:
+                yield Change(others, (), [cast.result for cast in casts])
 
 
 def _own_roundings(plan: Plan, widened: set[Use]) -> Iterator[Change]:
