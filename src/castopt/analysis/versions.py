@@ -21,6 +21,7 @@ from castopt.analysis.holders import Holders
 from castopt.analysis.recomputed import is_scaling, recomputations, undone_scale
 from castopt.analysis.sensitivity import Sensitivity
 from castopt.analysis.walks import OutOfStepsError, Shortcuts, Walker
+from castopt.ir.choice import Choice, auto
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.spec import Role, Trait
 
@@ -35,7 +36,14 @@ class Change(NamedTuple):
     uses: Collection[Use]  # that would see the wide version
     wide: Sequence[Value]  # whose narrowings those uses would skip
     rounded: Sequence[Value] = ()  # sums that would not be rounded for those uses
-    has_addends: bool = True  # whether the operands of an addition that made a wide value count as versions
+
+
+class _Addends(Choice):
+    """Which operands of an addition that made a wide value count as versions of it."""
+
+    ALL = auto()  # and all that holds them
+    NONE = auto()
+    OF_THIS_TURN = auto()  # and what reaches them from the turn before has no part in it
 
 
 class Conflict(NamedTuple):
@@ -55,19 +63,23 @@ class Versions:
 
     def conflict(self, change: Change) -> Conflict | None:
         self._derivation.memory.catch_up()
-        if (conflict := self._search(change)) is None:
+        if (conflict := self._search(change, _Addends.ALL)) is None:
             return None
         # In a loop, a use may give the addition of the next turn its operand. That is no other version of itself.
         feeding: set[Step | Node] = set()
         with suppress(OutOfStepsError):
             walker = Walker(self._derivation, _FEW_STEPS[-1], self._shortcuts)
-            feeding = set(_Search(walker, self._sensitivity, self._holders, change).behind_addends())
+            feeding = set(_Search(walker, self._sensitivity, self._holders, change, _Addends.ALL).behind_addends())
         later = [use for use in change.uses if use not in feeding]
         if len(later) == len(change.uses):
             return conflict
-        return self._search(change._replace(has_addends=False)) or self._search(change._replace(uses=set(later)))
+        return (
+            self._search(change, _Addends.NONE)
+            or self._search(change, _Addends.OF_THIS_TURN)
+            or self._search(change._replace(uses=set(later)), _Addends.ALL)
+        )
 
-    def _search(self, change: Change) -> Conflict | None:
+    def _search(self, change: Change, addends: _Addends) -> Conflict | None:
         if not change.uses:
             return None
         allowance = _STEPS_FOR_EACH_USE * max(len(change.uses) + len(change.wide) - 2, 0)
@@ -75,7 +87,7 @@ class Versions:
             for side in self._sides:
                 walker = Walker(self._derivation, limit + allowance, self._shortcuts)
                 with suppress(OutOfStepsError):
-                    conflict = side(_Search(walker, self._sensitivity, self._holders, change))
+                    conflict = side(_Search(walker, self._sensitivity, self._holders, change, addends))
                     self._sides = self._sides if side is self._sides[0] else self._sides[::-1]
                     return conflict
                 self._spare_steps -= min(limit, limit + allowance - walker.steps) if limit in _MANY_STEPS else 0
@@ -85,7 +97,10 @@ class Versions:
 
 
 class _Search:
-    def __init__(self, walker: Walker, sensitivity: Sensitivity, holders: Holders, change: Change) -> None:
+    def __init__(
+        self, walker: Walker, sensitivity: Sensitivity, holders: Holders, change: Change, addends: _Addends
+    ) -> None:
+        self._counted = addends
         self._holders = holders
         self._walker, self._graph = walker, walker.graph
         self._is_sensitive = sensitivity.is_sensitive
@@ -93,7 +108,7 @@ class _Search:
         self._seen: set[Node] = set()  # behind the sensitive ops so far
 
     def from_changed_uses(self) -> Conflict | None:
-        for hit in self._sensitive_uses(self._change.uses, ()):
+        for hit in self._sensitive_uses(self._change.uses, (), self._next_turn):
             behind = self._walker.backward(_beside(hit), self._change.uses, self._seen, self._first_other)
             if self._takes_addend_away(hit) or (self._others and any(step in self._others for step in behind)):
                 return self._blame(hit[0])
@@ -101,13 +116,14 @@ class _Search:
 
     def from_other_versions(self) -> Conflict | None:
         uses = self._change.uses
+        self._seen.update(self._next_turn)
         for hit in self._sensitive_uses(self._others, uses):
             if any(step in uses for step in self._walker.backward(_beside(hit), uses, self._seen, self._first_change)):
                 return self._blame(hit[0])
         if self._constant_addends:
             self._walker.steps = _FEW_STEPS[0]
             with suppress(OutOfStepsError):
-                hits = filter(self._takes_addend_away, self._sensitive_uses(uses, ()))
+                hits = filter(self._takes_addend_away, self._sensitive_uses(uses, (), self._next_turn))
                 return next((Conflict(op, uses) for op, _ in hits), None)
         return None
 
@@ -135,7 +151,14 @@ class _Search:
         return min(map(place_of, self._others), default=0)
 
     @cached_property
+    def _next_turn(self) -> list[Node]:
+        """The nodes that the changed uses are not followed into."""
+        return list(map(self._graph.source, self._addends)) if self._counted is _Addends.OF_THIS_TURN else []
+
+    @cached_property
     def _others(self) -> dict[Node, None]:
+        if self._counted is _Addends.OF_THIS_TURN:
+            return dict.fromkeys(node for node in self._next_turn if self._holders.is_data(node, self._walker))
         held = (*self._wide_holders, *self._holders.of(map(self._graph.source, self._addends), self._walker))
         again = [other for node in held if isinstance(node, Value) for other in recomputations(node)]
         rounded = (node for value in self._change.rounded for node in self._graph.nodes(value))
@@ -149,8 +172,7 @@ class _Search:
     @cached_property
     def _addends(self) -> list[Use]:
         makers = (op for op in self._wide_holders if isinstance(op, Operation))
-        uses = [use for op in makers for use in self._addends_of(op)]
-        return uses if self._change.has_addends else []
+        return [] if self._counted is _Addends.NONE else [use for op in makers for use in self._addends_of(op)]
 
     def _addends_of(self, op: Operation) -> list[Use]:
         """Or what it scales, if the widened value is scaled back, as in error feedback under a loss scale."""
@@ -179,8 +201,10 @@ class _Search:
         )
         return [use[0].result for use in reached if is_lossy(use)]
 
-    def _sensitive_uses(self, starts: Iterable[Use | Node], blocked: Collection[Use]) -> Iterator[Use]:
-        reached = self._walker.forward(starts, blocked.__contains__)
+    def _sensitive_uses(
+        self, starts: Iterable[Use | Node], blocked: Collection[Use], avoided: Iterable[Node] = ()
+    ) -> Iterator[Use]:
+        reached = self._walker.forward(starts, blocked.__contains__, avoided)
         return (use for use in reached if use not in blocked and self._is_sensitive(use[0]))
 
 

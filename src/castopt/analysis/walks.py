@@ -36,9 +36,11 @@ class Walker:
         if self.steps < 0:
             raise OutOfStepsError
 
-    def forward(self, starts: Iterable[Use | Node], ends_at: Callable[[Use], bool]) -> Iterator[Use]:
+    def forward(
+        self, starts: Iterable[Use | Node], ends_at: Callable[[Use], bool], avoided: Iterable[Node] = ()
+    ) -> Iterator[Use]:
         """The operands that are reached, nearest first, but perhaps not those that lead to no sensitive op."""
-        graph, shortcuts, seen, pending = self.graph, self._shortcuts, set[Node](), [starts]
+        graph, shortcuts, seen, pending = self.graph, self._shortcuts, set(avoided), [starts]
         for steps in pending:  # grows as the walk goes on
             for step in steps:
                 self.step()
