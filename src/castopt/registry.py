@@ -128,6 +128,7 @@ def _roundings() -> list[AnyRule]:
     return [
         precision.drop_round_trip,
         precision.widen_round_trip,
+        precision.slice_before_dot,
         precision.widen_accumulator,
         precision.widen_sum,
         precision.forward_wide_value,

@@ -56,6 +56,13 @@ def then_transposed(left, right, rows, columns, *dimensions, narrow="bf16"):
     return Case(left, right, result, body, narrow)
 
 
+def cut(first, second, result):
+    """Two views of a large dot."""
+    large = "1024x1024"
+    body = dot("%d", "1024x8", "8x1024", large) + view("%t", first, large, large, "R")
+    return Case("1024x8", "8x1024", result, body + view("%r", second, large, result, "R"))
+
+
 def convolution(groups, outputs):
     weights, result = f"3x3x{8 // groups}x{outputs}", f"1x4x4x{outputs}"
     body = (
@@ -165,11 +172,23 @@ def test_a_depthwise_convolution_stays_narrow_for_iree(run):
         pytest.param("xla", "xla-cpu", alone("1x256", "256x256", "1x256", narrow="i8"), marks=XLA),
         pytest.param("xla", "xla-cpu", alone("8x256", "256x256", "8x256", narrow="f8E5M2"), marks=XLA),
         pytest.param("iree", "iree", alone("64x64", "64x64", "64x64", narrow="i8"), marks=IREE),
+        pytest.param("iree", "iree", cut("reverse %d, dims = [0]", "slice %t [0:1, 0:1024]", "1x1024"), marks=IREE),
     ],
 )
 def test_a_dot_that_is_only_slower_wide_stays_narrow(run, backend, target, case):
     execute(run, backend, case.text(is_widened=True))
     assert not widening_targets(case) & {"portable", target}
+
+
+@pytest.mark.parametrize("backend", [pytest.param("xla", marks=XLA), pytest.param("iree", marks=IREE)])
+def test_a_sliced_dot_gives_the_same_elements(backend):
+    whole, part = "2x1024x512", "1x3x171"
+    body = dot("%d", "2x1024x8", "2x8x512", whole, BATCHED.format(2))
+    body += view("%r", "slice %d [1:2, 1000:1003, 1:512:3]", whole, part, "R")
+    text = Case("2x1024x8", "2x8x512", part, body).text(is_widened=False)
+    assert whole not in castopt.optimize(text, "remove-redundant-casts")
+    found = castopt.compare(text, "remove-redundant-casts", backend=backend)
+    assert found.error_after < 1e-6 < found.error_before
 
 
 MIXED_CONTRACTION = """\

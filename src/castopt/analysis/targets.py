@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.constants import splat_of
+from castopt.analysis.cost import element_count
 from castopt.analysis.dataflow import Solver
 from castopt.analysis.flow import MOVES
 from castopt.dialects.dimensions import convolution_of, factors_of, keeps_innermost, listed_dimensions, shape_of
@@ -21,6 +22,7 @@ _OBJECTORS = {
     "any": (),
 }
 _HANDING_ON = (Role.GENERIC, Role.CONTROL, Role.BRANCH, Role.CALL)
+_LONGEST_CUT = 4
 
 
 class Targets:
@@ -62,9 +64,19 @@ class Targets:
         if (factors := factors_of(op)) is None:
             return None
         left = op.operands[0]
-        return Dot(
-            left.known_type.scalar.text, *factors, self._is_turned_before(left), self._is_turned_after(op.result)
-        )
+        turned = self._is_turned_before(left), self._is_turned_after(op.result)
+        return Dot(left.known_type.scalar.text, *factors, *turned, _is_cut(op.result))
+
+
+def _is_cut(result: Value) -> bool:
+    """Whether the views that are all its use keep less than half of it. Sizes that are not static decide nothing."""
+    part = result
+    for _ in range(_LONGEST_CUT):
+        users = part.users()
+        if len(users) == 1 and users[0].role is Role.VIEW and users[0].results:
+            part = users[0].result
+    kept, whole = element_count(part), element_count(result)
+    return whole.is_exact and 2 * kept.number < whole.number
 
 
 def _is_turn(op: Operation) -> bool:

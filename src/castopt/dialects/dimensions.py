@@ -1,4 +1,4 @@
-"""The dimension numbers of dots, convolutions, transposes, broadcasts and gathers, as StableHLO writes them."""
+"""The dimension numbers of dots, convolutions, transposes, broadcasts, gathers and slices, as StableHLO writes them."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from itertools import pairwise
 
 from castopt.ir.attributes import integer_attribute, integers_in
 from castopt.ir.core import Operation
-from castopt.ir.items import Item
+from castopt.ir.items import Item, integer
 from castopt.ir.types import Shape, Shaped, Type
 from castopt.semantics.dots import Convolution, Factor
 
+SLICE_BOUNDS = ("start_indices", "limit_indices", "strides")
 _LISTS = ("dims", "permutation", "broadcast_dimensions")
 
 
@@ -65,3 +66,17 @@ def keeps_innermost(gather: Operation) -> bool:
     value = gather.form.attributes.get("dimension_numbers")
     offsets = _after(value[0].resolved().children, "offset_dims") if value else ()
     return len(shape_of(gather.result.type) or ()) - 1 in offsets
+
+
+def sliced_ranges(op: Operation) -> list[range] | None:
+    """What a slice with static bounds keeps of each dimension."""
+    if len(op.operands) != 1:
+        return None
+    if op.form.is_generic:
+        values = (op.form.attributes.get(key) for key in SLICE_BOUNDS)
+        bounds = list(zip(*(integers_in(value[0]) if value else () for value in values)))
+    else:
+        entries = (entry for item in op.form.items if item.type == "SQUARE" for entry in item.entries())
+        bounds = [tuple(integer([item]) or 0 for item in entry[::2]) for entry in entries]
+    ranges = [range(*numbers) for numbers in bounds if len(numbers) in (2, 3) and 0 not in numbers[2:]]
+    return ranges if tuple(map(len, ranges)) == shape_of(op.result.type) else None

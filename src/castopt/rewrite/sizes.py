@@ -1,9 +1,11 @@
-"""Makes sizes static: in a type, and in an op that states them."""
+"""Writes static sizes: into a type, an op that states them, or a new slice."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from castopt.ir.attributes import stated_sizes
-from castopt.ir.core import Operation
+from castopt.ir.core import Operation, Value
 from castopt.ir.types import Layout, Shape, Shaped
 from castopt.rewrite import build
 from castopt.rewrite.rewriter import Rewriter
@@ -26,3 +28,13 @@ def state_sizes(op: Operation, new: Shape, rewriter: Rewriter) -> None:
     dropped = {index for index, size in zip(old.operands, dynamic, strict=True) if size is not None}
     operands = [value for index, value in enumerate(op.operands) if index not in dropped]
     rewriter.set_operands(op, sizes.with_sizes(op.form, old, new), operands)
+
+
+def sliced(value: Value, ranges: Sequence[range], model: Operation, before: Operation, rewriter: Rewriter) -> Value:
+    """These ranges of a tensor, by a slice like the model unless they are all of it."""
+    whole, shape = value.type, tuple(map(len, ranges))
+    assert isinstance(whole, Shaped)
+    if shape == whole.shape:
+        return value
+    template = sizes.ranged_slice(model.form, ranges, whole, with_shape(whole, shape, None, rewriter))
+    return rewriter.create(template, [value], before, model, [rewriter.fresh_name(value, "part")]).result

@@ -20,6 +20,8 @@ from typing import NamedTuple
 
 from castopt.ir.types import Shape
 
+LARGE_RESULT = 1 << 20  # elements; it does not stay in the cache
+_SHALLOW_BELOW = 256  # products in a sum; writing the result then takes longer than computing it
 _SMALLEST_LIBRARY_SIZE = 8
 # For a wide result XLA converts these inputs more slowly. Up to so many rows or columns, that outweighs the product.
 _THIN_UP_TO = {"i8": 1, "f8E5M2": 8}
@@ -55,6 +57,7 @@ class Dot(NamedTuple):
     right: Factor
     left_is_turned: bool  # through views, casts, elementwise ops, reductions, control flow and calls
     result_is_turned: bool  # through views, casts, elementwise ops with a constant, control flow and calls
+    result_is_cut: bool  # slices or gathers drop more than half of it
 
 
 class Convolution(NamedTuple):
@@ -85,12 +88,29 @@ def iree_objection(contraction: Dot | Convolution) -> str | None:
         return "IREE cannot compile a depthwise convolution whose result is wider than its inputs"
     if isinstance(contraction, Dot) and contraction.element == "i8":
         return "IREE runs an i8 dot two to three times slower with a wide result"
+    if isinstance(contraction, Dot) and contraction.result_is_cut and _is_bound_by_memory(contraction):
+        return "IREE would write all of this large result wide, though most of it is dropped"
     return None
 
 
 def _is_depthwise(convolution: Convolution) -> bool:
     groups = convolution.feature_groups
     return groups > 1 and convolution.output_features in (groups, None)
+
+
+def _is_bound_by_memory(dot: Dot) -> bool:
+    elements = prod(_rows_and_columns(dot)) * dot.left.extent(dot.left.batch)
+    return elements >= LARGE_RESULT and dot.left.extent(dot.left.contracting) < _SHALLOW_BELOW
+
+
+def ranges_of_factors(left: Factor, right: Factor, kept: Sequence[range]) -> list[list[range]]:
+    """The part of each operand of a dot that these ranges of its result are computed from. All sizes are static."""
+    batch, rows = len(left.batch), len(left.free)
+    parts = []
+    for factor, free in (left, kept[batch : batch + rows]), (right, kept[batch + rows :]):
+        cuts = dict(zip((*factor.batch, *factor.free), (*kept[:batch], *free), strict=True))
+        parts.append([cuts.get(axis, range(size or 0)) for axis, size in enumerate(factor.shape)])
+    return parts
 
 
 def _rows_and_columns(dot: Dot) -> tuple[float, float]:

@@ -16,6 +16,7 @@ from castopt.passes.precision.forwarding import read_wide_source
 from castopt.passes.precision.goal import WideGoal, accumulator_type
 from castopt.passes.precision.harm import objection
 from castopt.passes.precision.policy import as_widening, fold_onto, why_keep_narrowing, why_keep_widening
+from castopt.passes.precision.sliced_dots import slice_operands
 from castopt.retype import retype_web
 from castopt.rewrite.options import SUMS, WIDEN_OPS
 from castopt.rewrite.rewriter import Rewriter
@@ -50,6 +51,18 @@ def widen_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
         # A buffer that only ever holds constants, whose narrowings have been folded into them.
         return why_keep_widening(outer, rewriter) or _widen(outer, outer.result_type.scalar, op, flow, rewriter)
     return _widen_from_narrowing(outer, flow, rewriter)
+
+
+@rule(Role.CAST, after=_IN_WEBS, exact=False)
+def slice_before_dot(op: Operation, rewriter: Rewriter) -> Outcome:
+    """A large dot of which only a slice is widened takes slices of its operands instead."""
+    if (outer := as_widening(op)) is None or (maker := _origin(outer, rewriter)) is None:
+        return None
+    if maker.role is not Role.CONTRACTION or maker.computes != "dot":
+        return None
+    if not (why_keep_widening(outer, rewriter) or isinstance(accumulator_type(outer, maker), Kept)):
+        slice_operands(maker, rewriter)
+    return None
 
 
 @rule(Role.CAST, after=[Role.CONTRACTION, *_IN_WEBS], exact=False)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from castopt.dialects.dimensions import SLICE_BOUNDS
 from castopt.ir.attributes import DYNAMIC, StatedSizes
 from castopt.ir.form import Edit, Form, edited
 from castopt.ir.items import VALUE_MARK, text_of
-from castopt.ir.types import Shape, Shaped, dimensions_text
+from castopt.ir.types import Shape, Shaped, Type, dimensions_text
 from castopt.syntax.write.templates import marks
 
 
@@ -28,6 +31,16 @@ def with_sizes(form: Form, old: StatedSizes, sizes: Shape) -> str:
         number = [part for part in segments.children if part.type == "NUMBER"][-2]
         edits.append((number.start, number.end, str(count)))
     return edited(form.template, edits)
+
+
+def ranged_slice(model: Form, ranges: Sequence[range], source: Type, target: Type) -> str:
+    """A slice with static bounds, with the name and the form of another."""
+    bounds, types = [(part.start, part.stop, part.step) for part in ranges], f"({source}) -> {target}"
+    if model.is_generic:
+        lists = (f"{key} = array<i64: {', '.join(map(str, row))}>" for key, row in zip(SLICE_BOUNDS, zip(*bounds)))
+        return f'"{model.name}"({VALUE_MARK}) <{{{", ".join(lists)}}}> : {types}'
+    written = (f"{start}:{stop}" if step == 1 else f"{start}:{stop}:{step}" for start, stop, step in bounds)
+    return f"{model.name} {VALUE_MARK} [{', '.join(written)}] : {types}"
 
 
 def with_shape(type_: Shaped, shape: Shape) -> str:
