@@ -137,6 +137,41 @@ def tangled_blocks(ops):
     return _function([start, *rungs, f"^b{count}:\n%late = math.exp %x : f32\ncf.br ^use\n^end:"])
 
 
+def nested_loops(ops):
+    """A value that is carried narrow through every level, and used wide in the innermost."""
+    depth = ops // 3
+    heads = (f"%r{n} = scf.for %i{n} = %i to %i step %i iter_args(%v{n + 1} = %v{n}) -> f16 {{" for n in range(depth))
+    turn = f"%w = arith.extf %v{depth} : f16 to f32\n%t = math.tanh %w : f32\n%r{depth} = arith.truncf %t : f32 to f16"
+    ends = (f"scf.yield %r{n + 1} : f16\n}}" for n in reversed(range(depth)))
+    return _function([*heads, turn, *ends, _use("%r0", "f16")])
+
+
+def carried_values(ops):
+    numbers = range(ops // 3)
+    starts, types = ", ".join(f"%c{n} = %v0" for n in numbers), ", ".join("f16" for _ in numbers)
+    turn = (
+        "%w{0} = arith.extf %c{0} : f16 to f32\n%t{0} = math.tanh %w{0} : f32\n%n{0} = arith.truncf %t{0} : f32 to f16"
+    )
+    head = f"%r:{len(numbers)} = scf.for %j = %i to %i step %i iter_args({starts}) -> ({types}) {{"
+    end = f"scf.yield {', '.join(f'%n{n}' for n in numbers)} : {types}\n}}"
+    return _function([head, *map(turn.format, numbers), end])
+
+
+def callers(ops):
+    callee = "func.func private @g(%n: f16) -> f32 {\n%w = arith.extf %n : f16 to f32\nreturn %w : f32\n}\n"
+    call = (
+        "%t{0} = math.tanh %x{0} : f32\n%n{0} = arith.truncf %t{0} : f32 to f16\n%x{1} = call @g(%n{0}) : (f16) -> f32"
+    )
+    return callee + _function(["%x0 = arith.negf %x : f32", *(call.format(n, n + 1) for n in range(ops // 3))])
+
+
+def operands_of_a_view(ops):
+    count = ops // 2
+    narrowed = (f"%t{n} = math.tanh %x : f32\n%n{n} = arith.truncf %t{n} : f32 to f16" for n in range(count))
+    view = f"%all = tensor.from_elements {', '.join(f'%n{n}' for n in range(count))} : tensor<{count}xf16>"
+    return _function([*narrowed, view, f"%w = arith.extf %all : tensor<{count}xf16> to tensor<{count}xf32>"])
+
+
 def locations(ops):
     lines = "\n".join(_link(n, f"%v{n}") for n in range(ops // 3)).splitlines()
     aliases = "".join(f'#loc{n} = loc("model.py":{n}:8)\n' for n in range(len(lines)))
