@@ -48,7 +48,7 @@ class Aliasing:
     def _all_groups(self) -> dict[Value, list[Value]]:
         if self._groups is None:
             self._groups = {}
-            for op in self._analyses.ops():
+            for op in filter(_has_buffers, self._analyses.ops()):
                 for together in self._joined_by(op):
                     self._join(self._groups, together)
         return self._groups
@@ -85,6 +85,10 @@ class Aliasing:
             if larger is not smaller:
                 larger += smaller
                 groups.update(dict.fromkeys(smaller, larger))
+
+
+def _has_buffers(op: Operation) -> bool:
+    return any(is_buffer(value.type) for value in op.operands + op.results)
 
 
 def _moves_buffers(access: Operation) -> bool:

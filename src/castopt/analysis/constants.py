@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 
 from castopt.ir.core import Value
+from castopt.ir.form import Form
 from castopt.ir.spec import Role
+from castopt.ir.types import Type
 from castopt.semantics.formats import FLOATS, FloatFormat, format_of
 from castopt.semantics.scalars import decode, to_integer
 from castopt.syntax.constants import splat_bits
@@ -21,13 +24,16 @@ def splat_of(value: Value) -> float | None:
     for _ in range(_LONGEST_SEARCH):
         if op and op.role is Role.VIEW and len(op.data) == 1 and (not op.regions or op.has_implied_body):
             op = op.operands[op.data[0]].op
-    if op is None or op.form.literal is None:
-        return None
-    if op.role is Role.OTHER:
+    return _number_in(op.form, op.results[0].type) if op and op.form.literal else None
+
+
+@lru_cache(maxsize=4096)
+def _number_in(form: Form, type_: Type | None) -> float | None:
+    if form.literal and form.role is Role.OTHER:
         # A number of no particular format, as torch has them.
-        text = op.form.literal.head
+        text = form.literal.head
         return _as_float(bits, _F64) if "0x" not in text and (bits := read_number(text, _F64)) is not None else None
-    number, bits = format_of(op.result.type), splat_bits(op.form)
+    number, bits = format_of(type_), splat_bits(form)
     if number is None or bits is None:
         return None
     if isinstance(number, FloatFormat):

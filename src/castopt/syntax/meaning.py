@@ -110,7 +110,7 @@ class _Reading:
             form.return_types = self._return_types(attributes)
         form.role, form.traits = spec.role, spec.traits
         form.bindings, form.operand_slots, form.operand_types = self._bindings, self._operand_slots, self._operands
-        form.data, form.destination, form.input_count = data, destination, input_count
+        form.data, form.destination, form.input_count = _as_range(data), destination, input_count
         form.parts = parts = Parts()
         parts.items, parts.attributes, parts.literal = self._items, attributes, literal
         parts.type_slots, parts.element_slots = self._slots, self._element_slots
@@ -325,6 +325,12 @@ def _value_marks(items: Sequence[Item]) -> list[Item]:
         elif item.type == "VALUE":
             marks.append(item)
     return marks
+
+
+def _as_range(indices: list[int]) -> Sequence[int]:
+    """If they make one, since each of thousands of operands is looked up among them."""
+    whole = range(indices[0], indices[-1] + 1) if indices else range(0)
+    return whole if list(whole) == indices else indices
 
 
 def _segment_sizes(attributes: dict[str, Sequence[Item]]) -> list[int]:

@@ -102,7 +102,7 @@ def _stored_narrowing(writer: Operation, buffer: Buffer, writes: Writes) -> tupl
     write, generic = Access(writer, written[0]), as_generic(writer)
     if generic:
         value = generic.terminator.operands[write.operand - generic.input_count]
-    elif write.is_plain and writer.data == [0]:
+    elif write.is_plain and list(writer.data) == [0]:
         value = writer.operands[0]
     else:
         return None
