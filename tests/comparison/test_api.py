@@ -54,10 +54,11 @@ def test_larger_integers_are_tried_when_small_ones_fit():
 
 
 @needs_runner
-def test_outputs_that_are_all_nan_prove_nothing():
+@pytest.mark.parametrize("value", [-1, np.inf])
+def test_outputs_that_are_not_finite_prove_nothing(value):
     text = "func.func @f(%x: f32) -> f32 {\n %y = math.sqrt %x : f32\n return %y : f32\n}"
-    with pytest.raises(castopt.CompareError, match="computes no number"):
-        castopt.compare(text, inputs=[np.float32(-1)])
+    with pytest.raises(castopt.CompareError, match="computes no finite number"):
+        castopt.compare(text, inputs=[np.float32(value)])
 
 
 @pytest.mark.needs("xla")
@@ -86,3 +87,18 @@ def test_without_jax_the_message_names_a_tool_that_reads_an_artifact(monkeypatch
     monkeypatch.setitem(sys.modules, "jax", None)
     with pytest.raises(castopt.InputError, match="stablehlo-translate --deserialize"):
         castopt.parse(HEAD_OF_AN_ARTIFACT)
+
+
+@needs_runner
+def test_two_roundings_that_happen_to_cancel_are_no_reason_to_keep_one():
+    text = """
+    func.func @f(%x: f32, %y: f32) -> f32 {
+      %half = arith.truncf %x : f32 to f16
+      %wide = arith.extf %half : f16 to f32
+      %other = arith.truncf %y {castopt.keep} : f32 to f16
+      %kept = arith.extf %other {castopt.keep} : f16 to f32
+      %sum = arith.addf %wide, %kept : f32
+      return %sum : f32
+    }"""
+    found = castopt.compare(text, "remove-redundant-casts", inputs=[np.float32(1.0004), np.float32(1.0006)])
+    assert (found.ok, found.rewrites, found.inputs) == (True, 1, "given inputs and 63 draws near them")

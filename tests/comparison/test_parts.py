@@ -134,11 +134,12 @@ def test_the_reference_is_valid_and_its_constants_keep_their_values():
     assert "f32 to f64" in wide
 
 
-def faults(before, after, reference, tolerance=0.1, element="f32"):
-    """Each of the first three is a list of outputs."""
-    program = read_program(identity(*[f"tensor<?x{element}>"] * len(before)))
+def faults(before, after, reference, tolerance=0.1, element="f32", repeats=64):
+    """Each of the first three is a list of outputs. `element` has one type for all, or one for each."""
+    elements = element.split() if " " in element else [element] * len(before)
+    program = read_program(identity(*(f"tensor<?x{name}>" for name in elements)))
     arrays = [
-        outputs and [np.array(values, program.results[0].dtype) for values in outputs]
+        outputs and [np.array(values * repeats, type_.dtype) for values, type_ in zip(outputs, program.results)]
         for outputs in (before, after, reference)
     ]
     return [(fault.kind, fault.output) for fault in measure(program, *arrays, tolerance).faults]
@@ -157,6 +158,23 @@ def test_a_large_output_does_not_hide_a_small_one_and_small_growth_adds_up():
 
 def test_an_integer_that_was_right_must_stay_right():
     assert faults([[10**9]], [[10**9 + 1]], [[10**9]], element="i32") == [("error", "result 0")]
+
+
+def test_growth_in_few_elements_may_be_chance_unless_it_is_large():
+    assert faults([[1.01]], [[1.015]], [[1]], repeats=1) == []
+    assert faults([[1.01]], [[1.03]], [[1]], repeats=1) == [("error", "result 0")]
+    assert faults([[9, 5, 5]], [[5, 20, 5]], [[5, 5, 5]], element="i32", repeats=2) == []
+    assert faults([[9, 5, 5]], [[5, 20, 5]], [[5, 5, 5]], element="i32") == [("error", "result 0")]
+
+
+def test_a_large_integer_does_not_hide_the_floats():
+    key = [10**9]
+    found = faults([[1.01], [1.01], key], [[1.015], [1.015], key], [[1], [1], key], element="f32 f32 i32")
+    assert found == [("error", None)]
+
+
+def test_an_element_that_is_cured_of_a_nan_was_wholly_wrong():
+    assert faults([[np.nan, 1.01]], [[1, 1.03]], [[1, 1]]) == []
 
 
 def test_without_a_reference_the_change_is_judged():

@@ -13,6 +13,7 @@ from castopt.semantics.formats import IntFormat, ValueSet, format_named
 
 DYNAMIC_SIZE = 8
 _FEWEST_TERMS = 64
+_JITTER = 2.0**-7  # a step of bf16
 
 
 def seeded_inputs(
@@ -25,6 +26,17 @@ def seeded_inputs(
         if is_integer(type_.dtype)
         else _floats(generator, type_, positive)
         for index, type_ in enumerate(program.arguments)
+    ]
+
+
+def jittered(inputs: Sequence[Array], seed: int) -> list[Array]:
+    """Much the same values, which round differently. No float grows, so none overflows or leaves a range up to 1."""
+    generator = np.random.default_rng(seed)
+    return [
+        array
+        if is_integer(array.dtype)
+        else np.asarray(array * (1 - _JITTER * generator.random(array.shape))).astype(array.dtype)
+        for array in inputs
     ]
 
 

@@ -15,6 +15,9 @@ from castopt.comparison.program import Array, Program, is_integer
 _F32_NOISE = 1e-6  # a back end may add in another order
 _ONE_ROUNDING = 2.0**-8  # to bf16
 _SHARE_WITHOUT_REFERENCE = 0.3  # of the tolerance, which the outputs themselves may then change by
+_STANDARD_ERRORS = 2.5  # that chance may move an error by
+# Growth by this factor is never put down to chance. An index that flips may land anywhere, so integers get more.
+_SURE_GROWTH, _SURE_INTEGER_GROWTH = 2, 10
 
 
 class Measures(NamedTuple):
@@ -22,6 +25,7 @@ class Measures(NamedTuple):
     error_before: float | None
     error_after: float | None
     faults: list[Fault]
+    doubts: Sequence[Fault] = ()  # errors that grew, but no more than chance can explain
 
 
 class _Norms(NamedTuple):
@@ -30,11 +34,17 @@ class _Norms(NamedTuple):
     reference: float
     before: float
     after: float
+    spread: float  # the standard error of `after**2 - before**2`, taken over the elements
 
     @property
     def errors(self) -> tuple[float, float]:
         scale = self.reference or 1.0
         return _finite(self.before / scale), _finite(self.after / scale)
+
+    def may_be_chance(self, sure_growth: float) -> bool:
+        """Other roundings give each element another error, so the sum of a few goes up as readily as down."""
+        gain = (self.after - self.before) * (self.after + self.before)
+        return self.after < sure_growth * self.before and gain < _STANDARD_ERRORS * self.spread
 
 
 def measure(
@@ -54,10 +64,9 @@ def measure(
             _change(name, type_.text, old, new, part.errors if reference else (None, None))
             for name, type_, old, new, part in zip(names, program.outputs, before, after, norms)
         ]
-    faults = _not_finite(outputs)
-    faults += _bits(outputs) if tolerance is None else _growth(program, norms, tolerance, reference is not None)
-    errors = _together(norms).errors if reference else (None, None)
-    return Measures(outputs, errors[0], errors[1], faults)
+    faults, doubts = (_bits(outputs), []) if tolerance is None else _growth(program, norms, tolerance, bool(reference))
+    errors = _together(program, norms).errors if reference else (None, None)
+    return Measures(outputs, errors[0], errors[1], _not_finite(outputs) + faults, doubts)
 
 
 def as_numbers(array: Array) -> Array:
@@ -77,12 +86,18 @@ def _norm(values: Array) -> float:
 
 def _norms(before: Array, after: Array, reference: Array) -> _Norms:
     old, new, right = map(as_numbers, (before, after, reference))
-    usable = np.isfinite(old) & np.isfinite(new) & np.isfinite(right)
-    return _Norms(_norm(right[usable]), _norm((old - right)[usable]), _norm((new - right)[usable]))
+    usable = np.isfinite(new) & np.isfinite(right)
+    old, new, right = old[usable], new[usable], right[usable]
+    now = np.abs(new - right)
+    # An element that the passes cured of a NaN or an infinity was wholly wrong.
+    was = np.where(np.isfinite(old), np.abs(old - right), np.maximum(np.abs(right), now))
+    return _Norms(_norm(right), _norm(was), _norm(now), _norm((now - was) * (now + was)))
 
 
-def _together(norms: Sequence[_Norms]) -> _Norms:
-    return _Norms(*(math.hypot(*column) for column in zip(*norms)))
+def _together(program: Program, norms: Sequence[_Norms]) -> _Norms:
+    """Of the floats, if there are any. Beside an index or a random key, their errors would not show."""
+    floats = [part for type_, part in zip(program.outputs, norms) if not is_integer(type_.dtype)]
+    return _Norms(*(math.hypot(*column) for column in zip(*(floats or norms))))
 
 
 def _change(
@@ -128,23 +143,29 @@ def _bits(outputs: Sequence[OutputChange]) -> list[Fault]:
     ]
 
 
-def _growth(program: Program, norms: Sequence[_Norms], tolerance: float, has_reference: bool) -> list[Fault]:
-    """Each output is judged alone, so that a large one cannot hide a small one, and then all are judged together."""
+def _growth(
+    program: Program, norms: Sequence[_Norms], tolerance: float, has_reference: bool
+) -> tuple[list[Fault], list[Fault]]:
+    """Faults and doubts. Each output is judged alone, so that a large one cannot hide a small one, and then all."""
+    faults: list[Fault] = []
+    doubts: list[Fault] = []
 
-    def judged(name: str | None, part: _Norms, factor: float, noise: float) -> list[Fault]:
+    def judge(name: str | None, part: _Norms, factor: float, noise: float, sure_growth: float = _SURE_GROWTH) -> None:
         (was, now), subject = part.errors, name or "the outputs"
         if has_reference and now > factor * was + noise:
-            return [Fault("error", f"the error of {subject} grew from {was:.2e} to {now:.2e}", name, now - was)]
+            fault = Fault("error", f"the error of {subject} grew from {was:.2e} to {now:.2e}", name, now - was)
+            (doubts if part.may_be_chance(sure_growth) else faults).append(fault)
         if not has_reference and now > _SHARE_WITHOUT_REFERENCE * tolerance + noise:
-            return [Fault("error", f"{subject} changed by {now:.1%}", name, now)]
-        return []
+            faults.append(Fault("error", f"{subject} changed by {now:.1%}", name, now))
 
-    faults = []
+    floats = sum(not is_integer(type_.dtype) for type_ in program.outputs)
     for name, type_, part in zip(program.output_names, program.outputs, norms):
         if is_integer(type_.dtype):
-            faults += judged(name, part, 1 + tolerance, 0.0)
-        elif len(norms) == 1:
-            faults += judged(name, part, 1 + tolerance, _F32_NOISE)
+            judge(name, part, 1 + tolerance, 0.0, _SURE_INTEGER_GROWTH)
+        elif floats == 1:
+            judge(name, part, 1 + tolerance, _F32_NOISE)
         else:  # among many outputs, the error of one or another will grow somewhat by chance
-            faults += judged(name, part, 2 * (1 + tolerance), _ONE_ROUNDING)
-    return faults or judged(None, _together(norms), 1 + tolerance, _F32_NOISE)
+            judge(name, part, 2 * (1 + tolerance), _ONE_ROUNDING)
+    if floats > 1 and not faults:
+        judge(None, _together(program, norms), 1 + tolerance, _F32_NOISE)
+    return faults, doubts

@@ -10,7 +10,7 @@ import numpy as np
 
 from castopt.comparison.backends import BackendError
 from castopt.comparison.indices import index_limit
-from castopt.comparison.inputs import seeded_inputs
+from castopt.comparison.inputs import jittered, seeded_inputs
 from castopt.comparison.measures import as_numbers
 from castopt.comparison.program import Array, Program, functions_of, is_integer
 from castopt.comparison.runner import Execution
@@ -18,7 +18,8 @@ from castopt.syntax.parser import ParsedModule
 
 _LARGER_INTEGERS = 1000  # enough to wrap in 8 bits
 _FEW_ELEMENTS = 64  # with fewer, one draw of inputs says little
-_DRAWS = 8
+_DRAWS, _MOST_DRAWS = 8, 64
+ENOUGH_ELEMENTS = 1024  # to tell an error that grew by a tenth from chance
 _MOST_BYTES = 1 << 28  # of all draws
 
 
@@ -45,12 +46,17 @@ class Sample(NamedTuple):
     draws: list[list[Array]]
     recipe: Recipe | None = None  # None for the user's own
 
-    def with_more_draws(self) -> Sample:
-        """Itself, if there are no more to be had."""
-        count = min(_DRAWS, _MOST_BYTES // max(sum(array.nbytes for array in self.draws[0]), 1))
-        if self.recipe is None or count <= len(self.draws) or not self.draws[0]:
+    def with_more_draws(self, elements: int = ENOUGH_ELEMENTS) -> Sample:
+        """Enough for an output with so many elements in each draw. Itself, if there are no more to be had."""
+        first = self.draws[0]
+        affordable = _MOST_BYTES // max(sum(array.nbytes for array in first), 1)
+        count = min(max(ENOUGH_ELEMENTS // max(elements, 1), _DRAWS), _MOST_DRAWS, affordable)
+        if count <= len(self.draws) or not first:
             return self
-        return self.recipe._replace(draws=count).sample()
+        if self.recipe:
+            return self.recipe._replace(draws=count).sample()
+        nearby = [jittered(first, seed) for seed in range(1, count)]
+        return Sample(f"{self.origin} and {len(nearby)} draws near them", [first, *nearby])
 
 
 def seeded_samples(

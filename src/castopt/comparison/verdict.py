@@ -13,10 +13,10 @@ from castopt.comparison.baseline import Baseline, Progress, silent
 from castopt.comparison.blame import find_blame, recurs
 from castopt.comparison.facts import Comparison, Cost
 from castopt.comparison.measures import Measures, as_numbers
-from castopt.comparison.program import Array, Program
+from castopt.comparison.program import Array, Program, is_integer
 from castopt.comparison.reference import SIXTEEN_BIT_FLOATS
 from castopt.comparison.runner import Execution
-from castopt.comparison.samples import Sample
+from castopt.comparison.samples import ENOUGH_ELEMENTS, Sample
 from castopt.diagnostics import CompareError
 from castopt.pipeline import Run, all_rules
 from castopt.semantics.formats import FLOATS
@@ -44,7 +44,8 @@ def compare_run(baseline: Baseline, run: Run, tolerance: float, progress: Progre
         faults = baseline.judge(_program_of(other, baseline), sample, reference, allowed)[0].faults
         return recurs(measures.faults, faults)
 
-    warnings = [*baseline.refusals, *_limits(baseline.execution(sample), reference, measures, allowed is None)]
+    warnings = [*baseline.refusals, *_limits(after, reference, measures, allowed is None)]
+    warnings += [f"{doubt.message}, but in so few elements that it may be chance" for doubt in measures.doubts]
     progress("timing")
     cost_before, cost_after = _costs(baseline, program, sample, after, baseline.is_strict(allowed))
     return Comparison(
@@ -64,8 +65,9 @@ def compare_run(baseline: Baseline, run: Run, tolerance: float, progress: Progre
 
 
 def _telling_trial(baseline: Baseline, program: Program, tolerance: float | None, progress: Progress) -> _Trial:
-    """The first that shows a fault, or else the first."""
+    """The first that shows a fault, or else a doubt, or else the first."""
     narrow = _floats_to_widen(baseline.program, program)
+    has_roundings = any(map(baseline.program.element_count, narrow))
 
     def tried(sample: Sample) -> _Trial:
         progress("running the input in f32")
@@ -76,23 +78,34 @@ def _telling_trial(baseline: Baseline, program: Program, tolerance: float | None
     trials = []
     for sample in baseline.samples:
         trial = tried(sample)
-        if _may_be_chance(trial.measures) and (larger := sample.with_more_draws()) is not sample:
+        elements = _elements_in_doubt(baseline.program, trial) if has_roundings else None
+        if elements and (larger := sample.with_more_draws(elements)) is not sample:
             with suppress(BackendError):
                 trial = tried(larger)
         if trial.measures.faults:
             return trial
         trials.append(trial)
-    return trials[0]
+    return next((trial for trial in trials if trial.measures.doubts), trials[0])
 
 
-def _may_be_chance(measures: Measures) -> bool:
-    """Whether the only fault is an error that has not even doubled."""
-    errors = {output.name: output.error_before for output in measures.outputs}
-    return bool(measures.faults) and all(
-        fault.kind == "error"
-        and fault.growth < ((errors[fault.output] if fault.output else measures.error_before) or 0)
-        for fault in measures.faults
-    )
+def _elements_in_doubt(program: Program, trial: _Trial) -> int | None:
+    """If more draws might change the verdict, the size in one draw of the smallest output whose error grew."""
+    measures, sizes = trial.measures, []
+    for fault in (*measures.faults, *measures.doubts):
+        if fault.kind != "error" or trial.reference is None:
+            return None
+        if fault.output:
+            index = program.output_names.index(fault.output)
+            elements, error = measures.outputs[index].elements, measures.outputs[index].error_before
+            is_erratic = is_integer(program.outputs[index].dtype) or bool(error and elements < ENOUGH_ELEMENTS)
+        else:
+            elements, error = min(output.elements for output in measures.outputs), measures.error_before
+            is_erratic = bool(error and elements < ENOUGH_ELEMENTS)
+        has_doubled = fault.growth >= (error or 0)
+        if has_doubled and not is_erratic:
+            return None
+        sizes.append(max(elements // len(trial.sample.draws), 1))
+    return min(sizes, default=None)
 
 
 def _program_of(run: Run, baseline: Baseline) -> Program:
@@ -136,13 +149,17 @@ def _dearer(before: Cost, after: Cost) -> list[str]:
     ]
 
 
-def _limits(before: Execution, reference: Sequence[Array] | None, measures: Measures, is_exact: bool) -> list[str]:
+def _limits(
+    after: Execution | None, reference: Sequence[Array] | None, measures: Measures, is_exact: bool
+) -> list[str]:
     """Warnings of what the comparison cannot show. Raises `CompareError` if that is everything."""
-    values = np.concatenate([as_numbers(array) for array in before.joined()])
-    nans, warnings = int(np.isnan(values).sum()), []
-    if nans == values.size and not measures.faults:
-        raise CompareError("on these inputs, the input itself computes no number to compare; give others with --input")
-    if nans:
+    if after is None or not measures.outputs:
+        return []
+    values, warnings = np.concatenate([as_numbers(array) for array in after.joined()]), []
+    if not np.isfinite(values).any() and not measures.faults:
+        advice = "give others with --input"
+        raise CompareError(f"on these inputs, the input itself computes no finite number to compare; {advice}")
+    if nans := int(np.isnan(values).sum()) - sum(output.new_nans for output in measures.outputs):
         warnings.append(f"the input itself computes NaN in {nans:,} of {values.size:,} elements, which show nothing")
     if reference is None and not is_exact:
         warnings.append("the program does not run in f32, so the change in its outputs is judged, not their error")
