@@ -102,3 +102,25 @@ def test_two_roundings_that_happen_to_cancel_are_no_reason_to_keep_one():
     }"""
     found = castopt.compare(text, "remove-redundant-casts", inputs=[np.float32(1.0004), np.float32(1.0006)])
     assert (found.ok, found.rewrites, found.inputs) == (True, 1, "given inputs and 63 draws near them")
+
+
+@needs_runner
+@pytest.mark.parametrize(
+    "text",
+    ["llvm.func @f(%x: f32) -> f32 { llvm.return %x : f32 }", "func.func @f(%x: memref<2x2xf32, 1>) { return }"],
+)
+def test_an_llvm_function_and_a_buffer_in_another_space_are_run(text):
+    assert castopt.compare(text).ok
+
+
+@needs_runner
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("func.func @read(%x: f32) -> f32 { return %x : f32 }", "^castopt cannot call @read on mlir-runner: redef"),
+        ("func.func @f(%x: memref<2xf32>) { loom.weave\n return }", "^the input itself .*: <string>:1:35: error"),
+    ],
+)
+def test_the_input_is_blamed_only_for_its_own_faults(text, message):
+    with pytest.raises(castopt.CompareError, match=message):
+        castopt.compare(text)

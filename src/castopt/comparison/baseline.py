@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from castopt.comparison.backends import BackendError
+from castopt.comparison.backends import BackendError, CallingError
 from castopt.comparison.backends.choice import Backend, backend_named, backends_for
 from castopt.comparison.facts import Fault, Request
 from castopt.comparison.input_files import given_inputs
@@ -15,7 +15,7 @@ from castopt.comparison.program import Array, Program, read_program
 from castopt.comparison.reference import in_f32
 from castopt.comparison.runner import Execution, Runner
 from castopt.comparison.samples import Sample, seeded_samples
-from castopt.diagnostics import CompareError, InputError
+from castopt.diagnostics import CompareError, InputError, printable
 from castopt.dialects import Dialects
 from castopt.syntax.parser import ParsedModule
 
@@ -71,8 +71,14 @@ class Baseline:
         try:
             after = self.runner.run(program, sample.draws, strict=strict)
         except BackendError as error:
-            return Measures([], None, None, [Fault("fails", f"the new program does not run: {error}")]), None
+            fault = Fault("fails", f"the new program does not run: {_placed(error, '<new program>')}")
+            return Measures([], None, None, [fault]), None
         return measure(self.program, before.joined(), after.joined(), reference, tolerance), after
+
+
+def _placed(error: BackendError, name: str) -> str:
+    """Back ends are given the text, and do not know the name of its file."""
+    return re.sub(r"(?<!\S)(?:<stdin>|-)(?=:\d+:\d+)", lambda _: printable(name), str(error))
 
 
 def silent(_: str) -> None:
@@ -98,8 +104,13 @@ def open_baseline(
                     [given] if given else seeded_samples(program, module, request.seed, baseline.execution)
                 )
                 baseline.execution(baseline.samples[0])
+            except CallingError as error:
+                refusals.append(f"castopt cannot call @{program.entry} on {backend.name}: {error}")
+                continue
             except BackendError as error:
-                refusals.append(f"the input itself does not run on {backend.name}: {error}")
+                refusals.append(
+                    f"the input itself does not run on {backend.name}: {_placed(error, module.source.name)}"
+                )
                 continue
             baseline.refusals = refusals
             yield baseline

@@ -40,11 +40,13 @@ class ArrayType(NamedTuple):
     dtype: np.dtype[Any]
     strides: Shape | None = None  # of a buffer
     offset: int | None = 0
+    space: str = ""
 
 
 class Program(NamedTuple):
     text: str
     entry: str
+    entry_dialect: str
     entry_end: int  # in the text
     arguments: list[ArrayType]
     results: list[ArrayType]
@@ -84,6 +86,7 @@ def read_program(text: str, entry: str | None = None, dialects: Dialects | None 
     return Program(
         module.blobs.expand(module.source.text),
         name,
+        function.name.partition(".")[0],
         len(module.blobs.expand(module.source.text[: function.spans[-1][1]])),
         [_array_type(type_, f"argument {index} of @{name}") for index, type_ in enumerate(arguments)],
         [_array_type(type_, f"result {index} of @{name}") for index, type_ in enumerate(function.form.return_types)],
@@ -119,7 +122,8 @@ def find_entry(module: ParsedModule, wanted: str | None) -> tuple[str, Operation
     public = [name for name, op in functions.items() if not _NOT_PUBLIC.search(op.form.template)]
     candidates = ["main"] if "main" in functions else public
     if not candidates:
-        raise CompareError("there is no public function to run")
+        advice = f"; name a private one with --entry: {', '.join(functions)}" if functions else ""
+        raise CompareError(printable(f"there is no public function to run{advice}"))
     if len(candidates) > 1:
         raise CompareError(printable(f"name the function to run with --entry: {', '.join(candidates)}"))
     return candidates[0], functions[candidates[0]]
@@ -137,7 +141,7 @@ def _array_type(type_: Type | None, place: str) -> ArrayType:
     if not isinstance(type_, Shaped):
         return ArrayType(type_.text, "scalar", (), element, dtype)
     strides, offset = type_.container.layout or (None, 0)
-    return ArrayType(type_.text, type_.kind, type_.shape, element, dtype, strides, offset)
+    return ArrayType(type_.text, type_.kind, type_.shape, element, dtype, strides, offset, type_.container.space_text)
 
 
 def dtype_of(element: str) -> np.dtype[Any] | None:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from multiprocessing.connection import Connection
 
-from castopt.comparison.backends import BackendError, Executable, gist
+from castopt.comparison.backends import BackendError, CallingError, Executable, gist
 from castopt.comparison.program import Array, Program
 
 _KEPT_EXECUTABLES = 4
@@ -64,6 +64,8 @@ def serve(backend: str, connection: Connection) -> None:
         method, *arguments = connection.recv()
         try:
             answer = getattr(worker, method)(*arguments)
+        except CallingError as error:
+            answer = error
         except Exception as error:  # each back end has exceptions of its own
             answer = BackendError(gist(str(error)) or repr(error))
         connection.send(answer)

@@ -18,6 +18,10 @@ class BackendError(CastoptError):
     """A program that does not compile or run, in the back end's words."""
 
 
+class CallingError(BackendError):
+    """A function that may well run, but that castopt cannot call on this back end."""
+
+
 class Call(NamedTuple):
     outputs: list[Array]
     seconds: float  # of CPU time, without copying inputs and outputs

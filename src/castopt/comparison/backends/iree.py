@@ -10,7 +10,7 @@ import numpy as np
 from iree import runtime
 from iree.compiler import tools
 
-from castopt.comparison.backends import BackendError, Call
+from castopt.comparison.backends import Call, CallingError
 from castopt.comparison.program import Array, ArrayType, Program, encoded, is_integer
 
 _FLAGS = (
@@ -36,7 +36,7 @@ _ELEMENT_TYPES = {
 def compile_program(program: Program, inputs: Sequence[Array], strict: bool) -> IreeExecutable:
     for type_ in (*program.arguments, *program.results):
         if type_.dtype.name not in _ELEMENT_TYPES:
-            raise BackendError(f"IREE's runtime cannot be given, or give back, {type_.text}")
+            raise CallingError(f"IREE's runtime cannot be given, or give back, {type_.text}")
     return IreeExecutable(program, tools.compile_str(encoded(program.text), extra_args=_FLAGS))
 
 
@@ -53,7 +53,7 @@ class IreeExecutable:
         )
         self._function = self._modules[1].lookup_function(program.entry)
         if self._function is None:
-            raise BackendError(f"IREE runs only public functions, and @{program.entry} is not one")
+            raise CallingError(f"IREE runs only public functions, and @{program.entry} is not one")
 
     def call_each(self, input_sets: Sequence[Sequence[Array]]) -> list[Call]:
         context = runtime.VmContext(self._instance, list(self._modules))

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from castopt.comparison.backends import BackendError
+from castopt.comparison.backends import CallingError
 from castopt.comparison.program import Array, ArrayType, Program
 from castopt.ir.types import Shape, dimensions_text
 
@@ -30,7 +30,7 @@ def driver(program: Program, inputs: Sequence[Array], input_file: int, output_fi
     arguments = [body.argument(type_, array) for type_, array in zip(program.arguments, inputs)]
     results = [f"%result{index}" for index in range(len(program.results))]
     takes, gives = (", ".join(type_.text for type_ in types) for types in (program.arguments, program.results))
-    call = f'func.call @"{program.entry}"({", ".join(arguments)}) : ({takes}) -> ({gives})'
+    call = f'{program.entry_dialect}.call @"{program.entry}"({", ".join(arguments)}) : ({takes}) -> ({gives})'
     started = body.define("llvm.call @clock() : () -> i64")
     body.lines.append(f"{', '.join(results)} = {call}" if results else call)
     ended = body.define("llvm.call @clock() : () -> i64")
@@ -55,7 +55,7 @@ def laid_out(type_: ArrayType, array: Array) -> Array:
     """The memory behind an argument, with the offset and the gaps that its type asks for."""
     strides, offset = _strides(type_, array.shape), type_.offset or 0
     if min([offset, *strides]) < 0:
-        raise BackendError(f"an argument cannot have a negative stride or offset, as {type_.text} has")
+        raise CallingError(f"an argument cannot have a negative stride or offset, as {type_.text} has")
     last = sum(max(size - 1, 0) * stride for size, stride in zip(array.shape, strides))
     memory = np.zeros(offset + last + 1, array.dtype)
     in_bytes = [stride * array.itemsize for stride in strides]
@@ -63,8 +63,8 @@ def laid_out(type_: ArrayType, array: Array) -> Array:
     return memory
 
 
-def _memref(shape: Shape, element: str, layout: str = "") -> str:
-    return f"memref<{dimensions_text(shape)}{element}{f', {layout}' if layout else ''}>"
+def _memref(shape: Shape, element: str, *details: str) -> str:
+    return f"memref<{dimensions_text(shape)}{', '.join(filter(None, (element, *details)))}>"
 
 
 class _Body:
@@ -95,12 +95,12 @@ class _Body:
 
     def argument(self, type_: ArrayType, array: Array) -> str:
         memory, shape = laid_out(type_, array), array.shape
-        flat_type = _memref(memory.shape, type_.element)
+        flat_type = _memref(memory.shape, type_.element, type_.space)
         flat = self.define(f"memref.alloc() {{alignment = 64}} : {flat_type}")
         self._transfer("read", flat, flat_type, self._index(memory.nbytes))
         strides, offset = _strides(type_, shape), type_.offset or 0
         layout = f"strided<{strides}, offset: {offset}>" if type_.kind == "memref" else ""
-        view_type = _memref(shape, type_.element, layout)
+        view_type = _memref(shape, type_.element, layout, type_.space)
         where = f"offset: [{offset}], sizes: {list(shape)}, strides: {strides}"
         view = self.define(f"memref.reinterpret_cast {flat} to {where} : {flat_type} to {view_type}")
         if type_.kind == "memref":
@@ -126,7 +126,7 @@ class _Body:
 
     def write_output(self, value: str, type_: ArrayType) -> None:
         if type_.shape is None:
-            raise BackendError(f"an output must have a rank, and {type_.text} has none")
+            raise CallingError(f"an output must have a rank, and {type_.text} has none")
         sizes = [
             self._index(size) if size is not None else self._size(value, type_, dimension)
             for dimension, size in enumerate(type_.shape)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from castopt.comparison.backends import BackendError, Call, run_tool
+from castopt.comparison.backends import BackendError, Call, CallingError, gist, run_tool
 from castopt.comparison.backends.choice import mlir_tools
 from castopt.comparison.backends.mlir_driver import DRIVER, driver, laid_out
 from castopt.comparison.program import Array, Program, encoded
@@ -49,6 +49,11 @@ def compile_program(program: Program, inputs: Sequence[Array], strict: bool) -> 
     return RunnerExecutable(program, inputs)
 
 
+def _lowered(opt: str, text: str) -> bytes:
+    pipeline = f"--pass-pipeline=builtin.module({','.join(_LOWERING)})"
+    return run_tool([opt, pipeline], encoded(_FAST_MATH_OF_A_CAST.sub(r"\1", text)))
+
+
 class RunnerExecutable:
     """Each row of calls is a process, which reads the inputs from one file and writes the outputs to another."""
 
@@ -59,8 +64,11 @@ class RunnerExecutable:
         self._inputs, self._outputs = (tempfile.TemporaryFile(buffering=0) for _ in range(2))  # noqa: SIM115
         opt, runner = mlir_tools() or ("mlir-opt", "mlir-runner")
         text = program.with_function(driver(program, inputs, self._inputs.fileno(), self._outputs.fileno()))
-        text = _FAST_MATH_OF_A_CAST.sub(r"\1", text)
-        self._lowered = run_tool([opt, f"--pass-pipeline=builtin.module({','.join(_LOWERING)})"], encoded(text))
+        try:
+            self._lowered = _lowered(opt, text)
+        except BackendError as error:
+            _lowered(opt, program.text)  # raises if the fault is the program's own
+            raise CallingError(gist(str(error)).partition("\n")[0].partition("error: ")[2] or str(error)) from None
         folder = Path(runner).resolve().parents[1] / "lib"
         libraries = [str(path) for name in _LIBRARIES for path in sorted(folder.glob(f"libmlir_{name}.*"))[:1]]
         self._command = [runner, "-O1", "-e", DRIVER, "--entry-point-result=void"]
