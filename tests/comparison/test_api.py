@@ -124,3 +124,18 @@ def test_an_llvm_function_and_a_buffer_in_another_space_are_run(text):
 def test_the_input_is_blamed_only_for_its_own_faults(text, message):
     with pytest.raises(castopt.CompareError, match=message):
         castopt.compare(text)
+
+
+@needs_runner
+def test_a_double_that_is_no_longer_rounded_is_judged_against_doubles():
+    text = """
+    func.func @f(%x: f64) -> f64 {
+      %single = arith.truncf %x : f64 to f32
+      %double = arith.extf %single : f32 to f64
+      %one = arith.constant 1.0 : f32
+      %wide_one = arith.extf %one : f32 to f64
+      %rest = arith.subf %double, %wide_one : f64
+      return %rest : f64
+    }"""
+    found = castopt.compare(text, "remove-redundant-casts", inputs=[1.00001])
+    assert (found.ok, found.error_before > 1e-4, found.error_after) == (True, True, 0)

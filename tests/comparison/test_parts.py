@@ -13,7 +13,7 @@ from castopt.comparison.input_files import given_inputs
 from castopt.comparison.inputs import seeded_inputs
 from castopt.comparison.measures import measure
 from castopt.comparison.program import functions_of, parse_text, read_program
-from castopt.comparison.reference import in_f32
+from castopt.comparison.reference import Widening, widened
 from castopt.comparison.runner import Runner
 from castopt.dialects import Dialects
 from tests.support import mlir
@@ -126,7 +126,7 @@ func.func @f16(%x_f16: f32) -> (f64, !halves, tensor<2xf16>) attributes {note = 
 
 @pytest.mark.needs("mlir-opt-22")
 def test_the_reference_is_valid_and_its_constants_keep_their_values():
-    wide = mlir.verify(in_f32(NARROW))
+    wide = mlir.verify(widened(NARROW, Widening()))
     assert wide.count("f16") == 2  # the function's name, and the string
     for constant in ("0.0999755859 : f32", "[0xFF800000, 1.000000e+00]", "[1.000000e+00, -2.000000e+00]"):
         assert constant in wide

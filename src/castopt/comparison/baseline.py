@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from castopt.comparison.backends import BackendError, CallingError
@@ -12,7 +12,7 @@ from castopt.comparison.facts import Fault, Request
 from castopt.comparison.input_files import given_inputs
 from castopt.comparison.measures import Measures, measure
 from castopt.comparison.program import Array, Program, read_program
-from castopt.comparison.reference import in_f32
+from castopt.comparison.reference import Widening, widened
 from castopt.comparison.runner import Execution, Runner
 from castopt.comparison.samples import Sample, seeded_samples
 from castopt.diagnostics import CompareError, InputError, printable
@@ -46,10 +46,10 @@ class Baseline:
             self._known[key] = self.runner.run(self.program, sample.draws, strict=strict)
         return self._known[key]
 
-    def reference(self, sample: Sample, narrow: Collection[str]) -> list[Array] | None:
-        """The outputs with these floats in f32, or None if that program is not valid."""
+    def reference(self, sample: Sample, widening: Widening) -> list[Array] | None:
+        """The outputs with these floats widened, or None if that program is not valid."""
         before = self.execution(sample).joined()
-        text = in_f32(self.program.text, narrow)
+        text = widened(self.program.text, widening)
         if text == self.program.text:
             return before
         if not _COUNTS_BYTES.search(text):

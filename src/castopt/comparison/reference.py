@@ -1,9 +1,10 @@
-"""The same program with its narrow floats in f32, which errors are measured against."""
+"""The same program with its narrow floats made wide, which errors are measured against."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,7 @@ _LITERAL = re.compile(
     rf"\s*:\s*(?P<type>{_TYPE})|{_STRING_OR_COMMENT}"
 )
 _GLOBAL = re.compile(r"(?P<type>memref<[^=\n]*>|![\w.]+)\s*=\s*(?P<kind>dense|dense_resource)<(?P<elements>[^<>]*)>")
-# These ops must change the width, so where both sides become f32 a bitcast stands in for them.
+# These ops must change the width, so where both sides become wide a bitcast stands in for them.
 _FLOAT_CAST = re.compile(
     r'(?P<quote>"?)\b(?P<dialect>arith|llvm)\.(?:extf|truncf|fpext|fptrunc)\b"?\s*\(?\s*(?P<operand>%[\w$.#-]+)'
     rf"(?:\{{[^{{}}]*\}}|[^:{{}}])*:\s*\(?\s*(?P<source>{_TYPE})\s*\)?\s*(?:to|->)\s*(?P<result>{_TYPE})"
@@ -29,14 +30,20 @@ _TYPE_ALIAS = re.compile(rf"^\s*(![\w.]+)\s*=\s*({_TYPE})", re.MULTILINE)
 _RESOURCE = re.compile(r'(?P<head>(?<![\w$.-])"?(?P<name>[\w$.-]+)"?\s*:\s*"0x)(?P<digits>[0-9A-Fa-f]*)')
 
 
-def in_f32(text: str, narrow: Collection[str] = SIXTEEN_BIT_FLOATS) -> str:
+class Widening(NamedTuple):
+    narrow: Collection[str] = SIXTEEN_BIT_FLOATS
+    wide: str = "f32"
+
+
+def widened(text: str, widening: Widening) -> str:
     """Constants keep their values. A program that looks at the bits of a narrow float is no longer valid."""
-    return _Widening(text, narrow).text()
+    return _Widener(text, widening).text()
 
 
-class _Widening:
-    def __init__(self, text: str, narrow: Collection[str]) -> None:
-        self._text, self._narrow = text, narrow
+class _Widener:
+    def __init__(self, text: str, widening: Widening) -> None:
+        self._text, (self._narrow, self._wide) = text, widening
+        self._dtype = np.dtype(dtype_of(self._wide))
         self._aliases: dict[str, str] = dict(_TYPE_ALIAS.findall(text))
         self._resources: dict[str, str] = {}  # the element type of each narrow one
 
@@ -46,7 +53,7 @@ class _Widening:
         names = "|".join(self._narrow)
         # A narrow type stands alone or after a size, as in `4xf16`, and never inside a name, as in `%x_f16`.
         types = rf"(?P<kept>{_STRING_OR_COMMENT}|[%@^#!][\w$.-]+)|(?:\b|(?<=[\d?*\]]x))(?:{names})\b"
-        code = re.sub(types, lambda found: found["kept"] or "f32", code)
+        code = re.sub(types, lambda found: found["kept"] or self._wide, code)
         return code + opening + _RESOURCE.sub(self._resource, metadata)
 
     def _element(self, type_: str) -> str:
@@ -56,7 +63,7 @@ class _Widening:
 
     def _cast(self, found: re.Match[str]) -> str:
         source, result = found["source"], found["result"]
-        if any(self._element(type_) not in (*self._narrow, "f32") for type_ in (source, result)):
+        if any(self._element(type_) not in (*self._narrow, self._wide) for type_ in (source, result)):
             return found[0]
         return f"{found['dialect']}.bitcast {found['operand']} : {source} to {result}"
 
@@ -64,7 +71,7 @@ class _Widening:
         if not found["type"] or (element := self._element(found["type"])) not in self._narrow:
             return found[0]
         if found["number"]:
-            return f"{_wide_number(found['number'], element)} : {found['type']}"
+            return f"{_wide_number(found['number'], element, self._dtype)} : {found['type']}"
         return f"{self._elements(found, element)} : {found['type']}"
 
     def _global(self, found: re.Match[str]) -> str:
@@ -76,20 +83,22 @@ class _Widening:
         if found["kind"] == "dense_resource":
             self._resources[elements.strip('"')] = element
         elif elements.startswith('"0x'):
-            elements = f'"0x{_wide_digits(elements[3:-1], element)}"'
+            elements = f'"0x{_wide_digits(elements[3:-1], element, self._dtype)}"'
         else:
-            elements = re.sub(_NUMBER, lambda number: _wide_number(number[0], element), elements)
+            elements = re.sub(_NUMBER, lambda number: _wide_number(number[0], element, self._dtype), elements)
         return f"{found['kind']}<{elements}>"
 
     def _resource(self, found: re.Match[str]) -> str:
         if found["name"] not in self._resources:
             return found[0]
-        alignment = max(int.from_bytes(bytes.fromhex(found["digits"][:_ALIGNMENT_DIGITS]), "little"), 4)
-        digits = _wide_digits(found["digits"][_ALIGNMENT_DIGITS:], self._resources[found["name"]])
+        alignment = max(
+            int.from_bytes(bytes.fromhex(found["digits"][:_ALIGNMENT_DIGITS]), "little"), self._dtype.itemsize
+        )
+        digits = _wide_digits(found["digits"][_ALIGNMENT_DIGITS:], self._resources[found["name"]], self._dtype)
         return found["head"] + alignment.to_bytes(4, "little").hex() + digits
 
 
-def _wide_number(number: str, element: str) -> str:
+def _wide_number(number: str, element: str, wide: np.dtype[np.generic]) -> str:
     dtype = np.dtype(dtype_of(element))
     value: Array
     if number.startswith("0x"):
@@ -97,8 +106,8 @@ def _wide_number(number: str, element: str) -> str:
     else:
         with np.errstate(over="ignore"):
             value = np.array(float(number)).astype(dtype)
-    return f"0x{int(value.astype(np.float32).view(np.uint32)):08X}"
+    return f"0x{int(value.astype(wide).view(f'u{wide.itemsize}')):X}"
 
 
-def _wide_digits(digits: str, element: str) -> str:
-    return np.frombuffer(bytes.fromhex(digits), dtype_of(element)).astype(np.float32).tobytes().hex()
+def _wide_digits(digits: str, element: str, wide: np.dtype[np.generic]) -> str:
+    return np.frombuffer(bytes.fromhex(digits), dtype_of(element)).astype(wide).tobytes().hex()

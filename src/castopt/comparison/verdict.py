@@ -14,12 +14,12 @@ from castopt.comparison.blame import find_blame, recurs
 from castopt.comparison.facts import Comparison, Cost
 from castopt.comparison.measures import Measures, as_numbers
 from castopt.comparison.program import Array, Program, is_integer
-from castopt.comparison.reference import SIXTEEN_BIT_FLOATS
+from castopt.comparison.reference import SIXTEEN_BIT_FLOATS, Widening
 from castopt.comparison.runner import Execution
 from castopt.comparison.samples import ENOUGH_ELEMENTS, Sample
 from castopt.diagnostics import CompareError
 from castopt.pipeline import Run, all_rules
-from castopt.semantics.formats import FLOATS
+from castopt.semantics.formats import FLOATS, format_of
 from castopt.syntax.printer import print_module
 
 _INEXACT_PASS = "remove-redundant-casts"
@@ -38,13 +38,14 @@ class _Trial(NamedTuple):
 def compare_run(baseline: Baseline, run: Run, tolerance: float, progress: Progress = silent) -> Comparison:
     """`run` has taken the module of the baseline through the passes."""
     program, allowed = _program_of(run, baseline), None if _promises_every_bit(run) else tolerance
-    sample, reference, measures, after = _telling_trial(baseline, program, allowed, progress)
+    widening = _widening(run, baseline.program, program)
+    sample, reference, measures, after = _telling_trial(baseline, program, widening, allowed, progress)
 
     def has_fault(other: Run) -> bool:
         faults = baseline.judge(_program_of(other, baseline), sample, reference, allowed)[0].faults
         return recurs(measures.faults, faults)
 
-    warnings = [*baseline.refusals, *_limits(after, reference, measures, allowed is None)]
+    warnings = [*baseline.refusals, *_limits(after, reference, measures, None if allowed is None else widening.wide)]
     warnings += [f"{doubt.message}, but in so few elements that it may be chance" for doubt in measures.doubts]
     progress("timing")
     cost_before, cost_after = _costs(baseline, program, sample, after, baseline.is_strict(allowed))
@@ -64,14 +65,15 @@ def compare_run(baseline: Baseline, run: Run, tolerance: float, progress: Progre
     )
 
 
-def _telling_trial(baseline: Baseline, program: Program, tolerance: float | None, progress: Progress) -> _Trial:
+def _telling_trial(
+    baseline: Baseline, program: Program, widening: Widening, tolerance: float | None, progress: Progress
+) -> _Trial:
     """The first that shows a fault, or else a doubt, or else the first."""
-    narrow = _floats_to_widen(baseline.program, program)
-    has_roundings = any(map(baseline.program.element_count, narrow))
+    has_roundings = any(map(baseline.program.element_count, widening.narrow))
 
     def tried(sample: Sample) -> _Trial:
-        progress("running the input in f32")
-        reference = baseline.reference(sample, narrow)
+        progress(f"running the input in {widening.wide}")
+        reference = baseline.reference(sample, widening)
         progress("running the new program")
         return _Trial(sample, reference, *baseline.judge(program, sample, reference, tolerance))
 
@@ -120,10 +122,14 @@ def _promises_every_bit(run: Run) -> bool:
     return is_exact and all(step.pass_.name != _INEXACT_PASS for step in run.steps)
 
 
-def _floats_to_widen(old: Program, new: Program) -> list[str]:
+def _widening(run: Run, old: Program, new: Program) -> Widening:
     """Narrower floats are quantisation, and part of the model, unless the passes were asked to drop them."""
     narrower = (name for name, number in FLOATS.items() if number.width < 16)
-    return [*SIXTEEN_BIT_FLOATS, *(name for name in narrower if old.element_count(name) > new.element_count(name))]
+    narrow = [*SIXTEEN_BIT_FLOATS, *(name for name in narrower if old.element_count(name) > new.element_count(name))]
+    # Where a double is no longer rounded, f32 would take the old value for the right one.
+    dropped = (value.type for op, rule in run.history.removed.items() if not rule.is_exact for value in op.results)
+    has_doubles = any(format_of(type_) == FLOATS["f64"] for type_ in dropped)
+    return Widening([*narrow, "f32"], "f64") if has_doubles else Widening(narrow)
 
 
 def _costs(
@@ -150,9 +156,12 @@ def _dearer(before: Cost, after: Cost) -> list[str]:
 
 
 def _limits(
-    after: Execution | None, reference: Sequence[Array] | None, measures: Measures, is_exact: bool
+    after: Execution | None, reference: Sequence[Array] | None, measures: Measures, wide: str | None
 ) -> list[str]:
-    """Warnings of what the comparison cannot show. Raises `CompareError` if that is everything."""
+    """Warnings of what the comparison cannot show. Raises `CompareError` if that is everything.
+
+    `wide` is the type of the reference's floats, or None if bits are compared.
+    """
     if after is None or not measures.outputs:
         return []
     values, warnings = np.concatenate([as_numbers(array) for array in after.joined()]), []
@@ -161,8 +170,8 @@ def _limits(
         raise CompareError(f"on these inputs, the input itself computes no finite number to compare; {advice}")
     if nans := int(np.isnan(values).sum()) - sum(output.new_nans for output in measures.outputs):
         warnings.append(f"the input itself computes NaN in {nans:,} of {values.size:,} elements, which show nothing")
-    if reference is None and not is_exact:
-        warnings.append("the program does not run in f32, so the change in its outputs is judged, not their error")
-    if (measures.error_before or 0) > _FAR_FROM_REFERENCE and not is_exact:
-        warnings.append("the input itself is far from its f32 version on this back end, so its error shows little")
+    if reference is None and wide:
+        warnings.append(f"the program does not run in {wide}, so the change in its outputs is judged, not their error")
+    if (measures.error_before or 0) > _FAR_FROM_REFERENCE and wide:
+        warnings.append(f"the input itself is far from its {wide} version on this back end, so its error shows little")
     return warnings
