@@ -139,3 +139,11 @@ def test_a_double_that_is_no_longer_rounded_is_judged_against_doubles():
     }"""
     found = castopt.compare(text, "remove-redundant-casts", inputs=[1.00001])
     assert (found.ok, found.error_before > 1e-4, found.error_after) == (True, True, 0)
+
+
+@needs_runner
+def test_a_function_that_changed_and_did_not_run_is_named():
+    trip = command.ROUND_TRIP.replace
+    main = "func.func @main(%x: i8) -> i8 {\n %y = call @called(%x) : (i8) -> i8\n return %y : i8\n}\n"
+    found = castopt.compare(main + trip("@f", "@called") + trip("@f", "@apart") + command.FOLDED)
+    assert "changed, but not run by @main: @apart; see --entry" in found.warnings

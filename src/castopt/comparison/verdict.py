@@ -14,10 +14,11 @@ from castopt.comparison.blame import find_blame, recurs
 from castopt.comparison.facts import Comparison, Cost
 from castopt.comparison.measures import Measures, as_numbers
 from castopt.comparison.program import Array, Program, is_integer
+from castopt.comparison.reach import changed_but_not_run
 from castopt.comparison.reference import SIXTEEN_BIT_FLOATS, Widening
 from castopt.comparison.runner import Execution
 from castopt.comparison.samples import ENOUGH_ELEMENTS, Sample
-from castopt.diagnostics import CompareError
+from castopt.diagnostics import CompareError, printable
 from castopt.pipeline import Run, all_rules
 from castopt.semantics.formats import FLOATS, format_of
 from castopt.syntax.printer import print_module
@@ -47,6 +48,8 @@ def compare_run(baseline: Baseline, run: Run, tolerance: float, progress: Progre
 
     warnings = [*baseline.refusals, *_limits(after, reference, measures, None if allowed is None else widening.wide)]
     warnings += [f"{doubt.message}, but in so few elements that it may be chance" for doubt in measures.doubts]
+    if unseen := changed_but_not_run(run, program.entry):
+        warnings.append(printable(f"changed, but not run by @{program.entry}: @{', @'.join(unseen)}; see --entry"))
     progress("timing")
     cost_before, cost_after = _costs(baseline, program, sample, after, baseline.is_strict(allowed))
     return Comparison(
