@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from io import BytesIO
 from typing import TYPE_CHECKING
 
@@ -16,9 +16,7 @@ from castopt.syntax.parser import ParsedModule, parse_module
 from castopt.syntax.printer import print_module
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from castopt.comparison.facts import Comparison
+    from castopt.comparison.facts import Comparison, Inputs
 
 Path = str | os.PathLike[str]
 
@@ -76,7 +74,7 @@ def compare(
     *,
     backend: str | None = None,
     entry: str | None = None,
-    inputs: Sequence[ArrayLike | Path] | None = None,
+    inputs: Inputs | None = None,
     seed: int = 0,
     tolerance: float = 0.1,
     time_limit: float = 600.0,
@@ -91,12 +89,9 @@ def compare(
     from castopt.comparison.facts import Request
     from castopt.comparison.verdict import compare_run
 
-    request, disabled, dialects = (
-        Request(backend, entry, inputs, seed, tolerance, time_limit),
-        _names(disable),
-        _dialects(dialect_files),
-    )
+    request = Request(backend, entry, inputs, seed, tolerance, time_limit)
     request.check()
+    disabled, dialects = _names(disable), _dialects(dialect_files)
     steps_of([passes], disabled)  # a mistake shows before anything is compiled
     if isinstance(program, os.PathLike):
         with open(program, "rb") as file:
@@ -122,7 +117,7 @@ def _names(names: Iterable[str]) -> frozenset[str]:
 
 
 def _dialects(files: Iterable[Path]) -> Dialects:
-    return load_dialects([os.fspath(path) for path in files])
+    return load_dialects([os.fspath(path) for path in ([files] if isinstance(files, str | os.PathLike) else files)])
 
 
 def _parsed(text: str | bytes, name: str, dialects: Dialects) -> ParsedModule:

@@ -91,6 +91,13 @@ def test_inputs_come_from_files_in_order(tmp_path, arrays):
         assert [(array.dtype, array.tobytes()) for array in found] == [(a.dtype, a.tobytes()) for a in (HALVES, WHOLES)]
 
 
+def test_arrays_that_are_named_as_the_arguments_go_by_their_names(tmp_path):
+    program = read_program(identity("i64", "i64"))
+    np.savez(tmp_path / "named.npz", a1=1, a0=0)
+    for given in ([tmp_path / "named.npz"], str(tmp_path / "named.npz"), {"a1": 1, "a0": 0}, {"z": 0, "a0": 1}):
+        assert given_inputs(program, given) == [0, 1]
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from castopt.diagnostics import Diagnostic, Location, UsageError
@@ -12,6 +12,8 @@ from castopt.diagnostics import Diagnostic, Location, UsageError
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    Input = ArrayLike | Mapping[str, ArrayLike] | str | os.PathLike[str]  # arrays, or a file of them
+    Inputs = Input | Sequence[Input]
 
 TOLERANCE = 0.1
 TIME_LIMIT = 600.0
@@ -22,9 +24,7 @@ _LONGEST_TIME_LIMIT = 7 * 24 * 3600
 class Request(NamedTuple):
     backend: str | None = None  # None picks one
     entry: str | None = None
-    inputs: Sequence[ArrayLike | str | os.PathLike[str]] | None = (
-        None  # arrays, and files of them; None for seeded ones
-    )
+    inputs: Inputs | None = None  # None for seeded ones
     seed: int = 0
     tolerance: float = TOLERANCE
     time_limit: float = TIME_LIMIT

@@ -3,28 +3,44 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 from zipfile import BadZipFile
 from zlib import error as ZlibError
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from castopt.comparison.program import Array, ArrayType, Program
 from castopt.diagnostics import CompareError, printable
 
+if TYPE_CHECKING:
+    from castopt.comparison.facts import Input, Inputs
 
-def given_inputs(program: Program, given: Sequence[ArrayLike | os.PathLike[str]]) -> list[Array]:
-    """An array stands for one argument, as does a .npy file. A .npz file stands for several, in its own order."""
-    arrays = [named for item in given for named in _arrays(item)]
+
+class _Given(NamedTuple):
+    origin: str  # for messages
+    array: Array
+    name: str | None = None
+
+
+def given_inputs(program: Program, given: Inputs) -> list[Array]:
+    """An array stands for one argument, as does a .npy file. A .npz file or a mapping stands for several.
+
+    They are taken in order, unless their names are those of the arguments.
+    """
+    items: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
+    arrays = [found for item in items for found in _arrays(item)]
+    by_name = {found.name: found for found in arrays}
+    if len(by_name) == len(arrays) and by_name.keys() == set(program.argument_names):
+        arrays = [by_name[name] for name in program.argument_names]
     wanted = program.arguments
     if len(arrays) != len(wanted):
         counts = f"@{program.entry} takes {len(wanted)} argument{'' if len(wanted) == 1 else 's'}, not {len(arrays)}"
         if len(arrays) < len(wanted):
             raise CompareError(f"{counts}: nothing is given for argument {len(arrays)}, {wanted[len(arrays)].text}")
-        raise CompareError(f"{counts}: there is no argument {len(wanted)} for {arrays[len(wanted)][0]}")
+        raise CompareError(f"{counts}: there is no argument {len(wanted)} for {arrays[len(wanted)].origin}")
     inputs = []
-    for index, (type_, (origin, array)) in enumerate(zip(wanted, arrays)):
+    for index, (type_, (origin, array, _)) in enumerate(zip(wanted, arrays)):
         converted = _in_element_type(array, type_)
         if converted is None or not _has_shape(array, type_):
             found = f"{origin} holds {array.dtype.name} of shape {list(array.shape)}"
@@ -33,19 +49,25 @@ def given_inputs(program: Program, given: Sequence[ArrayLike | os.PathLike[str]]
     return inputs
 
 
-def _arrays(item: ArrayLike | os.PathLike[str]) -> Iterator[tuple[str, Array]]:
-    """Each array, and where it came from."""
-    if not isinstance(item, str | os.PathLike):
-        yield "the input", np.asarray(item)
-        return
-    name = printable(os.fspath(item))
+def _arrays(item: Input) -> Iterator[_Given]:
+    if isinstance(item, Mapping):
+        yield from (_Given(f"'{key}'", np.asarray(value), key) for key, value in item.items())
+    elif isinstance(item, str | os.PathLike):
+        yield from _arrays_in_file(item)
+    else:
+        yield _Given("the input", np.asarray(item))
+
+
+def _arrays_in_file(path: str | os.PathLike[str]) -> Iterator[_Given]:
+    name = printable(os.fspath(path))
     try:
-        with open(item, "rb") as file:
+        with open(path, "rb") as file:
             loaded = np.load(file, allow_pickle=False)
             if isinstance(loaded, np.ndarray):
-                yield name, loaded
+                yield _Given(name, loaded)
             else:
-                yield from ((f"'{printable(key)}' in {name}", np.asarray(loaded[key])) for key in loaded.files)
+                for key in loaded.files:
+                    yield _Given(f"'{printable(key)}' in {name}", np.asarray(loaded[key]), key)
     except OSError as error:
         raise CompareError(f"{name}: {error.strerror or error}") from None
     except (ValueError, EOFError, BadZipFile, ZlibError):

@@ -49,6 +49,7 @@ class Program(NamedTuple):
     entry_dialect: str
     entry_end: int  # in the text
     arguments: list[ArrayType]
+    argument_names: list[str]
     results: list[ArrayType]
     dialects: frozenset[str]
 
@@ -89,6 +90,7 @@ def read_program(text: str, entry: str | None = None, dialects: Dialects | None 
         function.name.partition(".")[0],
         len(module.blobs.expand(module.source.text[: function.spans[-1][1]])),
         [_array_type(type_, f"argument {index} of @{name}") for index, type_ in enumerate(arguments)],
+        [value.name.removeprefix("%") for value in function.body.arguments],
         [_array_type(type_, f"result {index} of @{name}") for index, type_ in enumerate(function.form.return_types)],
         frozenset(op.name.partition(".")[0] for op in module.ops()),
     )
