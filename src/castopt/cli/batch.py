@@ -33,7 +33,8 @@ def run_files(paths: Sequence[str], settings: Settings, processes: int | None) -
             write_out([job.diff])
             changes = [f"castopt: would change {printable(job.name)}\n"] if settings.check and job.changed else []
             show([*job.messages, *changes])
-            job.diff, job.messages = b"", []
+            job.diff = b""
+            job.messages.clear()
     if _summarize(jobs, settings) or any(job.failed for job in jobs):
         return BAD_INPUT
     if any(job.is_harmed for job in jobs):

@@ -1,0 +1,134 @@
+"""Takes text through the parser and the passes, with what the command line asks to see on the way."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+from castopt.api import steps_of
+from castopt.cli.settings import Settings
+from castopt.cli.terminal import Message, status_line
+from castopt.diagnostics import Diagnostic, Source
+from castopt.dialects import Dialects
+from castopt.pipeline import Run, Step, StepResult
+from castopt.report.remark import FileReport
+from castopt.syntax.blobs import Blobs
+from castopt.syntax.parser import ParsedModule, parse_module
+from castopt.syntax.printer import print_module
+
+if TYPE_CHECKING:
+    from castopt.comparison.facts import Comparison, Request
+
+Output = TypeVar("Output")
+
+
+class Optimizer:
+    """For the chunks of one file. It adds to the lists that it is given."""
+
+    def __init__(
+        self, name: str, settings: Settings, is_alone: bool, messages: list[Message], reports: list[FileReport]
+    ) -> None:
+        self.comparison: Comparison | None = None
+        self._name, self._settings = name, settings
+        self._is_alone = is_alone  # and so may use the terminal
+        self._messages, self._reports = messages, reports
+        self._times: dict[str, float] = {}
+        self._results: list[StepResult] = []
+
+    def printed(self, module: ParsedModule) -> str:
+        with self._timed("Output"):
+            return print_module(module, self._settings.keep_layout, self._settings.local_scope)
+
+    def run(
+        self, chunk: Source, blobs: Blobs, render: Callable[[ParsedModule], Output], diagnostics: list[Diagnostic]
+    ) -> Output | None:
+        """None if `--strict` refuses the chunk. Adds to `diagnostics`, and raises `InputError`."""
+        settings = self._settings
+        with self._timed("Parser"):
+            run = Run(parse_module(chunk, blobs, settings.dialects), rewrite_limit=settings.rewrite_limit)
+        if settings.verify_roundtrip:
+            _verify_round_trip(run.module, settings.dialects)
+        if settings.strict:
+            from castopt.report.collect import unknown_neighbours
+
+            if errors := unknown_neighbours(run.module):
+                diagnostics += errors
+                return None
+        diagnostics += run.module.misread_remarks()
+        collector = None
+        if settings.explain or settings.summary or settings.reports:
+            from castopt.report.collect import Collector
+
+            collector = Collector(run.module, explains=settings.explain or bool(settings.reports))
+        if settings.compare:
+            self._apply_and_compare(run, settings.compare)
+        else:
+            self._apply(run, settings.steps)
+        diagnostics += _last_rewrite(run, settings.rewrite_limit)
+        output = render(run.module)
+        if collector:
+            self._reports.append(collector.report(run))
+            diagnostics += [remark.diagnostic() for remark in self._reports[-1].remarks if settings.explain]
+        return output
+
+    def _apply(self, run: Run, steps: list[Step]) -> None:
+        settings = self._settings
+        for step in steps:
+            name = step.pass_.name
+            if settings.print_before:
+                self._dump(f"Before {name}", run)
+            with self._timed(name):
+                self._results.append(result := run.apply(step))
+            if result.changed if settings.print_changes else settings.print_after:
+                self._dump(f"After {name}", run)
+
+    def _apply_and_compare(self, run: Run, request: Request) -> None:
+        from castopt.comparison import describe
+        from castopt.comparison.baseline import open_baseline
+        from castopt.comparison.verdict import compare_run
+
+        settings = self._settings
+        with (
+            status_line(self._is_alone) as show,
+            open_baseline(run.module, settings.dialects, request, show) as baseline,
+        ):
+            show("optimising")
+            self._apply(run, steps_of(settings.passes, settings.disabled, baseline.backend.target))
+            self.comparison = compare_run(baseline, run, request.tolerance, show)
+        self._messages += describe.messages(self.comparison, f"{self._name}: ")
+
+    def _dump(self, when: str, run: Run) -> None:
+        text = run.module.blobs.expand(print_module(run.module, local_scope=self._settings.local_scope))
+        self._messages.append(f"// -----// IR Dump {when} //----- //\n{text}\n")
+
+    @contextmanager
+    def _timed(self, name: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self._times[name] = self._times.get(name, 0) + time.perf_counter() - started
+
+    def add_instrumentation(self) -> None:
+        if self._settings.statistics or self._settings.timing:
+            from castopt.report import text
+
+            self._messages += [text.statistics(self._results)] if self._settings.statistics else []
+            self._messages += [text.timing(list(self._times.items()))] if self._settings.timing else []
+        self._results.clear()
+
+
+def _verify_round_trip(module: ParsedModule, dialects: Dialects) -> None:
+    printed = print_module(module)
+    again = parse_module(Source(f"{module.source.name} as printed", printed), module.blobs, dialects)
+    if print_module(again) != printed:
+        raise module.source.error(0, "printed and read again, this prints differently (--verify-roundtrip)")
+
+
+def _last_rewrite(run: Run, limit: int | None) -> list[Diagnostic]:
+    """What someone who bisects by hand needs to know."""
+    if limit is None or not run.history.rewrites:
+        return []
+    count, last = len(run.history.rewrites), run.history.rewrites[-1]
+    which = "the last that --rewrite-limit allows" if count == limit else "the last that there is"
+    return [run.module.source.diagnostic("remark", last.start, f"rewrite {count}, by {last.rule}, is {which}")]
