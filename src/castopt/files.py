@@ -22,6 +22,8 @@ def replacing(path: str, new_mode: int = 0o666) -> Iterator[BinaryIO]:
     try:
         old = os.stat(path)
     except FileNotFoundError:
+        if path.endswith(os.sep):  # a folder was meant
+            raise
         old = None
     if old and not stat.S_ISREG(old.st_mode):
         with open(path, "wb") as device:

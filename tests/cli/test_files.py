@@ -149,3 +149,13 @@ def test_a_cache_that_cannot_be_trusted_is_rebuilt(path, tmp_path, harm):
 
 def test_an_unwritable_cache_is_harmless(path):
     assert castopt("--canonicalize", path, env=environment(XDG_CACHE_HOME=str(path))).stdout == FOLDED
+
+
+@pytest.mark.parametrize(
+    ("flags", "status"),
+    [(["--report=./in.json"], 2), (["-o", "out.json", "--report=out.json"], 2), (["-o", ""], 2), (["-o", "new/"], 1)],
+)
+def test_a_mistaken_name_writes_nothing(tmp_path, flags, status):
+    (tmp_path / "in.json").write_text(ROUND_TRIP)
+    assert castopt("in.json", *flags, cwd=tmp_path, status=status).stdout == ""
+    assert [path.read_text() for path in tmp_path.iterdir()] == [ROUND_TRIP]

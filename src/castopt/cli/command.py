@@ -199,6 +199,15 @@ def _check_combination(paths: tuple[str, ...], settings: Settings) -> None:
         raise click.UsageError("several files, or a folder, need --check, --diff or -i")
     if len(paths) > 1 and "-" in paths:
         raise click.UsageError("standard input cannot be combined with other files")
+    _check_outputs(paths, settings)
+
+
+def _check_outputs(paths: tuple[str, ...], settings: Settings) -> None:
+    if settings.output == "":
+        raise click.UsageError("-o needs the name of a file, or -")
+    taken = {os.path.realpath(path) for path in (*paths, settings.output) if path}
     for report in settings.reports:
+        if os.path.realpath(report) in taken:
+            raise click.UsageError(f"the report '{report}' would overwrite the input or the output")
         if not report.lower().endswith(REPORT_SUFFIXES):
             raise click.UsageError(f"the name of the report '{report}' must end in {', '.join(REPORT_SUFFIXES)}")

@@ -46,7 +46,9 @@ class Job:
                 text = self._process(source, blobs)
                 self.is_counted = not self._has_refused_chunks
                 place = self._path if self._settings.in_place else self._settings.output or "<stdout>"
-                if not self.is_harmed:
+                if self.is_harmed:
+                    self.changed = False
+                else:
                     self._deliver(text, blobs, write)
         except InputError as error:
             self._fail([error.diagnostic])
