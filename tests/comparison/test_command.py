@@ -32,7 +32,8 @@ func.func @main(%x: f32) -> f32 {
 def test_the_pair_that_wraps_is_blamed_and_nothing_is_written(tmp_path, backend):
     output, report = tmp_path / "out.mlir", tmp_path / "report.json"
     output.write_text("old")
-    errors = castopt(INTEGERS, f"--compare={backend}", WRAPPING, "-o", output, "--report", report, status=4).stderr
+    reports = f"--report={report}", f"--report={report}.sarif"
+    errors = castopt(INTEGERS, f"--compare={backend}", WRAPPING, "-o", output, *reports, status=4).stderr
     assert output.read_text() == "old"
     assert sorted(re.findall(r"wrapping\.mlir:(\d+:\d+):", errors)) == ["6:3", "7:3"]
     assert "castopt.keep" in errors
@@ -40,6 +41,8 @@ def test_the_pair_that_wraps_is_blamed_and_nothing_is_written(tmp_path, backend)
     assert (found["backend"], found["ok"], found["error_before"]) == (backend, False, 0)
     assert found["blame"]["rule"] in found["blame"]["disable"]
     assert found["before"]["seconds"] > 0
+    harm = json.loads((tmp_path / "report.json.sarif").read_text())["runs"][0]["results"][-1]
+    assert (harm["ruleId"], harm["locations"][0]["physicalLocation"]["region"]["startLine"]) == ("harm", 7)
 
 
 @needs_runner

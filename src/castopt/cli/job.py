@@ -87,7 +87,12 @@ class Job:
 
     @property
     def report(self) -> FileReport:
-        return merge(self.name, self.reports)
+        report = merge(self.name, self.reports)
+        if self.comparison is None:
+            return report
+        from castopt.comparison.describe import harm
+
+        return report._replace(harm=harm(self.comparison, self.name))
 
     def _process(self, source: Source, blobs: Blobs) -> str:
         settings = self._settings

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from castopt.comparison.facts import Blame, Comparison, Cost, OutputChange
-from castopt.diagnostics import Diagnostic, printable
+from castopt.diagnostics import Diagnostic, Location, printable
 from castopt.report.text import table
 
 _HEADINGS = ("", "type", "max change", "max relative", "new NaN", "new inf", "error before", "error after")
@@ -29,6 +29,13 @@ def messages(comparison: Comparison, prefix: str = "") -> list[Diagnostic | str]
         is_same = not any(output.changed for output in comparison.outputs)
         lines.append("  every bit is the same\n" if is_same else "  the outputs are no worse\n")
     return lines
+
+
+def harm(comparison: Comparison, path: str) -> tuple[Diagnostic, ...]:
+    """Each fault, at the cast to blame if there is one."""
+    cast = comparison.blame.cast if comparison.blame else None
+    place, advice = (cast.location, f"; {cast.message}") if cast else (Location(path, 1, 1), "")
+    return tuple(Diagnostic("error", fault.message + advice, place) for fault in comparison.faults)
 
 
 def _row(output: OutputChange) -> tuple[str, ...]:

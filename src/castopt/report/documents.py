@@ -67,12 +67,14 @@ def _place(location: Location) -> Json:
 
 
 def _sarif(reports: Sequence[FileReport], version: str) -> Json:
-    rules = {f"cast-{outcome}": text for outcome, text in _OUTCOMES.items()} | {"bad-input": "The input is refused."}
+    rules = {f"cast-{outcome}": text for outcome, text in _OUTCOMES.items()}
+    rules |= {"bad-input": "The input is refused.", "harm": "The program is worse after the passes."}
     results = [_sarif_cast(remark) for report in reports for remark in report.remarks]
     results += [
-        _sarif_result("bad-input", "error", error.message, error.location)
+        _sarif_result(rule, "error", error.message, error.location)
         for report in reports
-        for error in report.errors
+        for rule, errors in (("bad-input", report.errors), ("harm", report.harm))
+        for error in errors
     ]
     described = [{"id": name, "shortDescription": {"text": text}} for name, text in rules.items()]
     run = {

@@ -69,6 +69,7 @@ class FileReport(NamedTuple):
     tallies: list[Tally]
     unknown_ops: list[UnknownOp]
     errors: list[Diagnostic]
+    harm: tuple[Diagnostic, ...] = ()  # that --compare found
 
 
 def total(kind: str, tallies: list[Tally]) -> Tally:
