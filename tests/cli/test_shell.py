@@ -38,6 +38,14 @@ def test_ctrl_c_ends_every_process_quietly(folder, flags):
         assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 130)
 
 
+def test_workers_do_not_outlive_a_killed_command(folder):
+    os.mkfifo(folder / "b.mlir")
+    command = [CASTOPT, "--check", "-j2", "a.mlir", "b.mlir"]
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE) as process, open(folder / "b.mlir", "w"):
+        process.kill()
+        assert process.communicate(timeout=60)[1] == b""
+
+
 @pytest.mark.parametrize("module", ["castopt.diagnostics", "castopt.api", "click"])
 def test_ctrl_c_during_start_up(module):
     hook = f"lambda event, details: event == 'import' and details[0] == '{module}' and os.kill(os.getpid(), 2)"

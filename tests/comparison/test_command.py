@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -119,16 +118,16 @@ def test_the_back_end_does_not_outlive_a_killed_castopt(tmp_path):
     """A stand-in for mlir-opt holds a FIFO open, so its end shows as the end of that file."""
     os.mkfifo(tmp_path / "alive")
     for name in ("mlir-opt", "mlir-runner"):
-        (tmp_path / name).write_text(f"#!/bin/sh\nexec sleep 60 > '{tmp_path}/alive'\n")
+        (tmp_path / name).write_text(f"#!/bin/sh\nexec > '{tmp_path}/alive'\nsleep 60\ntouch '{tmp_path}/survived'\n")
         (tmp_path / name).chmod(0o755)
     settings = environment(PATH=f"{tmp_path}{os.pathsep}{os.environ['PATH']}", TMPDIR=str(tmp_path))
     process = subprocess.Popen([CASTOPT, "--compare=mlir-runner", SOFTMAX], env=settings)
     with open(tmp_path / "alive") as alive:
         process.kill()
         process.wait()
-        started = time.monotonic()
         alive.read()
-    assert time.monotonic() - started < 30
+    assert not list(tmp_path.glob("castopt-*"))
+    assert not (tmp_path / "survived").exists()
 
 
 @pytest.mark.parametrize(

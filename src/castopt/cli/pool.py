@@ -5,6 +5,7 @@ from __future__ import annotations
 import multiprocessing
 import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -41,6 +42,14 @@ def in_processes(work: Callable[[str], _Result], paths: Sequence[str], processes
 
 def _prepare_worker() -> None:
     signal.signal(signal.SIGTERM, _unwind)
+    threading.Thread(target=_end_with_the_parent, args=[threading.get_ident()], daemon=True).start()
+
+
+def _end_with_the_parent(main_thread: int) -> None:
+    """A command that is killed cannot end its workers, and they would hold its pipes open for ever."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        signal.pthread_kill(main_thread, signal.SIGTERM)
 
 
 def _unwind(*_: object) -> None:

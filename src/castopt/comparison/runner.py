@@ -71,7 +71,8 @@ class Runner:
 
     def _start(self) -> tuple[subprocess.Popen[bytes], Connection]:
         ours, theirs = Pipe()
-        command = [sys.executable, "-P", "-m", "castopt.comparison.worker", self._backend, str(theirs.fileno())]
+        command = [sys.executable, "-P", "-m", "castopt.comparison.worker"]
+        command += [self._backend, str(theirs.fileno()), self._folder.name]
         paths = os.pathsep.join(map(os.path.abspath, sys.path))
         with theirs, self._log.open("wb") as log:
             process = subprocess.Popen(

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 import os
+import shutil
 import signal
 import sys
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
 
@@ -51,14 +53,14 @@ class Worker:
         return self._executables[key]
 
 
-def _end_with_the_parent() -> None:
+def _end_with_the_parent(folder: str) -> None:
     """The parent holds our standard input open for as long as it lives."""
     os.read(sys.stdin.fileno(), 1)
+    shutil.rmtree(folder, ignore_errors=True)
     os.killpg(os.getpid(), signal.SIGKILL)
 
 
 def serve(backend: str, connection: Connection) -> None:
-    threading.Thread(target=_end_with_the_parent, daemon=True).start()
     worker = Worker(backend)
     while True:
         method, *arguments = connection.recv()
@@ -72,4 +74,8 @@ def serve(backend: str, connection: Connection) -> None:
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1], Connection(int(sys.argv[2])))
+    watcher = threading.Thread(target=_end_with_the_parent, args=[sys.argv[3]], daemon=True)
+    watcher.start()
+    with suppress(EOFError, ConnectionError):
+        serve(sys.argv[1], Connection(int(sys.argv[2])))
+    watcher.join()
