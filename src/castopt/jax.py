@@ -29,17 +29,13 @@ def optimize(function: Callable[_Parameters, _Result], passes: str = "canonicali
     """
     parse_pipeline(passes)  # a mistake shows here, and not at the first call
     jitted = jax.jit(function)
-    exports: dict[object, Any] = {}
 
-    @functools.wraps(function)
-    def optimized(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Result:
-        leaves, structure = jax.tree.flatten((args, kwargs))
-        key = structure, tuple(map(jax.typeof, leaves))
-        if key not in exports:
-            exports[key] = _rewritten(jax.export.export(jitted)(*args, **kwargs), passes)
-        return cast(_Result, exports[key].call(*args, **kwargs))
+    @functools.wraps(function, updated=())
+    def optimized(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> Any:
+        return _rewritten(jax.export.export(jitted)(*args, **kwargs), passes).call(*args, **kwargs)
 
-    return optimized
+    # JAX traces this again whenever it would trace the function again: for new shapes, and for settings such as x64.
+    return cast("Callable[_Parameters, _Result]", jax.jit(optimized))
 
 
 def _rewritten(exported: Any, passes: str) -> Any:

@@ -29,5 +29,10 @@ assert traced == [(1,), (2,)]
 value, slope = jax.value_and_grad(lambda x: optimized((x, 0), scale=2049.0)["wide"][0])(odd)
 assert (value, slope) == (2049 * 2049, 2048)  # the derivative is the original's, which rounds
 
+padded = castopt.jax.optimize(lambda x: x + jax.numpy.zeros(1))
+assert padded(odd).dtype == np.float32
+with jax.enable_x64():
+    assert padded(odd).dtype == np.float64
+
 exported = jax.export.export(jax.jit(lambda x: x.astype("float16").astype("float32") + x))(odd)
 Path(sys.argv[1]).write_bytes(exported.mlir_module_serialized)
