@@ -34,5 +34,8 @@ assert padded(odd).dtype == np.float32
 with jax.enable_x64():
     assert padded(odd).dtype == np.float64
 
+factored = jax.jit(jax.numpy.linalg.cholesky).lower(np.eye(2)).as_text()
+assert castopt.compare(factored, inputs=[np.eye(2, dtype=np.float32)], backend="xla").ok
+
 exported = jax.export.export(jax.jit(lambda x: x.astype("float16").astype("float32") + x))(odd)
 Path(sys.argv[1]).write_bytes(exported.mlir_module_serialized)

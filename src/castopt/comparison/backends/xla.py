@@ -12,7 +12,7 @@ import jax.extend.backend
 import jax.extend.mlir
 import numpy as np
 
-from castopt.comparison.backends import Call
+from castopt.comparison.backends import Call, CallingError
 from castopt.comparison.program import Array, Program, encoded
 
 
@@ -20,6 +20,7 @@ def compile_program(program: Program, inputs: Sequence[Array], strict: bool) -> 
     _use_one_core()
     jax.config.update("jax_platforms", "cpu")
     jax.config.update("jax_enable_x64", True)
+    _prepare_custom_calls(program.text)
     is_static = all(type_.shape == array.shape for type_, array in zip(program.arguments, inputs))
     code = encoded(program.text if is_static and program.entry == "main" else _with_static_main(program, inputs))
     if not is_static:
@@ -32,6 +33,14 @@ def _use_one_core() -> None:
     if hasattr(os, "sched_setaffinity"):
         cores = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(0, [cores[os.getpid() % len(cores)]])
+
+
+def _prepare_custom_calls(text: str) -> None:
+    """XLA crashes on those that need something of the process that wrote the program."""
+    if re.search(r'[@"]xla_(?:ffi_)?(?:partitioned_)?python_\w*callback', text):
+        raise CallingError("it calls back into Python, as jax.debug.print does")
+    if re.search(r'[@"]lapack_', text):
+        jax.jit(jax.numpy.linalg.cholesky).lower(np.eye(2))  # jax loads LAPACK when it first lowers a call to it
 
 
 def _with_static_main(program: Program, inputs: Sequence[Array]) -> str:
