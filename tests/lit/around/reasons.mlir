@@ -185,3 +185,15 @@ func.func @f(%x: !torch.vtensor<[4],si8>) -> !torch.vtensor<[4],si8> {
   %n = torch.prims.convert_element_type %p, %char : !torch.vtensor<[4],si32>, !torch.int -> !torch.vtensor<[4],si8>
   return %n : !torch.vtensor<[4],si8>
 }
+
+// -----
+
+// CHECK: kept stablehlo.convert tensor<200xi8> to tensor<200xi32>: i8 does not hold every value of 'stablehlo.iota'
+// CHECK: kept stablehlo.bitcast_convert {{.*}} computed in i16 by 'stablehlo.iota'
+func.func @f() -> (tensor<200xi32>, tensor<4xf16>) {
+  %i = stablehlo.iota dim = 0 : tensor<200xi8>
+  %w = stablehlo.convert %i : (tensor<200xi8>) -> tensor<200xi32>
+  %j = stablehlo.iota dim = 0 : tensor<4xi16>
+  %b = stablehlo.bitcast_convert %j : (tensor<4xi16>) -> tensor<4xf16>
+  return %w, %b : tensor<200xi32>, tensor<4xf16>
+}

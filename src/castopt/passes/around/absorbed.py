@@ -24,7 +24,8 @@ from castopt.retype.plan import GONE, Fold
 from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
 from castopt.semantics.absorption import contraction_absorbs, iota_absorbs
-from castopt.semantics.formats import format_of
+from castopt.semantics.conversion import Kind
+from castopt.semantics.formats import format_of, integers
 
 
 def narrow_inputs(contraction: Operation, widenings: Sequence[Cast], rewriter: Rewriter) -> Outcome:
@@ -94,8 +95,11 @@ class _IotaGoal(NumberGoal):
         if op.computes != "iota":
             return None
         numbers = counted_numbers(op)
-        if numbers is None or numbers.start != 0 or not iota_absorbs(conversion, len(numbers)):
-            return Kept("iota-too-long", f"{self.new} does not hold every value of '{op.name}'", op)
+        if numbers is None or numbers.start != 0 or conversion.kind in (Kind.BITS, Kind.NONZERO):
+            return Kept("computed", f"some of the elements are computed in {self.old} by '{op.name}'", op)
+        if not iota_absorbs(conversion, numbers.stop):
+            short = self.new if integers(0, numbers.stop - 1).fits(conversion.source_values()) else self.old
+            return Kept("iota-too-long", f"{short} does not hold every value of '{op.name}'", op)
         if self.rewriter.option(TARGET) != "any" and not is_listed(conversion.target, f"{PORTABLE} ui8 ui16 ui32 ui64"):
             return Kept("narrow-arithmetic", f"counting in {self.new} may not lower", op)
         return None
