@@ -10,15 +10,17 @@ from castopt.analysis.constants import is_none, splat_of
 from castopt.ir.attributes import integer_attribute
 from castopt.ir.core import Operation, Value
 from castopt.ir.form import Form
-from castopt.ir.items import words
+from castopt.ir.items import Item, integer, words
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer
 from castopt.semantics.computations import OPERAND_COUNTS, stem
 from castopt.semantics.formats import Format, format_of
 from castopt.semantics.scalars import ROUNDING_MODES
+from castopt.syntax.type_reader import is_type
 
 # What a further operand must be to change nothing: the factor of the second term, a shift, or a zero point.
 _NEUTRAL = {"add": 1, "subtract": 1, "multiply": 0, "negate": 0}
+_FLAG_LISTS = ("overflow", "fastmath")
 _KNOWN_ATTRIBUTES = {
     *("fastmath", "fastmathFlags", "overflowFlags", "isExact", "isDisjoint"),
     *("predicate", "comparison_direction", "compare_type", "nan_mode", "min_val", "max_val"),
@@ -53,9 +55,17 @@ def computation_of(op: Operation | None) -> Computation | None:
     if any(splat_of(extra) != _NEUTRAL.get(op.computes, "") for extra in op.operands[count:]):
         return None
     is_select = op.computes == "select"
-    found = [value if is_select or at in data else splat_of(value) for at, value in enumerate(op.operands[:count])]
+    found = [value if is_select or at in data else _scalar(value) for at, value in enumerate(op.operands[:count])]
     inputs = [known for known in found if known is not None]
     return Computation(op, op.computes, number, data, inputs) if len(inputs) == count else None
+
+
+def _scalar(value: Value) -> float | None:
+    """A number that is written as an integer stays one, as a float does not hold them all."""
+    op = value.op
+    literal = op.form.literal if op and op.computes == "number" else None
+    whole = integer([literal]) if literal and "0x" not in literal.head else None
+    return whole if whole is not None and whole.bit_length() <= 64 else splat_of(value)
 
 
 @lru_cache(maxsize=4096)
@@ -66,7 +76,14 @@ def _input_count(form: Form) -> int | None:
         return None
     if any("." not in key and key not in _KNOWN_ATTRIBUTES for key in form.attributes):
         return None
-    return None if any(item.head in ROUNDING_MODES for item in form.items) else count
+    return None if any(map(_may_change_meaning, form.items)) else count
+
+
+def _may_change_meaning(item: Item) -> bool:
+    """A rounding mode, or flags that are behind an alias or are not known, in custom form."""
+    if item.type == "NAMED" and not is_type(item):
+        return item.name not in (*_FLAG_LISTS, "")  # properties have no name
+    return item.head in ROUNDING_MODES or item.head in _FLAG_LISTS
 
 
 def _clamp_to_numbers(op: Operation, number: Format) -> Computation | None:
@@ -74,7 +91,7 @@ def _clamp_to_numbers(op: Operation, number: Format) -> Computation | None:
     found: dict[str, float] = {}
     for name, bound in zip(("maximum", "minimum"), op.spec.bounds):
         value = op.operands[bound] if isinstance(bound, int) and bound < len(op.operands) else None
-        limit = integer_attribute(op, bound) if isinstance(bound, str) else splat_of(value) if value else None
+        limit = integer_attribute(op, bound) if isinstance(bound, str) else _scalar(value) if value else None
         if limit is not None:
             found[name] = limit
         elif value is None or not is_none(value):

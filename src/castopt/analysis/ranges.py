@@ -19,7 +19,7 @@ from castopt.ir.core import Operation, Pin, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer
 from castopt.semantics.comparisons import known_answer
-from castopt.semantics.formats import IntFormat, format_of
+from castopt.semantics.formats import FLOATS, IntFormat, format_of
 from castopt.semantics.ranges import IntRange, anything, cast_range, counter_range, span, union
 from castopt.semantics.result_ranges import may_overflow, result_range
 
@@ -53,7 +53,7 @@ def has_range(value: Value) -> bool:
 def is_on_integers(computation: Computation) -> bool:
     """Whether the algebra of integers speaks of it. A dialect that reads signs from types has logic on i1."""
     number = computation.format
-    if not all(has_range(x) if isinstance(x, Value) else x % 1 == 0 for x in computation.inputs):
+    if not all(has_range(x) if isinstance(x, Value) else _acts_as_integer(x) for x in computation.inputs):
         return False
     if not isinstance(number, IntFormat) or computation.name in ("sqrt", "abs"):
         return isinstance(number, IntFormat) and number.is_signed and computation.name == "abs"
@@ -61,6 +61,11 @@ def is_on_integers(computation: Computation) -> bool:
     numbers = (x for x in computation.inputs if not isinstance(x, Value))
     held = number.values(number.is_signed)
     return (is_logic or number.width != 1) and all(held.low <= x <= held.high for x in numbers)
+
+
+def _acts_as_integer(number: float) -> bool:
+    """Beside a float, the other operand is rounded to f32."""
+    return isinstance(number, int) or (number % 1 == 0 and abs(number) < 1 << FLOATS["f32"].precision)
 
 
 def _width(value: Value, index_width: int) -> int:
@@ -128,7 +133,12 @@ class _Equations:
             return counted
         transfer = self._flow.into(value)
         uses = [(user, user.operands[index]) for user, index in transfer.sources] if transfer else []
-        return _Step(uses, None) if all(format_of(source.type) == format_of(value.type) for _, source in uses) else None
+        if any(format_of(source.type) != format_of(value.type) for _, source in uses):
+            return None
+        if transfer and transfer.op.has(Trait.PADS):  # with zeros, where no operand says with what
+            zero = span(_width(value, index_width), 0, 0)
+            return _Step(uses, lambda known: reduce(union, (known(source) for _, source in uses), zero))
+        return _Step(uses, None)
 
 
 def _input_ranges(computation: Computation, known: _Known, index_width: int) -> list[IntRange]:

@@ -1,12 +1,13 @@
 """The width of index that a module's data layout states."""
 
-import re
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from castopt.ir.core import Operation
 from castopt.ir.form import Form
+from castopt.ir.items import Item, integer
 
-_ENTRY = re.compile(r"[<,]\s*index\s*[=,]\s*([1-9]\d?)\b")
+_WIDEST = 128
 
 
 def stated_index_width(op: Operation) -> int | None:
@@ -21,8 +22,19 @@ def stated_index_width(op: Operation) -> int | None:
 
 @lru_cache(maxsize=4096)
 def _width_in(form: Form) -> int | None:
-    for item in (value[0].resolved() for value in form.attributes.values() if value):
-        if item.name == "#dlti.dl_spec":
-            texts = (item.text, *(part.resolved().text for part in item.children))
-            return next((int(entry[1]) for entry in map(_ENTRY.search, texts) if entry), None)
-    return None
+    attributes = (value[0].resolved() for value in form.attributes.values() if value)
+    entries = (entry for item in attributes if item.name == "#dlti.dl_spec" for entry in _entries(item))
+    widths = (_number(entry[2]) for entry in entries if len(entry) > 2 and entry[0].resolved().head == "index")
+    return next((width for width in widths if width and 0 < width <= _WIDEST), None)
+
+
+def _entries(layout: Item) -> Iterator[Sequence[Item]]:
+    """Each is a key, a sign and a value, written as `key = value` or as `#dlti.dl_entry<key, value>`."""
+    for entry in filter(None, layout.entries()):
+        first = entry[0].resolved()
+        yield first.children if first.name == "#dlti.dl_entry" else entry
+
+
+def _number(item: Item) -> int | None:
+    item = item.resolved()
+    return integer(item.phrase.aliases.definition(item.head) or [item])

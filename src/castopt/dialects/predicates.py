@@ -27,6 +27,8 @@ def comparison_of(compare: Operation, type_is_signed: bool) -> Comparison | None
     """What a comparison of integers asks: by its predicate, or else by its direction or its name and the type."""
     if (predicate := signed_predicate(compare)) is not None:
         return Comparison(predicate[-2:], signed=predicate[0] != "u")
+    if not _follows_its_type(compare, type_is_signed):
+        return None
     direction = compare.form.attributes.get("comparison_direction") or compare.form.items[:1]
     names = (_LONG_NAMES.get(name, name.lower()) for name in (*words(direction), *compare.name.split(".")))
     return next((Comparison(name, type_is_signed) for name in names if name in _RELATIONS), None)
@@ -40,4 +42,14 @@ def signed_predicate(compare: Operation) -> str | None:
 
 
 def orders_nans(compare: Operation) -> bool:
-    return "TOTALORDER" in words(compare.form.items)
+    return "TOTALORDER" in _stated_words(compare)
+
+
+def _follows_its_type(compare: Operation, type_is_signed: bool) -> bool:
+    """Back ends differ on whether a stated sign or the type wins. One in a string is not rewritten with the type."""
+    is_string = any(item.resolved().type == "STRING" for item in compare.form.attributes.get("compare_type", ()))
+    return not is_string and ("UNSIGNED" if type_is_signed else "SIGNED") not in _stated_words(compare)
+
+
+def _stated_words(compare: Operation) -> list[str]:
+    return words([*compare.form.items, *compare.form.attributes.get("compare_type", ())])

@@ -36,7 +36,7 @@ ROWS = [
     ),
     *views("tosa: gather", FUNCTIONAL, takes=_NUMBERS),
     *views("tosa: concat", FUNCTIONAL, data=ALL, takes=f"i1 i8 {_WORDS} {_SMALL_FLOATS}", attributes="axis"),
-    *views("tosa: pad", FUNCTIONAL, data=slice(0, 3, 2)),
+    *views("tosa: pad", FUNCTIONAL, Trait.PADS, data=slice(0, 3, 2)),
     *views("tosa: select=select", FUNCTIONAL, data=BRANCHES, takes=f"i1 i8 i16 {_WORDS}"),
     *monotone(
         "tosa: abs=abs negate=negate maximum=maximum minimum=minimum",

@@ -82,3 +82,68 @@ module attributes {dlti.dl_spec = #layout} {
     return %w : index
   }
 }
+
+// -----
+
+// The padding is 0, so the difference can be -1000.
+// CHECK-LABEL: @padded_with_zeros
+// CHECK: tosa.cast {{.*}} -> tensor<6xi8>
+func.func @padded_with_zeros(%x: tensor<4xi8>, %padding: tensor<1x2xi32>) -> tensor<6xi32> {
+  %k = "tosa.const"() <{value = dense<1000> : tensor<1xi32>}> : () -> tensor<1xi32>
+  %w = tosa.cast %x : (tensor<4xi8>) -> tensor<4xi32>
+  %a = tosa.add %w, %k : (tensor<4xi32>, tensor<1xi32>) -> tensor<4xi32>
+  %p = tosa.pad %a, %padding : (tensor<4xi32>, tensor<1x2xi32>) -> tensor<6xi32>
+  %d = tosa.sub %p, %k : (tensor<6xi32>, tensor<1xi32>) -> tensor<6xi32>
+  %n = tosa.cast %d : (tensor<6xi32>) -> tensor<6xi8>
+  %r = tosa.cast %n : (tensor<6xi8>) -> tensor<6xi32>
+  return %r : tensor<6xi32>
+}
+
+// -----
+
+// The two numbers are one f64, but 127 becomes 128.
+// CHECK-LABEL: @integer_that_no_float_holds
+// CHECK: torch.prims.convert_element_type {{.*}} -> !torch.vtensor<[4],si8>
+func.func @integer_that_no_float_holds(%x: !torch.vtensor<[4],si8>) -> !torch.vtensor<[4],si64> {
+  %one = torch.constant.int 1
+  %long = torch.constant.int 4
+  %odd = torch.constant.int 9007199254740993
+  %even = torch.constant.int 9007199254740992
+  %w = torch.prims.convert_element_type %x, %long : !torch.vtensor<[4],si8>, !torch.int -> !torch.vtensor<[4],si64>
+  %a = torch.aten.add.Scalar %w, %odd, %one : !torch.vtensor<[4],si64>, !torch.int, !torch.int -> !torch.vtensor<[4],si64>
+  %d = torch.aten.sub.Scalar %a, %even, %one : !torch.vtensor<[4],si64>, !torch.int, !torch.int -> !torch.vtensor<[4],si64>
+  %n = torch.prims.convert_element_type %d, %one : !torch.vtensor<[4],si64>, !torch.int -> !torch.vtensor<[4],si8>
+  %r = torch.prims.convert_element_type %n, %long : !torch.vtensor<[4],si8>, !torch.int -> !torch.vtensor<[4],si64>
+  return %r : !torch.vtensor<[4],si64>
+}
+
+// -----
+
+// Beside a float, 2^24 + 1 is rounded to 2^24, so the condition is not always true.
+// CHECK-LABEL: @integer_compared_with_a_large_float
+// CHECK: torch.aten.where.self
+func.func @integer_compared_with_a_large_float(%x: !torch.vtensor<[4],si8>, %y: !torch.vtensor<[4],si64>) -> !torch.vtensor<[4],si8> {
+  %char = torch.constant.int 1
+  %long = torch.constant.int 4
+  %least = torch.constant.int 16777217
+  %limit = torch.constant.float 1.677721600e+07
+  %w = torch.prims.convert_element_type %x, %long : !torch.vtensor<[4],si8>, !torch.int -> !torch.vtensor<[4],si64>
+  %m = torch.aten.clamp_min %y, %least : !torch.vtensor<[4],si64>, !torch.int -> !torch.vtensor<[4],si64>
+  %c = torch.aten.gt.Scalar %m, %limit : !torch.vtensor<[4],si64>, !torch.float -> !torch.vtensor<[4],i1>
+  %s = torch.aten.where.self %c, %w, %y : !torch.vtensor<[4],i1>, !torch.vtensor<[4],si64>, !torch.vtensor<[4],si64> -> !torch.vtensor<[4],si64>
+  %n = torch.prims.convert_element_type %s, %char : !torch.vtensor<[4],si64>, !torch.int -> !torch.vtensor<[4],si8>
+  return %n : !torch.vtensor<[4],si8>
+}
+
+// -----
+
+// If %x has one element, the result still has as many as %y.
+// CHECK-LABEL: @decided_select_that_may_broadcast
+// CHECK: tosa.select
+func.func @decided_select_that_may_broadcast(%x: tensor<?xi8>, %y: tensor<?xi32>) -> tensor<?xi8> {
+  %c = "tosa.const"() <{values = dense<true> : tensor<1xi1>}> : () -> tensor<1xi1>
+  %w = tosa.cast %x : (tensor<?xi8>) -> tensor<?xi32>
+  %s = tosa.select %c, %w, %y : (tensor<1xi1>, tensor<?xi32>, tensor<?xi32>) -> tensor<?xi32>
+  %n = tosa.cast %s : (tensor<?xi32>) -> tensor<?xi8>
+  return %n : tensor<?xi8>
+}

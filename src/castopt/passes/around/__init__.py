@@ -33,6 +33,10 @@ def _emulation(narrowing: Cast) -> Outcome:
     op = narrowing.source.op
     if op is None or op.computes not in ROUNDED_ONCE:
         return None
+    from castopt.analysis.computations import computation_of
+
+    if computation_of(op) is None:
+        return None
     widenings = [as_cast(value.op) for value in op.operands if value.type == op.result.type]
     narrow = narrowing.conversion.target
     if not all(widening and widening.conversion.source == narrow for widening in widenings):

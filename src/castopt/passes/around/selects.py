@@ -8,6 +8,7 @@ from castopt.analysis.computations import computation_of
 from castopt.analysis.ranges import Ranges, has_range
 from castopt.ir.core import Value, producer
 from castopt.ir.reasons import Outcome
+from castopt.ir.types import Shaped
 from castopt.passes.folds import fold_adjacent, ranged_fold
 from castopt.retype.plan import GONE
 from castopt.rewrite.rewriter import Rewriter
@@ -43,10 +44,15 @@ def _choice(value: Value, rewriter: Rewriter) -> Value:
     if op is None or op.computes != "select" or op.is_protected or value.pin or computation_of(op) is None:
         return value
     condition, ranges = op.operands[0], rewriter.memo(Ranges)
-    if not has_range(condition):
+    if not has_range(condition) or _may_broadcast(value):
         return value
     known = {ranges.of(condition, op, width) for width in rewriter.index_widths(op)}
     if len(known) > 1 or not (answer := known.pop()).is_constant:
         return value
     chosen = op.operands[2 if answer.holds(0) else 1]
     return chosen if chosen.type == value.type and producer(chosen, op) else value
+
+
+def _may_broadcast(result: Value) -> bool:
+    """A dynamic size of the chosen operand may be 1, and the result then has that of another operand."""
+    return isinstance(result.type, Shaped) and not result.type.is_static
