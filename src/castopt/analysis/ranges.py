@@ -13,13 +13,15 @@ from castopt.analysis.computations import Computation, computation_of
 from castopt.analysis.dataflow import Solver
 from castopt.analysis.flow import MOVES
 from castopt.analysis.given_ranges import given_range
+from castopt.dialects.formulas import formula_of
 from castopt.dialects.loops import Bound, loop_bounds
 from castopt.dialects.predicates import comparison_of
 from castopt.ir.core import Operation, Pin, Value
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import is_buffer
+from castopt.ir.types import INDEX, is_buffer
 from castopt.semantics.comparisons import known_answer
 from castopt.semantics.formats import FLOATS, IntFormat, format_of
+from castopt.semantics.formulas import Formula, formula_range
 from castopt.semantics.ranges import IntRange, anything, cast_range, counter_range, span, union
 from castopt.semantics.result_ranges import may_overflow, result_range
 
@@ -69,14 +71,20 @@ def _acts_as_integer(number: float) -> bool:
 
 
 def _width(value: Value, index_width: int) -> int:
-    number = format_of(value.type)
+    number = format_of(value.type or INDEX)
     assert isinstance(number, IntFormat)
     return number.at_index_width(index_width).width
 
 
 def _is_seen(value: Value, user: Operation) -> bool:
     """In a region that is not understood, a name from outside may stand for something else."""
-    return has_range(value) and value.home is not None and value.home.region.fence is user.fence
+    is_integer = has_range(value) or _is_unstated_index(value, user)
+    return is_integer and value.home is not None and value.home.region.fence is user.fence
+
+
+def _is_unstated_index(value: Value, user: Operation) -> bool:
+    """An affine map takes and gives indices, and its custom form states no type."""
+    return value.type is None and any(op and formula_of(op) for op in (user, value.op))
 
 
 _Known = Callable[[Value], IntRange]
@@ -129,6 +137,8 @@ class _Equations:
         if op and (computation := computation_of(op)) and is_on_integers(computation):
             uses = [(op, operand) for operand in computation.inputs if isinstance(operand, Value)]
             return _Step(uses, partial(_computed, computation, _width(value, index_width), index_width))
+        if op and (formula := formula_of(op)):
+            return _mapped(op, formula, _width(value, index_width))
         if counted := _counted(value, _width(value, index_width)):
             return counted
         transfer = self._flow.into(value)
@@ -158,6 +168,14 @@ def _computed(computation: Computation, width: int, index_width: int, known: _Kn
     return result_range(computation.name, operands, number.is_signed, computation.promises)
 
 
+def _mapped(op: Operation, formula: Formula, width: int) -> _Step | None:
+    operands = op.operands.copy()
+    if any(value.type not in (None, INDEX) for value in (*operands, op.result)):
+        return None
+    uses = [(op, operand) for operand in operands]
+    return _Step(uses, lambda known: formula_range(formula, list(map(known, operands)), width))
+
+
 def _counted(value: Value, width: int) -> _Step | None:
     """The counter of a loop."""
     loop = value.owner
@@ -166,7 +184,7 @@ def _counted(value: Value, width: int) -> _Step | None:
         return None
     bounds = counters[value.index]
     operands = [bound for bound in bounds if isinstance(bound, Value)]
-    if any(operand.type != value.type for operand in operands):
+    if any((operand.type or INDEX) != (value.type or INDEX) for operand in operands):
         return None
 
     def range_of(known: _Known, bound: Bound) -> IntRange:

@@ -14,7 +14,7 @@ ROWS = [
     *control("affine: parallel", ANYTHING, Trait.ASSIGNS, Trait.LOOP, Trait.THREADS),
     *control("affine: if", (ARMS, ANYTHING), carries=FROM_ARMS, takes="any"),
     *rows("affine: yield", Role.YIELD, TERMINATOR, takes="any"),
-    *pure("affine: apply min max", "..."),
+    *pure("affine: apply=map min=least-of-map max=greatest-of-map", "..."),
     *views("affine: load", "... : type(0,r0.element)", *_ELEMENT, attributes=_HINTS),
     *views("affine: store", "... : type(1,0.element)", *_ELEMENT, destination=1, attributes=_HINTS),
     *views("affine: vector_load", "... : type(0) , type(r0)", Trait.ACCESSES, takes="addressable", attributes=_HINTS),

@@ -147,3 +147,49 @@ func.func @decided_select_that_may_broadcast(%x: tensor<?xi8>, %y: tensor<?xi32>
   %n = tosa.cast %s : (tensor<?xi32>) -> tensor<?xi8>
   return %n : tensor<?xi8>
 }
+
+// -----
+
+// CHECK-LABEL: @affine_maps
+// CHECK-NOT: arith.index_cast
+// CHECK: "test.use"(%lane, %tile)
+// CHECK: arith.index_cast %rest : index to i8
+#tile = affine_map<(d0)[s0] -> (32, d0 floordiv 4 + s0 mod 100)>
+func.func @affine_maps(%n: index, %m: memref<?xf32>) {
+  %zero = arith.constant 0 : index
+  %size = memref.dim %m, %zero : memref<?xf32>
+  %lane = affine.apply affine_map<(d0) -> (d0 mod 64 * 2 + 1)>(%n)
+  %tile = "affine.min"(%size, %n) <{map = #tile}> : (index, index) -> index
+  %a = arith.index_cast %lane : index to i8
+  %b = arith.index_cast %a : i8 to index
+  %c = arith.index_cast %tile : index to i8
+  %d = arith.index_cast %c : i8 to index
+  "test.use"(%b, %d) : (index, index) -> ()
+  %rest = affine.min affine_map<()[s0] -> (32, s0)>()[%n]
+  %e = arith.index_cast %rest : index to i8
+  %f = arith.index_cast %e : i8 to index
+  "test.use"(%f) : (index) -> ()
+  return
+}
+
+// -----
+
+// No op states the type of %tile, %left or %size.
+// CHECK-LABEL: @tiled_loops
+// CHECK-NOT: arith.index_cast
+// CHECK: "test.use"(%at)
+func.func @tiled_loops() {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  affine.for %tile = 0 to 100 step 32 {
+    %left = affine.apply affine_map<(d0) -> (-d0 + 100)>(%tile)
+    %size = affine.min affine_map<(d0) -> (d0, 32)>(%left)
+    scf.for %i = %zero to %size step %one {
+      %at = affine.apply affine_map<(d0, d1) -> (d0 + d1)>(%tile, %i)
+      %n = arith.index_cast %at : index to i8
+      %w = arith.index_cast %n : i8 to index
+      "test.use"(%w) : (index) -> ()
+    }
+  }
+  return
+}
