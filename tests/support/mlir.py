@@ -23,9 +23,9 @@ TO_LLVM = [
 ]
 
 
-def tool(command, text, must_succeed=True):
+def tool(command, text):
     done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
-    assert done.returncode == 0 or not must_succeed, done.stderr[:3000]
+    assert done.returncode == 0, done.stderr[:3000]
     return done.stdout
 
 
@@ -36,8 +36,12 @@ def verify(text, *flags):
 def accepted(chunks, *flags):
     """For each chunk, whether mlir-opt takes it."""
     command = ["mlir-opt-22", "--allow-unregistered-dialect", "--split-input-file", *flags]
-    output = tool(command, "\n// -----\n".join(chunks), must_succeed=False)
-    return [bool(part.strip()) for part in output.split("// -----\n")]
+    done = subprocess.run(command, input="\n// -----\n".join(chunks), capture_output=True, text=True, check=False)
+    if done.returncode >= 0:
+        return [bool(part.strip()) for part in done.stdout.split("// -----\n")]
+    # One chunk crashed it, and took the answers for the later ones along.
+    half = len(chunks) // 2
+    return accepted(chunks[:half], *flags) + accepted(chunks[half:], *flags) if half else [False]
 
 
 def count_casts(text):
