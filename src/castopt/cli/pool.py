@@ -41,7 +41,6 @@ def in_processes(work: Callable[[str], _Result], paths: Sequence[str], processes
 
 
 def _prepare_worker() -> None:
-    signal.signal(signal.SIGTERM, _unwind)
     threading.Thread(target=_end_with_the_parent, args=[threading.get_ident()], daemon=True).start()
 
 
@@ -59,7 +58,12 @@ def _unwind(*_: object) -> None:
 
 
 def _unless_ended(work: Callable[[str], _Result], path: str) -> _Result:
+    """Between two files there is nothing to clean up, and the pool would print the exception."""
     try:
-        return work(path)
+        try:
+            signal.signal(signal.SIGTERM, _unwind)
+            return work(path)
+        finally:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
     except SystemExit:  # the pool would report it, and go on to the next file
         os._exit(INTERRUPTED)
