@@ -13,6 +13,6 @@ def load_dialects(paths: Sequence[str]) -> Dialects:
     """The built-in dialects, and those in the given dialect files."""
     if not paths:
         return Dialects()
-    from castopt.dialects.files import read_dialect_files
+    from castopt.dialects.from_toml import read_dialect_files
 
     return read_dialect_files(paths)

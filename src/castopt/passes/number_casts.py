@@ -8,7 +8,7 @@ from castopt.analysis.transfers import Transfer
 from castopt.ir.core import Operation, Use
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role
-from castopt.passes import flows
+from castopt.passes.flow_options import MOVERS, allowed_flow
 from castopt.passes.folds import contracted_fold, exact_fold, fold_adjacent, ranged_fold
 from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import rule
@@ -26,12 +26,12 @@ def fold_cast_pair(op: Operation, rewriter: Rewriter) -> Outcome:
     return fold_adjacent(ranged_fold(inner, outer, rewriter), inner, outer, rewriter)
 
 
-@rule(Role.CAST, after=[Role.CAST, *flows.MOVERS], exact=False)
+@rule(Role.CAST, after=[Role.CAST, *MOVERS], exact=False)
 def contract_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
     """A narrowing and the widening back go if both carry fastmath<contract>."""
     if (outer := as_cast(op)) is None or "contract" not in outer.conversion.flags or outer.is_narrowing:
         return None
-    flow = flows.flow(rewriter)
+    flow = allowed_flow(rewriter)
     inner = outer.inner or _distant_inner(outer, flow)
     if inner is None or not may_contract(inner.conversion, outer.conversion):
         return None
@@ -42,10 +42,10 @@ def contract_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
     return fold_through(inner, outer, contracted_fold, flow, rewriter)
 
 
-@rule(Role.CAST, after=flows.MOVERS)
+@rule(Role.CAST, after=MOVERS)
 def fold_casts_through_views(op: Operation, rewriter: Rewriter) -> Outcome:
     """Two casts fold across views, generics and control flow, which then carry the first type."""
-    flow = flows.flow(rewriter)
+    flow = allowed_flow(rewriter)
     if (outer := as_cast(op)) is None or (inner := _distant_inner(outer, flow)) is None:
         return None
     from castopt.passes.chain_goal import fold_through
@@ -53,12 +53,12 @@ def fold_casts_through_views(op: Operation, rewriter: Rewriter) -> Outcome:
     return fold_through(inner, outer, exact_fold, flow, rewriter)
 
 
-@rule(Role.CAST, after=[Role.MONOTONE, *flows.MOVERS])
+@rule(Role.CAST, after=[Role.MONOTONE, *MOVERS])
 def narrow_monotone_ops(op: Operation, rewriter: Rewriter) -> Outcome:
     """A negation, a maximum or another monotone op between a widening and the narrowing back is done narrow."""
     if (outer := as_cast(op)) is None or not (outer.conversion.is_float and outer.is_narrowing):
         return None
-    flow = flows.flow(rewriter, Role.MONOTONE)
+    flow = allowed_flow(rewriter, Role.MONOTONE)
     inner = _distant_inner(outer, flow)
     if inner is None or inner.conversion.source != outer.conversion.target or not inner.conversion.is_lossless:
         return None
@@ -75,7 +75,7 @@ def join_casts_of_arms(op: Operation, rewriter: Rewriter) -> Outcome:
     uses = [use for use in op.results[0].uses if _may_join(use[0])]
     if not uses or (cast := as_cast(op)) is None:
         return None
-    flow = flows.flow(rewriter)
+    flow = allowed_flow(rewriter)
     joins = (join for use in uses if (join := flow.taking(use)) and _is_first_cast_of_many(use, join))
     alike = [common for join in joins if (common := _common_cast(cast, join))]
     if not alike:

@@ -10,7 +10,7 @@ from castopt.ir.attributes import has_discardable_attributes
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.types import is_tensor
-from castopt.passes import flows
+from castopt.passes.flow_options import allowed_flow
 from castopt.retype import retype_web
 from castopt.retype.goal import NumberGoal
 from castopt.retype.plan import GONE, Entry, Fold
@@ -56,7 +56,7 @@ class _Behind(_Move):
     starts_at_cast = True
 
     def __init__(self, cast: Cast, path: list[Value], rewriter: Rewriter) -> None:
-        super().__init__(flows.flow(rewriter), cast.result_type.scalar, cast.source_type.scalar, cast.op, rewriter)
+        super().__init__(allowed_flow(rewriter), cast.result_type.scalar, cast.source_type.scalar, cast.op, rewriter)
         self.model, self.restoring, self._path = cast, cast.spelling, path
 
     def why_not_skip_cast(self, cast: Cast) -> Outcome:
@@ -74,7 +74,7 @@ class _Behind(_Move):
 
 class _Before(_Move):
     def __init__(self, cast: Cast, view: Operation, rewriter: Rewriter) -> None:
-        super().__init__(flows.flow(rewriter), cast.source_type.scalar, cast.result_type.scalar, cast.op, rewriter)
+        super().__init__(allowed_flow(rewriter), cast.source_type.scalar, cast.result_type.scalar, cast.op, rewriter)
         self.model, self.entering, self._view = cast, cast.spelling, view
 
     def fold_cast(self, cast: Cast) -> Fold | Kept:

@@ -6,7 +6,7 @@ from castopt.analysis.casts import Cast, as_cast
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role, Trait
-from castopt.passes import flows
+from castopt.passes.flow_options import MOVERS, allowed_flow
 from castopt.rewrite.options import NARROW_OPS
 from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import rule
@@ -15,7 +15,7 @@ from castopt.semantics.computations import ROUNDED_ONCE
 _COMPUTING = (Role.ARITHMETIC, Role.MONOTONE, Role.OTHER)
 
 
-@rule(Role.CAST, after=[*_COMPUTING, *flows.MOVERS])
+@rule(Role.CAST, after=[*_COMPUTING, *MOVERS])
 def narrow_expression(op: Operation, rewriter: Rewriter) -> Outcome:
     """The ops between widenings and a narrowing are done in the narrow type, where that gives the same bits."""
     if (cast := as_cast(op)) is None:
@@ -68,7 +68,7 @@ def narrow_contraction_inputs(op: Operation, rewriter: Rewriter) -> Outcome:
     """A widening in front of a matmul or a convolution goes, if that op converts its inputs in the same way."""
     if not op.has(Trait.WIDENS_INPUTS):
         return None
-    origins = (flows.flow(rewriter).origin(value) for value in op.operands[:2])
+    origins = (allowed_flow(rewriter).origin(value) for value in op.operands[:2])
     casts = (as_cast(origin.op) for origin in origins if origin)
     if not (widenings := [cast for cast in casts if cast and cast.conversion.is_lossless]):
         return None
@@ -77,12 +77,12 @@ def narrow_contraction_inputs(op: Operation, rewriter: Rewriter) -> Outcome:
     return narrow_inputs(op, widenings, rewriter)
 
 
-@rule(Role.CAST, after=[Role.OTHER, *flows.MOVERS])
+@rule(Role.CAST, after=[Role.OTHER, *MOVERS])
 def retype_iota(op: Operation, rewriter: Rewriter) -> Outcome:
     """A cast of an iota becomes an iota of that type, if every value fits."""
     if (cast := as_cast(op)) is None:
         return None
-    origin = flows.flow(rewriter).origin(cast.source)
+    origin = allowed_flow(rewriter).origin(cast.source)
     if origin is None or origin.op is None or origin.op.computes != "iota":
         return None
     from castopt.passes.around.absorbed import count_in_cast_type

@@ -46,11 +46,11 @@ class ExpressionGoal(NumberGoal):
 
     @abstractmethod
     def widenings(self, value: Value, user: Operation) -> Sequence[Conversion]:
-        """The conversions that give a value back from its narrow form."""
+        """The conversions that give a value back once it is narrow."""
 
     @abstractmethod
     def shortcuts(self, cast: Cast) -> Sequence[Conversion]:
-        """The conversions that make the narrow form of a cast's result from its operand."""
+        """The conversions that make a cast's result, narrowed, from its operand."""
 
     def starts(self, op: Operation) -> list[Value]:
         end = self.flow.taking((op, 0)) if op.role is Role.COMPARE else None
@@ -77,7 +77,7 @@ class ExpressionGoal(NumberGoal):
         return None if is_undone else super().why_not_skip_cast(cast)
 
     def fold_widened(self, cast: Cast) -> Fold | Kept:
-        """For a cast that reads more than the narrow form of its operand."""
+        """For a cast that reads more than its operand holds once it is narrow."""
         for widening in self.widenings(cast.source, cast.op):
             composition = compose(widening, cast.conversion, (), self.index_widths)
             if composition and not isinstance(fold := self.spelt(composition, widening, cast), Kept):

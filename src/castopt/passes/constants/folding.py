@@ -7,7 +7,7 @@ from castopt.dialects.legality import takes
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept, Outcome, protected
 from castopt.ir.spec import Role
-from castopt.passes import flows
+from castopt.passes.flow_options import allowed_flow
 from castopt.retype import retype_web
 from castopt.retype.goal import NumberGoal
 from castopt.retype.plan import GONE, Fold
@@ -64,7 +64,7 @@ class _ConstantGoal(NumberGoal):
 
     def __init__(self, cast: Cast, rewriter: Rewriter) -> None:
         super().__init__(
-            flows.flow(rewriter), cast.source_type.scalar, cast.result_type.scalar, cast.conversion, rewriter
+            allowed_flow(rewriter), cast.source_type.scalar, cast.result_type.scalar, cast.conversion, rewriter
         )
         self.model = cast
 

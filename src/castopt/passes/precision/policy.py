@@ -8,7 +8,7 @@ from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept, Outcome, protected
 from castopt.ir.spec import Role
 from castopt.ir.types import Type
-from castopt.passes import flows
+from castopt.passes.flow_options import allowed_flow
 from castopt.passes.folds import spell
 from castopt.retype.plan import Fold
 from castopt.rewrite.options import INTEGERS, MIN_BITS
@@ -49,7 +49,7 @@ def why_keep_narrowing(cast: Cast, rewriter: Rewriter) -> Outcome:
         return protected(cast.op)
     if rounding := cast.conversion.rounding:
         return Kept("rounding-mode", f"the narrowing asks for the rounding mode {rounding}", cast.op)
-    flow, step = flows.flow(rewriter, Role.ALLOC), cast
+    flow, step = allowed_flow(rewriter, Role.ALLOC), cast
     for _ in range(_LONGEST_CONSTANT_CHAIN):
         origin = flow.origin(step.source)
         if origin and flow.is_constant(origin):

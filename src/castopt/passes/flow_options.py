@@ -13,7 +13,7 @@ MOVERS = (Role.VIEW, Role.SHAPE_CAST, Role.GENERIC, Role.CONTROL, Role.CALL, Non
 _WITH_CALLS = MOVES | {Role.CALL}
 
 
-def flow(rewriter: Rewriter, *roles: Role) -> Flow:
+def allowed_flow(rewriter: Rewriter, *roles: Role) -> Flow:
     """Through views, generics and control flow, and through ops of these roles. Role.ALLOC stands for local buffers."""
     moves = _WITH_CALLS if rewriter.option(CALLS) else MOVES
     return rewriter.analyses.flow(moves.union(roles) if roles else moves)
