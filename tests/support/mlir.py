@@ -8,7 +8,8 @@ from pathlib import Path
 # No pass here folds, because mlir-opt's folds are not all exact.
 TO_LLVM = [
     "convert-elementwise-to-linalg",
-    "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops}",
+    # With its analysis, MLIR 22 lets some loops write into a constant.
+    "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops copy-before-write}",
     "convert-linalg-to-loops",
     "scf-forall-to-for",
     "convert-vector-to-scf",
@@ -96,10 +97,11 @@ class Driver:
             value = self._define(f"arith.bitcast {value} : tensor<{shape}{element}> to tensor<{shape}i{width}>")
         if width != "64":
             value = self._define(f"arith.extui {value} : tensor<{shape}i{width}> to tensor<{shape}i64>")
-        unranked = self._define(f"tensor.cast {value} : tensor<{shape}i64> to tensor<*xi64>")
-        self._lines.append(f"func.call @printMemrefI64({unranked}) : (tensor<*xi64>) -> ()")
+        value = self._define(f"bufferization.to_buffer {value} : tensor<{shape}i64> to memref<{shape}i64>")
+        unranked = self._define(f"memref.cast {value} : memref<{shape}i64> to memref<*xi64>")
+        self._lines.append(f"func.call @printMemrefI64({unranked}) : (memref<*xi64>) -> ()")
 
     def text(self):
         body = "".join(f"  {line}\n" for line in self._lines)
         main = f"func.func @main() attributes {{castopt.keep}} {{\n{body}  return\n}}\n"
-        return f"func.func private @printMemrefI64(tensor<*xi64>)\n{main}"
+        return f"func.func private @printMemrefI64(memref<*xi64>) attributes {{llvm.emit_c_interface}}\n{main}"
