@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from castopt.semantics.ranges import IntRange, anything, span
-from castopt.semantics.result_ranges import result_range
+from castopt.semantics.ranges import IntRange, anything, limits, span
+from castopt.semantics.result_ranges import may_overflow, result_range
 
 
 class Operand(NamedTuple):
@@ -16,22 +16,27 @@ Formula = tuple[int | Operand | str, ...]
 
 
 def formula_range(formula: Formula, operands: Sequence[IntRange], width: int) -> IntRange:
-    stack: list[IntRange] = []
+    """MLIR simplifies a map as if nothing wrapped: `d0 * 8 floordiv 8` is `d0`. So None is a part that may not fit."""
+    stack: list[IntRange | None] = []
     for step in formula:
         if isinstance(step, Operand):
             stack.append(operands[step.position])
         elif isinstance(step, int):
-            stack.append(span(width, step, step))
+            stack.append(span(width, step, step) if limits(width, signed=True).holds(step) else None)
         else:
-            stack[-2:] = [_applied(step, *stack[-2:])]
-    return stack[0]
+            stack[-2:] = [_applied(step, stack[-2], stack[-1], width)]
+    return stack[0] or anything(width)
 
 
-def _applied(name: str, left: IntRange, right: IntRange) -> IntRange:
-    divisor = right.read(signed=True)
+def _applied(name: str, left: IntRange | None, right: IntRange | None, width: int) -> IntRange | None:
+    first, second = left or anything(width), right or anything(width)
+    if name in ("minimum", "maximum"):  # of results, which are indices
+        return result_range(name, (first, second))
+    dividend, divisor = first.read(signed=True), second.read(signed=True)
     if name in ("modulo", "floor-divide", "ceil-divide") and divisor.low <= 0:
-        return anything(left.width)  # an affine division is defined only by a positive number
-    if name != "modulo":
-        return result_range(name, (left, right))
-    dividend = left.read(signed=True)
-    return span(left.width, 0, min(dividend.high, divisor.high - 1) if dividend.low >= 0 else divisor.high - 1)
+        return None  # an affine division is defined only by a positive number
+    if name == "modulo":
+        return span(width, 0, min(dividend.high, divisor.high - 1) if dividend.low >= 0 else divisor.high - 1)
+    if left is None or right is None or may_overflow(name, (left, right), width, signed=True):
+        return None
+    return result_range(name, (left, right))

@@ -193,3 +193,20 @@ func.func @tiled_loops() {
   }
   return
 }
+
+// -----
+
+// MLIR reads the first map as `d0`, so the product does not wrap.
+// CHECK-LABEL: @parts_that_overflow
+// CHECK: arith.index_cast %same : index to i32
+// CHECK: "test.use"(%{{.*}}, %lane)
+func.func @parts_that_overflow(%n: index) {
+  %same = affine.apply affine_map<(d0) -> (d0 * 1099511627776 floordiv 1099511627776)>(%n)
+  %lane = affine.apply affine_map<(d0) -> ((d0 * 3) mod 64)>(%n)
+  %a = arith.index_cast %same : index to i32
+  %b = arith.index_cast %a : i32 to index
+  %c = arith.index_cast %lane : index to i8
+  %d = arith.index_cast %c : i8 to index
+  "test.use"(%b, %d) : (index, index) -> ()
+  return
+}
