@@ -16,7 +16,7 @@ from castopt.retype.goal import NumberGoal
 from castopt.retype.plan import GONE, Entry, Fold
 from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
-from castopt.semantics.formats import format_of
+from castopt.semantics.formats import is_packed
 
 
 def move_to_end(cast: Cast, path: list[Value], rewriter: Rewriter) -> None:
@@ -41,10 +41,7 @@ class _Move(NumberGoal):
     moves_casts = True
 
     def why_not_carry(self, transfer: Transfer) -> Outcome:
-        """IREE packs such elements, and fails on a part of them that does not start and end at a byte."""
-        number = format_of(self.new)
-        is_packed = number is not None and 1 < number.width < 8
-        if is_packed and is_tensor(transfer.targets[-1].type) and self.rewriter.option(TARGET) != "any":
+        if is_packed(self.new) and is_tensor(transfer.targets[-1].type) and self.rewriter.option(TARGET) != "any":
             return Kept("target", f"IREE may not run '{transfer.op.name}' on {self.new}", transfer.op)
         return None
 

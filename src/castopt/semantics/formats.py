@@ -164,3 +164,9 @@ def format_of(type_: Type | None) -> Format | None:
     """The format of a type's elements."""
     scalar = type_.scalar if type_ else None
     return format_named(scalar.name) if isinstance(scalar, Scalar) else None
+
+
+def is_packed(type_: Type | None) -> bool:
+    """IREE packs such elements, and fails on a part of them that does not start and end at a byte."""
+    number = format_of(type_)
+    return number is not None and 1 < number.width < 8
