@@ -10,7 +10,7 @@ from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Shaped, Type, is_memref
-from castopt.passes.shapes.consumers import new_result_types
+from castopt.passes.shapes.consumers import new_result_types, why_not_agree
 from castopt.retype import retype_web
 from castopt.retype.goal import Goal
 from castopt.retype.plan import GONE, Fold
@@ -113,12 +113,23 @@ class _TypeGoal(Goal):
 
     def why_not_carry(self, transfer: Transfer) -> Outcome:
         for op, index in transfer.sources:
-            if op.spec.takes != "any" and _kind(self.old) != _kind(self.new):
+            # Threads share only what they can write parts of.
+            if (op.spec.takes != "any" or op.has(Trait.THREADS)) and not self._is_same_container():
                 return Kept("type-not-taken", f"'{op.name}' may not take {self.new}", op)
             is_consumer = transfer.role is _TIED or op.has(Trait.INSERTS)
             if is_consumer and isinstance(retyped := self._consumed((op, index)), Kept):
                 return retyped
+            if op.has(Trait.STRUCTURED) and isinstance(self.new, Shaped):
+                # Its other outputs may be in the web too, and the sizes that they all get must agree.
+                outputs = [at for at in range(op.input_count, len(op.operands)) if self.has_old_type(op.operands[at])]
+                if kept := why_not_agree(op, outputs, self.new):
+                    return kept
         return None
+
+    def _is_same_container(self) -> bool:
+        """An unrealized cast may also start from a rank that is not taken: LLVM's vectors have one dimension."""
+        is_ranked_alike = self._model.role is Role.SHAPE_CAST or _rank(self.old) == _rank(self.new)
+        return _kind(self.old) == _kind(self.new) and is_ranked_alike
 
     def is_indifferent(self, use: Use) -> bool:
         """A structured op is left to `fold-cast-into-consumers`, which checks one operand at a time."""
@@ -139,6 +150,10 @@ class _TypeGoal(Goal):
 
 def _kind(type_: Type) -> str:
     return type_.kind if isinstance(type_, Shaped) else ""
+
+
+def _rank(type_: Type) -> int | None:
+    return len(type_.shape) if isinstance(type_, Shaped) and type_.shape is not None else None
 
 
 def _has_one_shaped_operand(op: Operation) -> bool:

@@ -109,3 +109,47 @@ func.func @f(%x: tensor<4xf32>, %n: index) -> tensor<4xf32> {
   %o = tensor.cast %r : tensor<?xf32> to tensor<4xf32>
   return %o : tensor<4xf32>
 }
+
+// -----
+
+// The outputs of a forall are tensors.
+// CHECK: kept builtin.unrealized_conversion_cast memref<4xf32> to tensor<4xf32>
+func.func @f(%m: memref<4xf32>) -> memref<4xf32> {
+  %t = builtin.unrealized_conversion_cast %m : memref<4xf32> to tensor<4xf32>
+  %r = scf.forall (%i) in (4) shared_outs(%held = %t) -> (tensor<4xf32>) {
+    scf.forall.in_parallel {
+    }
+  }
+  %back = builtin.unrealized_conversion_cast %r : tensor<4xf32> to memref<4xf32>
+  return %back : memref<4xf32>
+}
+
+// -----
+
+// LLVM has no vectors of two dimensions.
+// CHECK: kept builtin.unrealized_conversion_cast vector<2x2xf32> to vector<4xf32>
+func.func @f(%v: vector<2x2xf32>) -> vector<2x2xf32> {
+  %flat = builtin.unrealized_conversion_cast %v : vector<2x2xf32> to vector<4xf32>
+  llvm.br ^next(%flat : vector<4xf32>)
+^next(%held: vector<4xf32>):
+  %back = builtin.unrealized_conversion_cast %held : vector<4xf32> to vector<2x2xf32>
+  return %back : vector<2x2xf32>
+}
+
+// -----
+
+// Either output may be 4x5, but not both. The loop may run no turn.
+// CHECK: kept tensor.cast tensor<4x5xf32> to tensor<?x?xf32>
+func.func @f(%n: index, %a: tensor<4x5xf32>) -> (tensor<4x5xf32>, tensor<4x5xf32>) {
+  %x = tensor.cast %a : tensor<4x5xf32> to tensor<?x?xf32>
+  %r:2 = affine.for %i = 0 to %n iter_args(%h = %x, %g = %x) -> (tensor<?x?xf32>, tensor<?x?xf32>) {
+    %o:2 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (j, i)>], iterator_types = ["parallel", "parallel"]} outs(%h, %g : tensor<?x?xf32>, tensor<?x?xf32>) {
+    ^bb0(%p: f32, %q: f32):
+      linalg.yield %q, %p : f32, f32
+    } -> (tensor<?x?xf32>, tensor<?x?xf32>)
+    affine.yield %o#1, %o#0 : tensor<?x?xf32>, tensor<?x?xf32>
+  }
+  %y = tensor.cast %r#0 : tensor<?x?xf32> to tensor<4x5xf32>
+  %z = tensor.cast %r#1 : tensor<?x?xf32> to tensor<4x5xf32>
+  return %y, %z : tensor<4x5xf32>, tensor<4x5xf32>
+}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
@@ -135,7 +136,7 @@ def _verified_change(user: Operation, index: int, source: Shaped, rewriter: Rewr
         return _with_result(user, sliced_type(user, source, rewriter))
     if user.has(Trait.STRUCTURED):
         output = index - user.input_count
-        return _why_not_agree(user, index, source) or _Change({output: source} if output >= 0 and user.results else {})
+        return why_not_agree(user, [index], source) or _Change({output: source} if output >= 0 and user.results else {})
     if user.has(Trait.ANY_SHAPE) or user.spec.sizes == "same":
         return _why_not_take(user, index, source) or tied
     return _with_result(user, reshaped_type(user, index, source, rewriter)) if user.spec.sizes else _needs_it(user)
@@ -167,12 +168,12 @@ def _why_not_take(user: Operation, index: int, source: Shaped) -> Outcome:
     return contradiction(user)
 
 
-def _why_not_agree(user: Operation, index: int, source: Shaped) -> Outcome:
+def why_not_agree(user: Operation, indices: Collection[int], source: Shaped) -> Outcome:
     """A structured op's verifier compares the static sizes of its operands through its indexing maps."""
     maps = maps_of(user)
     if maps is None or len(maps) != len(user.operands):
         return not_understood(user)
-    types = [source if at == index else value.type for at, value in enumerate(user.operands)]
+    types = [source if at in indices else value.type for at, value in enumerate(user.operands)]
     shapes = [(type_.shape or ()) if isinstance(type_, Shaped) and type_.kind != "vector" else () for type_ in types]
     places = [
         pair
