@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from castopt.analysis.transfers import Transfer
 from castopt.dialects.legality import may_produce, takes
-from castopt.ir.attributes import has_attribute
+from castopt.ir.attributes import has_attribute, keywords, words_attribute
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Kept, Outcome, protected
 from castopt.ir.spec import Role, Trait
@@ -78,4 +78,13 @@ def _why_not_change_signature(transfer: Transfer, goal: Goal) -> Outcome:
         return Kept(
             "signature-attributes", "the function's signature has attributes that may depend on its types", function
         )
+    last_calls = (block.last.previous for block in function.regions[0].blocks if block.last)
+    if call := next(filter(_must_be_tail_call, (*symbol.users, *last_calls)), None):
+        return Kept("signature-attributes", "a musttail call needs its caller and callee to have one signature", call)
     return why_not_take(function, goal)
+
+
+def _must_be_tail_call(op: Operation | None) -> bool:
+    return (
+        op is not None and op.role is Role.CALL and "musttail" in (*keywords(op), *words_attribute(op, "TailCallKind"))
+    )
