@@ -160,7 +160,8 @@ class _Search:
         if self._counted is _Addends.OF_THIS_TURN:
             return dict.fromkeys(node for node in self._next_turn if self._holders.is_data(node, self._walker))
         held = (*self._wide_holders, *self._holders.of(map(self._graph.source, self._addends), self._walker))
-        again = [other for node in held if isinstance(node, Value) for other in recomputations(node)]
+        computed = (node for node in (*held, *self._change.rounded) if isinstance(node, Value))
+        again = [other for value in computed for other in recomputations(value)]
         rounded = (node for value in self._change.rounded for node in self._graph.nodes(value))
         data = (node for node in held if self._holders.is_data(node, self._walker))
         return dict.fromkeys((*data, *again, *rounded, *self._rounded_again()))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from castopt.analysis.cost import element_count
+from castopt.analysis.recomputed import recomputations
 from castopt.dialects.dimensions import factors_of, shape_of, sliced_ranges
 from castopt.dialects.legality import may_produce
 from castopt.ir.attributes import has_discardable_attributes
@@ -22,6 +23,8 @@ def slice_operands(dot: Operation, rewriter: Rewriter) -> None:
         return
     cut, kept = users[0], sliced_ranges(users[0])
     if factors is None or not kept or not all(kept) or not _may_reshape(dot, cut, rewriter):
+        return
+    if any(recomputations(dot.result)):  # it would no longer be seen to be another version of that one
         return
     left, right = factors
     if len(kept) != len(left.batch) + len(left.free) + len(right.free) or len(left.batch) != len(right.batch):
