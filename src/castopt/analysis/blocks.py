@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
+from castopt.analysis.cycles import in_cycles
 from castopt.ir.core import Block, Operation, Region
 
 
@@ -16,20 +15,4 @@ def successors(region: Region) -> dict[Operation, list[Block]]:
 
 def looping_blocks(region: Region) -> set[Block]:
     """The blocks that are in a cycle, or between two."""
-    edges = [(op.block, target) for op, targets in successors(region).items() for target in targets]
-    return _after_a_cycle(edges) & _after_a_cycle([(target, source) for source, target in edges])
-
-
-def _after_a_cycle(edges: list[tuple[Block, Block]]) -> set[Block]:
-    """What is left when blocks with no incoming edge are taken away again and again."""
-    incoming = Counter(target for _, target in edges)
-    outgoing: dict[Block, list[Block]] = {}
-    for source, target in edges:
-        outgoing.setdefault(source, []).append(target)
-    free = [block for block in outgoing if not incoming[block]]
-    while free:
-        for target in outgoing.get(free.pop(), ()):
-            incoming[target] -= 1
-            if not incoming[target]:
-                free.append(target)
-    return set(+incoming)
+    return in_cycles([(op.block, target) for op, targets in successors(region).items() for target in targets])
