@@ -131,19 +131,41 @@ def escapes(op, ranges, claimed):
 
 def _product_escapes(ranges, signed, claimed):
     """z3 gives up on products of remainders. One that cannot wrap needs none, and is checked on the real numbers."""
-    modulus = 1 << claimed[0]
-    least = -modulus // 2 if signed else 0
+    width = claimed[0]
+    product, facts = _real_product(ranges, width, signed)
+    return _is_satisfiable(*facts, _fits(product, width, signed), z3.Not(_is_among(product, claimed, width)))
 
-    def is_among(number, range_):
-        if range_[2] - range_[1] == modulus - 1:
-            return z3.BoolVal(True)
-        turns = (turn * modulus for turn in range(-2, 3))
-        return z3.Or([z3.And(range_[1] + turn <= number, number <= range_[2] + turn) for turn in turns])
 
+def _product_may_wrap(ranges, width, signed):
+    product, facts = _real_product(ranges, width, signed)
+    return _is_satisfiable(*facts, z3.Not(_fits(product, width, signed)))
+
+
+def _real_product(ranges, width, signed):
+    """Of the numbers that the low bits of the operands stand for, and what is known of those."""
     a, b = z3.Reals("a b")
-    fit = [z3.And(least <= number, number <= least + modulus - 1) for number in (a, b, a * b)]
-    fit += [z3.Or(number <= -1, number == 0, number >= 1) for number in (a, b)]
-    return _is_satisfiable(*fit, is_among(a, ranges[0]), is_among(b, ranges[1]), z3.Not(is_among(a * b, claimed)))
+    facts = [
+        z3.And(
+            _fits(number, width, signed),
+            _is_among(number, range_, width),
+            z3.Or(number <= -1, number == 0, number >= 1),
+        )
+        for number, range_ in zip((a, b), ranges)
+    ]
+    return a * b, facts
+
+
+def _fits(number, width, signed):
+    least = -(1 << (width - 1)) if signed else 0
+    return z3.And(least <= number, number <= least + (1 << width) - 1)
+
+
+def _is_among(number, range_, width):
+    modulus, (_, low, high) = 1 << width, range_
+    if high - low >= modulus - 1:
+        return z3.BoolVal(True)
+    starts = (low % modulus + turn * modulus for turn in range(-2, 1))
+    return z3.Or([z3.And(start <= number, number <= start + high - low) for start in starts])
 
 
 def differs(op, ranges, narrow_op, narrow_width):
@@ -151,6 +173,8 @@ def differs(op, ranges, narrow_op, narrow_width):
     width = ranges[-1][0]
     if width <= 4:
         return bool(_differences(op, width, narrow_op, narrow_width)[_grid(tuple(ranges))].any())
+    if op == "multiply" and narrow_op in ("multiply/nsw", "multiply/nuw"):
+        return _product_may_wrap(ranges, narrow_width, parts(narrow_op)[1]) or differs(op, ranges, op, narrow_width)
     theory = _theory(op)
     operands, facts = theory.variables(ranges)
     wide, was_defined = theory.run(op, width, operands)

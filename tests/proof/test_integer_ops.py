@@ -179,3 +179,11 @@ def test_the_checker_rejects_a_wrong_narrowing(op, ranges, wrong, width):
 def test_the_checker_rejects_a_wrong_answer(op, ranges, wrong):
     assert known_answer(comparison_of(op), *spans(ranges)) is None
     assert escapes(op, ranges, (1, wrong, wrong))
+
+
+@pytest.mark.parametrize(
+    ("promise", "fitting", "wrapping"), [("multiply/nsw", (-8, 7), (-8, 8)), ("multiply/nuw", (0, 15), (0, 16))]
+)
+def test_the_checker_rejects_a_product_that_wraps(promise, fitting, wrapping):
+    assert not differs("multiply", [(32, *fitting), (32, 16, 16)], promise, 8)
+    assert differs("multiply", [(32, *wrapping), (32, 16, 16)], promise, 8)
