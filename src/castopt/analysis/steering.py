@@ -1,4 +1,4 @@
-"""The values in a loop that decide whether it goes on."""
+"""The values in a loop, or a recursion, that decide whether it goes on."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from castopt.analysis.aliasing import Aliasing
 from castopt.analysis.blocks import looping_blocks
 from castopt.analysis.cache import Analyses
+from castopt.analysis.cycles import in_cycles
 from castopt.analysis.effects import may_write
 from castopt.ir.core import Block, Operation, Region, Value
 from castopt.ir.spec import Role, Trait
@@ -29,10 +30,13 @@ class Steering:
         self._followed: set[Operation] = set()
         self._repeated: set[Block] = set()  # in such a loop, or in a function that one runs
         loops = [loop for op in analyses.ops() if op.regions for loop in _loops_of(op)]
+        recursive = _recursive_calls(analyses)
         for loop in loops:
             self._enter(loop.blocks)
+        self._enter(block for call in recursive if (block := call.block))
         for loop in loops:
             self._mark(loop.conditions, loop.op)
+        self._mark_recursion(recursive)
 
     def loop_steered_by(self, value: Value) -> Operation | None:
         return self._loops.get(self._node(value)) if self._loops else None
@@ -59,6 +63,18 @@ class Steering:
             if value not in self._loops and self._may_change_each_turn(value):
                 self._loops[value] = loop
                 pending += self._inputs(value)
+
+    def _mark_recursion(self, calls: list[Operation]) -> None:
+        """It goes on if the ops around a call run it, and the branches around it lead there."""
+        seen: set[Region] = set()
+        for call in calls:
+            conditions = list(self._guards(call))
+            inner: Operation | None = call
+            while inner and inner.block in self._repeated and (region := inner.block.region) not in seen:
+                seen.add(region)
+                conditions += (value for end in _ends(region) for value in _branch_condition(end))
+                inner = region.op
+            self._mark(conditions, call)
 
     def _may_change_each_turn(self, value: Value) -> bool:
         return is_buffer(value.type) or value.home in self._repeated
@@ -112,7 +128,27 @@ def _loops_of(op: Operation) -> Iterator[_Loop]:
         looping = looping_blocks(region) if len(region.blocks) > 1 else set()
         for end in _ends(region) if looping else ():
             if end.block in looping:
-                yield _Loop(end, [end.block], end.operands[:1] if len(end.form.labels) > 1 else [])
+                yield _Loop(end, [end.block], _branch_condition(end))
+
+
+def _branch_condition(end: Operation) -> list[Value]:
+    return end.operands[:1] if len(end.form.labels) > 1 else []
+
+
+def _recursive_calls(analyses: Analyses) -> list[Operation]:
+    calls = (op for op in analyses.ops() if op.role is Role.CALL)
+    edges: dict[Operation, tuple[Operation | None, Operation | None]] = {
+        call: (_function_around(call), callee.op) for call in calls if (callee := analyses.symbols.of(call))
+    }
+    recursive = in_cycles(list(edges.values()))
+    return [call for call, functions in edges.items() if recursive.issuperset(functions)]
+
+
+def _function_around(op: Operation) -> Operation | None:
+    holder = op.fence.op
+    while holder and holder.role is not Role.FUNCTION:
+        holder = holder.fence.op
+    return holder
 
 
 def _ends(region: Region) -> list[Operation]:

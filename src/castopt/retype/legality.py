@@ -78,10 +78,16 @@ def _why_not_change_signature(transfer: Transfer, goal: Goal) -> Outcome:
         return Kept(
             "signature-attributes", "the function's signature has attributes that may depend on its types", function
         )
-    last_calls = (block.last.previous for block in function.regions[0].blocks if block.last)
-    if call := next(filter(_must_be_tail_call, (*symbol.users, *last_calls)), None):
+    ends = [block.last for block in function.regions[0].blocks if block.last]
+    if unknown := next(filter(_may_return_unseen, ends), None):
+        return Kept("escapes", f"'{unknown.name}' is not understood, and may return from the function", unknown)
+    if call := next(filter(_must_be_tail_call, (*symbol.users, *(end.previous for end in ends))), None):
         return Kept("signature-attributes", "a musttail call needs its caller and callee to have one signature", call)
     return why_not_take(function, goal)
+
+
+def _may_return_unseen(end: Operation) -> bool:
+    return end.role is Role.OPAQUE and bool(end.operands) and not end.form.labels
 
 
 def _must_be_tail_call(op: Operation | None) -> bool:

@@ -11,6 +11,7 @@ from castopt.analysis.targets import Targets
 from castopt.analysis.versions import Change, Versions
 from castopt.ir.core import Use, Value
 from castopt.ir.reasons import Kept
+from castopt.ir.spec import Role
 from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
 
@@ -27,7 +28,8 @@ def objection(change: Change, narrow: Sequence[Value], widening: Cast, rewriter:
     steering = rewriter.memo(Steering)
     for value in (*narrow, *(value for op, _ in change.uses for value in op.results)):
         if loop := steering.loop_steered_by(value):
-            reason = f"the condition of '{loop.name}' depends on the rounding, and the loop may need it to end"
+            kind = "recursion" if loop.role is Role.CALL else "loop"
+            reason = f"the condition of '{loop.name}' depends on the rounding, and the {kind} may need it to end"
             return Objection(Kept("loop-condition", reason, loop), change.uses)
     if kept := rewriter.memo(Targets).why_keep_narrowing(change.wide, rewriter.option(TARGET)):
         return Objection(kept, change.uses)
