@@ -6,10 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 
 from castopt.comparison.facts import Blame, Fault
 from castopt.diagnostics import Diagnostic
-from castopt.dialects import Dialects
 from castopt.ir.spec import CAST_ROLES
 from castopt.pipeline import Run
-from castopt.syntax.parser import parse_module
 
 _SHARE_OF_GROWTH = 0.25
 _MOST_RULES_DISABLED = 4
@@ -28,27 +26,23 @@ def recurs(faults: Sequence[Fault], others: Sequence[Fault]) -> bool:
     )
 
 
-def find_blame(
-    run: Run, dialects: Dialects, has_fault: Callable[[Run], bool], progress: Callable[[str], None]
-) -> Blame | None:
+def find_blame(run: Run, has_fault: Callable[[Run], bool], progress: Callable[[str], None]) -> Blame | None:
     """`run` has the fault. None if it is there without any rewrite."""
     count = len(run.history.rewrites)
     good, bad = -1, count
     while bad - good > 1:
         middle = (good + bad + 1) // 2
         progress(f"bisecting: the fault begins with one of the rewrites {max(good + 1, 1)} to {bad}")
-        if has_fault(_replay(run, dialects, middle)):
+        if has_fault(_replay(run, middle)):
             bad = middle
         else:
             good = middle
     if bad == 0:
         return None
-    earlier, later = _replay(run, dialects, bad - 1), _replay(run, dialects, bad)
+    earlier, later = _replay(run, bad - 1), _replay(run, bad)
     rewrite, source = later.history.rewrites[-1], later.module.source
     progress("looking for rules to disable")
-    disable = _cure(
-        rewrite.rule, rewrite.start, lambda rules: _replay(run, dialects, run.history.limit, rules), has_fault
-    )
+    disable = _cure(rewrite.rule, rewrite.start, lambda rules: _replay(run, run.history.limit, rules), has_fault)
     advice = "to keep it, give it the attribute {castopt.keep}"
     advice += f", or pass --disable-rule={','.join(disable)}" if disable else ""
     message = f"the fault begins when {rewrite.rule} rewrites this cast (rewrite {bad} of {count}); {advice}"
@@ -59,9 +53,9 @@ def find_blame(
     return Blame(bad, rewrite.rule, source.diagnostic("error", rewrite.start, message), tuple(others), disable)
 
 
-def _replay(run: Run, dialects: Dialects, limit: int | None, disabled: Collection[str] = ()) -> Run:
+def _replay(run: Run, limit: int | None, disabled: Collection[str] = ()) -> Run:
     """The same steps on the same input, with a limit on rewrites and without some rules."""
-    again = Run(parse_module(run.module.source, run.module.blobs, dialects), rewrite_limit=limit)
+    again = Run(run.module.as_read(), rewrite_limit=limit)
     for step in run.steps:
         again.apply(step._replace(disabled=step.disabled.union(disabled)))
     return again

@@ -63,7 +63,7 @@ def compare_run(baseline: Baseline, run: Run, tolerance: float, progress: Progre
         before=cost_before,
         after=cost_after,
         faults=measures.faults,
-        blame=find_blame(run, baseline.dialects, has_fault, progress) if measures.faults else None,
+        blame=find_blame(run, has_fault, progress) if measures.faults else None,
         warnings=warnings + _dearer(cost_before, cost_after),
     )
 

@@ -10,7 +10,7 @@ from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept
 from castopt.ir.spec import CAST_ROLES, Role
 from castopt.pipeline import Run
-from castopt.report.hints import Hints, reparsed
+from castopt.report.hints import Hints
 from castopt.report.reasons import Reasons
 from castopt.report.remark import FileReport, Neighbour, Remark, Tally, UnknownOp, merge
 from castopt.semantics.formats import format_of
@@ -65,7 +65,7 @@ class Collector:
 
 def remarks_on(run: Run) -> list[Remark]:
     """Leaves the module as it is, by doing all again on a copy."""
-    copy = Run(reparsed(run.module), run.history.limit)
+    copy = Run(run.module.as_read(), run.history.limit)
     collector = Collector(copy.module)
     for step in run.steps:
         copy.apply(step)

@@ -11,13 +11,8 @@ from castopt.ir.core import Operation
 from castopt.ir.spec import CAST_ROLES, Role
 from castopt.ir.types import INDEX
 from castopt.pipeline import Run, Step, parse_pipeline
-from castopt.syntax.parser import ParsedModule, parse_module
 
 _EXACT, _HEADLINE = "canonicalize", "remove-redundant-casts"
-
-
-def reparsed(module: ParsedModule) -> ParsedModule:
-    return parse_module(module.source, module.blobs, module.forms.dialects)
 
 
 class Hints:
@@ -87,7 +82,7 @@ class Hints:
 
     def _fresh(self) -> Run:
         if self._is_spoilt:
-            self._run, self._is_spoilt = Run(reparsed(self._run.module)), False
+            self._run, self._is_spoilt = Run(self._run.module.as_read()), False
             for step in self._steps:
                 self._run.apply(step)
         return self._run

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.transfers import Transfer
@@ -14,6 +14,7 @@ from castopt.ir.spec import Role
 from castopt.ir.types import Pointer, Type, surely_differ
 from castopt.rewrite.rule import AnyRule
 from castopt.semantics.formats import format_of
+from castopt.syntax.parser import ParsedModule
 from castopt.syntax.verifier import verify
 
 Fault = tuple[Operation, AnyRule, str]
@@ -29,7 +30,21 @@ class Touched:
         self.uses: dict[Use, Type | None] = {}  # whose type has changed, each with the one that it had
 
 
-def check(touched: Touched, analyses: Analyses, source: Source) -> None:
+def check(touched: Touched, analyses: Analyses, module: ParsedModule) -> None:
+    try:
+        _check_edits(touched, analyses, module.source)
+    except InputError:
+        _check_input(module.as_read())
+        raise
+
+
+def _check_input(module: ParsedModule) -> None:
+    """Reading leaves dominance unchecked, to be quick. A rule is not to blame for what follows from that."""
+    for op, value in _unreachable_uses(module.ops()):
+        raise module.source.error(op.start, f"the definition of {value.name} does not dominate this use") from None
+
+
+def _check_edits(touched: Touched, analyses: Analyses, source: Source) -> None:
     alive = {op: rule for op, rule in touched.ops.items() if not op.erased}
     for faults in (_dangling(touched), _unreachable(alive), _mistyped(alive, touched), _illegal(touched, analyses)):
         for op, rule, fault in faults:
@@ -54,12 +69,17 @@ def _dangling(touched: Touched) -> Iterator[Fault]:
 
 
 def _unreachable(alive: dict[Operation, AnyRule]) -> Iterator[Fault]:
+    for op, value in _unreachable_uses(alive):
+        yield op, alive[op], f"'{op.name}' uses {value.name} where that name does not stand for it"
+
+
+def _unreachable_uses(ops: Iterable[Operation]) -> Iterator[tuple[Operation, Value]]:
     visibility = Visibility()
-    for op, rule in alive.items():
+    for op in ops:
         for value in op.operands:
             # A pinned value is used in a way of its own already, and gets no new use that is any worse.
             if value.pin is not Pin.FROZEN and not visibility.is_visible(value, op):
-                yield op, rule, f"'{op.name}' uses {value.name} where that name does not stand for it"
+                yield op, value
 
 
 def _mistyped(alive: dict[Operation, AnyRule], touched: Touched) -> Iterator[Fault]:

@@ -73,7 +73,7 @@ class Rewriter:
     def finish_pass(self) -> None:
         """Raises `InputError` if the rules have left anything invalid."""
         self.module.flush_resources()
-        check(self._touched, self.analyses, self.module.source)
+        check(self._touched, self.analyses, self.module)
 
     def why_not_replace(self, old: Value, new: Value | None = None) -> Outcome:
         """What stops `new`, or a value not yet made, from standing in for `old`."""

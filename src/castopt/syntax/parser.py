@@ -58,6 +58,10 @@ class ParsedModule:
             self._walked = self.edit_count, walk([self.body])
         return self._walked[1]
 
+    def as_read(self) -> ParsedModule:
+        """A new module from the same text, without the edits."""
+        return parse_module(self.source, self.blobs, self.forms.dialects)
+
     def misread_remarks(self) -> list[Diagnostic]:
         """A remark for each cast in a spelling that is not known."""
         return [
