@@ -82,6 +82,7 @@ class Driver:
         return name
 
     def constant(self, values, type_):
+        values = re.sub(r"(?<![\w.])(\d)e-", r"\1.0e-", str(values))  # MLIR wants a point in 1e-05
         return self._define(f"arith.constant {values if type_ in ('i1', 'index') else f'dense<{values}>'} : {type_}")
 
     def call(self, function, arguments, argument_types, result_types):
