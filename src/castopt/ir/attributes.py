@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from castopt.ir.core import Operation
-from castopt.ir.items import Item, integer, words
+from castopt.ir.items import VALUE_MARK, Item, integer, text_of, words
 from castopt.ir.spec import Trait
 from castopt.ir.types import Shape
 
@@ -75,7 +75,7 @@ def stated_sizes(op: Operation) -> StatedSizes | None:
         lists, count = _lists(op, "static_offsets", "static_sizes", "static_strides"), 3
     else:
         lists, count = _lists(op, "reassociation", "static_output_shape"), 2
-    if len(lists) != count:
+    if len(lists) != count or not (op.form.is_generic or all(map(_holds_only_sizes, lists[1:]))):
         return None
     segments = next(iter(op.form.attributes.get("operandSegmentSizes", ())), None)
     if op.form.is_generic and op.has(Trait.SLICE) and not (segments and len(segments.entries()) > 2):
@@ -92,6 +92,10 @@ def _lists(op: Operation, *names: str) -> list[Item]:
     if not op.form.is_generic:
         return [item for item in op.form.items if item.type == "SQUARE"]
     return [value[0] for name in names if (value := op.form.attributes.get(name))]
+
+
+def _holds_only_sizes(item: Item) -> bool:
+    return all(integer(entry) is not None or text_of(entry) == VALUE_MARK for entry in item.entries())
 
 
 def _sizes_in(item: Item, op: Operation) -> Shape:
