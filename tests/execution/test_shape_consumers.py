@@ -166,9 +166,9 @@ def count_casts(program):
     return program.count("tensor.cast") + program.count("memref.cast")
 
 
-def test_what_takes_the_operand_of_a_cast_still_verifies(seed):
-    generator = random.Random(seed)
-    tried = [(kind, program) for kind in KINDS for _ in range(PROGRAMS) for program in kind(Program(generator))]
+def test_what_takes_the_operand_of_a_cast_still_verifies(seed, thorough):
+    generator, draws = random.Random(seed), PROGRAMS * (3 if thorough else 1)  # so that each kind folds with any seed
+    tried = [(kind, program) for kind in KINDS for _ in range(draws) for program in kind(Program(generator))]
     kinds, custom = zip(*itertools.compress(tried, mlir.accepted([program for _, program in tried])))
     generic = mlir.verify(SEPARATOR.join(custom), "--split-input-file", "--mlir-print-op-generic").split("// -----\n")
     before = [*custom, *generic]

@@ -87,7 +87,7 @@ def test_every_op_between_a_cast_and_its_inverse(thorough):
 @pytest.mark.parametrize("passes", PASSES)
 def test_random_chains_of_ops_and_casts(passes, seed):
     generator, functions = random.Random(seed), []
-    for _ in range(80):
+    for _ in range(400):  # about one in ten is valid
         kind = generator.choice((FLOATS, FLOATS[2:], INTEGERS, FLOATS + INTEGERS))
         steps = [(generator.choice(OPS), generator.choice(kind)) for _ in range(generator.choice((1, 2, 2)))]
         functions.append(function(generator.choice(kind), steps, generator.choice(kind)))

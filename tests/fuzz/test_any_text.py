@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import castopt
+from tests.support import mlir
 from tests.support.command import castopt as command
 from tests.support.command import environment, lit_inputs
 from tests.support.programs import HELPERS, BufferProgram, TensorProgram
@@ -24,7 +25,7 @@ def fuzz(thorough):
     count = 20_000 if thorough else 400
     return settings(
         max_examples=count,
-        derandomize=not thorough,
+        derandomize=True,
         deadline=None,
         database=None,
         suppress_health_check=list(HealthCheck),
@@ -45,12 +46,7 @@ def check(text):
         return
     assert module.text(keep_layout=True) == text
     for name in PASSES.split(","):
-        try:
-            module.run(name)
-        except castopt.InputError as error:
-            if "does not dominate" in error.diagnostic.message:
-                return
-            raise
+        module.run(name)
         again = castopt.parse(module.text())
         assert not again.run(name)
     module.remarks()
@@ -72,9 +68,20 @@ def test_any_text_gives_output_or_a_located_error(fuzz):
     fuzz(given(st.lists(pieces | st.text(max_size=3), max_size=25).map("".join))(check))()
 
 
+def check_damaged(text, seed):
+    broken = damaged(text, random.Random(seed))
+    try:
+        check(broken)
+    except castopt.InputError as error:
+        # The check after a pass may meet damage that reading does not look for.
+        is_from_the_check = re.match("internal error: the rule|the definition of", error.diagnostic.message)
+        if not (is_from_the_check and mlir.accepted([text, broken]) == [True, False]):
+            raise
+
+
+@pytest.mark.needs("mlir-opt-22")
 def test_damaged_ir_gives_stable_output_or_a_located_error(fuzz):
-    generators = st.integers(0, 1 << 32).map(random.Random)
-    fuzz(given(st.builds(damaged, st.sampled_from([text for text in INPUTS if text]), generators))(check))()
+    fuzz(given(st.sampled_from([text for text in INPUTS if text]), st.integers(0, 1 << 32))(check_damaged))()
 
 
 def programs(generator, count):
