@@ -31,15 +31,15 @@ def narrow_expression(op: Operation, rewriter: Rewriter) -> Outcome:
 
 def _emulation(narrowing: Cast) -> Outcome:
     op = narrowing.source.op
-    if op is None or op.computes not in ROUNDED_ONCE:
+    if op is None or op.computes not in ROUNDED_ONCE or narrowing.conversion.is_lossless:
+        return None
+    widenings = [as_cast(value.op) for value in op.operands if value.type == narrowing.source_type]
+    narrow = narrowing.conversion.target
+    if not all(widening and widening.conversion.source == narrow for widening in widenings):
         return None
     from castopt.analysis.computations import computation_of
 
     if computation_of(op) is None:
-        return None
-    widenings = [as_cast(value.op) for value in op.operands if value.type == op.result.type]
-    narrow = narrowing.conversion.target
-    if not all(widening and widening.conversion.source == narrow for widening in widenings):
         return None
     return Kept("emulation", f"this is how a target without {narrow.name} arithmetic does '{op.name}'", op)
 
