@@ -20,7 +20,7 @@ class Sensitivity:
     def is_sensitive(self, op: Operation) -> bool:
         """A comparison, a subtraction, a division or a remainder, or an op that may be one."""
         computes = op.computes
-        if len(op.operands) < 2:
+        if len(set(op.operands) if computes else op.operands) < 2:
             return False
         if computes in ("compare", "subtract") or "divide" in computes or "remainder" in computes:
             return True
