@@ -29,6 +29,7 @@ _FEW_STEPS = (60, 300)
 _MANY_STEPS = (2000, 20_000)
 _STEPS_FOR_EACH_USE = 50
 _SPARE_STEPS_FOR_EACH_OP = 20
+_ROUNDS_THAT_RETRY = 3
 _ADDITIONS = ("add", "subtract", "multiply-add")
 
 
@@ -51,6 +52,14 @@ class Conflict(NamedTuple):
     uses: Collection[Use]  # of the change, that lead to it
 
 
+class Patience:
+    """The searches that a pass has given up. If each round tried them all to fold a few, time would be quadratic."""
+
+    def __init__(self) -> None:
+        self.rounds = _ROUNDS_THAT_RETRY
+        self.given_up: set[Use] = set()
+
+
 class Versions:
     def __init__(self, analyses: Analyses) -> None:
         self._derivation = Derivation(analyses)
@@ -58,10 +67,22 @@ class Versions:
         self._holders = Holders()
         self._sides = [_Search.from_changed_uses, _Search.from_other_versions]  # the last to succeed goes first
         self._shortcuts: Shortcuts | None = None  # made once a search has been long
+        self._has_given_up = False
         # For the searches that run out of steps, which would be slow if they were many.
         self._spare_steps = 2 * sum(_MANY_STEPS) + _SPARE_STEPS_FOR_EACH_OP * len(analyses.ops())
 
-    def conflict(self, change: Change) -> Conflict | None:
+    def conflict(self, change: Change, patience: Patience) -> Conflict | None:
+        if patience.rounds < 0 and not patience.given_up.isdisjoint(change.uses):
+            return Conflict(None, change.uses)
+        conflict = self._conflict(change)
+        if conflict and conflict.op is None:
+            patience.given_up.update(change.uses)
+            if not self._has_given_up:
+                self._has_given_up = True
+                patience.rounds -= 1
+        return conflict
+
+    def _conflict(self, change: Change) -> Conflict | None:
         self._derivation.memory.catch_up()
         if (conflict := self._search(change, _Addends.ALL)) is None:
             return None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from castopt.analysis.casts import Cast
 from castopt.analysis.steering import Steering
 from castopt.analysis.targets import Targets
-from castopt.analysis.versions import Change, Versions
+from castopt.analysis.versions import Change, Patience, Versions
 from castopt.ir.core import Use, Value
 from castopt.ir.reasons import Kept
 from castopt.ir.spec import Role
@@ -33,7 +33,7 @@ def objection(change: Change, narrow: Sequence[Value], widening: Cast, rewriter:
             return Objection(Kept("loop-condition", reason, loop), change.uses)
     if kept := rewriter.memo(Targets).why_keep_narrowing(change.wide, rewriter.option(TARGET)):
         return Objection(kept, change.uses)
-    if (conflict := rewriter.memo(Versions).conflict(change)) is None:
+    if (conflict := rewriter.memo(Versions).conflict(change, rewriter.lasting(Patience))) is None:
         return None
     if conflict.op is None:
         reason = "the value has too many other versions to be sure that no op relies on the rounding"
