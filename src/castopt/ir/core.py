@@ -129,6 +129,10 @@ class Operation:
         return self.form.input_count
 
     @property
+    def has_successors(self) -> bool:
+        return bool(self.form.labels)
+
+    @property
     def result(self) -> Value:
         return self.results[0]
 

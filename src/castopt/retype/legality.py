@@ -87,7 +87,7 @@ def _why_not_change_signature(transfer: Transfer, goal: Goal) -> Outcome:
 
 
 def _may_return_unseen(end: Operation) -> bool:
-    return end.role is Role.OPAQUE and bool(end.operands) and not end.form.labels
+    return end.role is Role.OPAQUE and bool(end.operands) and not end.has_successors
 
 
 def _must_be_tail_call(op: Operation | None) -> bool:
