@@ -22,8 +22,10 @@ def move_cast_behind_slice(op: Operation, rewriter: Rewriter) -> Outcome:
     """A cast goes behind a slice, a gather or an extract, if nothing else needs the whole."""
     uses = op.results[0].uses
     user = next(iter(uses))[0] if len(uses) == 1 else None
-    whole = user.parent if user and user.role is Role.YIELD else op
-    if user is None or whole is None or len(whole.results) != 1 or _only_view_of(whole.result) is None:
+    if user is None or user.role not in (Role.VIEW, Role.YIELD):
+        return None
+    whole = user.parent if user.role is Role.YIELD else op
+    if whole is None or len(whole.results) != 1 or _only_view_of(whole.result) is None:
         return None
     if (cast := as_cast(op)) is None or whole not in (op, _generic_of(cast)):
         return None

@@ -33,22 +33,19 @@ def run_rules(
         _visit_all(ops, rules_for, is_wanted, rewriter)
         rewriter.finish_round()
 
-    def wanted_ops() -> list[Operation]:
-        return [op for op in module.ops() if op.form.role in roles and is_wanted(op)]
-
     module, edits_before = rewriter.module, -1
     reasons_of_earlier_passes = rewriter.history.kept
     # These need no analysis. Where nothing else folds, the first whole round is then the last.
-    run_round(list(filter(_takes_constant, wanted_ops())))
+    run_round([op for op in module.ops() if op.form.role is Role.CAST and _takes_constant(op) and is_wanted(op)])
     while module.edit_count != edits_before:
         edits_before = module.edit_count
-        run_round(wanted_ops())
+        run_round([op for op in module.ops() if op.form.role in roles and is_wanted(op)])
     rewriter.finish_pass()
 
 
 def _takes_constant(op: Operation) -> bool:
     maker = op.operands[0].op if op.operands else None
-    return op.role is Role.CAST and maker is not None and maker.role is Role.CONSTANT
+    return maker is not None and maker.form.role is Role.CONSTANT
 
 
 def _visit_all(

@@ -31,7 +31,7 @@ def narrow_expression(op: Operation, rewriter: Rewriter) -> Outcome:
 
 def _emulation(narrowing: Cast) -> Outcome:
     op = narrowing.source.op
-    if op is None or op.computes not in ROUNDED_ONCE or narrowing.conversion.is_lossless:
+    if narrowing.conversion.is_lossless or op is None or op.computes not in ROUNDED_ONCE:
         return None
     widenings = [as_cast(value.op) for value in op.operands if value.type == narrowing.source_type]
     narrow = narrowing.conversion.target
