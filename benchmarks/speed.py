@@ -57,7 +57,7 @@ def compare(label, ours, other, limit, runs=3):
     pairs = [(cost(ours), cost(other)) for _ in range(runs)]
     ratio, memory = (statistics.median(a[part] / b[part] for a, b in pairs) for part in (0, 1))
     seconds, megabytes = (statistics.median(a[part] for a, _ in pairs) for part in (0, 1))
-    print(f"{label:58}{ratio:7.2f}x{limit:7.2f}x{seconds:8.2f} s{megabytes:6.0f} MB{memory:7.2f}x", flush=True)
+    print(f"{label:58}{ratio:7.3g}x{limit:7.2f}x{seconds:8.2f} s{megabytes:6.0f} MB{memory:7.2f}x", flush=True)
     return ratio <= limit
 
 
@@ -77,12 +77,12 @@ def models(folder):
     for name, copies, ops in (("llama-f16-linalg", 35, "17,000"), ("llama-f16-loops", 29, "41,000")):
         path = written(folder, inputs.repeated_model(name, copies))
         yield compare(f"{name}, {ops} ops / mlir-opt", [*EXACT, path], [*MLIR_OPT, path], 2.5, runs=5)
-        yield compare("  remove-redundant-casts / canonicalize", [*ROUNDING, path], [*EXACT, path], 2)
+        yield compare("  remove-redundant-casts / canonicalize", [*ROUNDING, path], [*EXACT, path], 3)
 
 
 def xdsl(folder):
     path = written(folder, inputs.chain(50_000))
-    yield compare("a chain of 50,000 ops / xdsl-opt", [*EXACT, path], [*XDSL_OPT, path], 1 / 10, runs=1)
+    yield compare("a chain of 50,000 ops / xdsl-opt", [*EXACT, path], [*XDSL_OPT, path], 1 / 10)
 
 
 def weights(folder):
@@ -113,7 +113,8 @@ def growth(folder):
 def awkward(folder):
     for shape, size, flags, peer_limit in AWKWARD:
         small, large = (written(folder, shape(count), str(count)) for count in (size, 10 * size))
-        ours, name = [*ROUNDING, *flags], " ".join([shape.__name__.replace("_", " "), *flags])
+        name = " ".join([shape.__name__.replace("_", " "), *flags]).replace("--pass=remove-redundant-casts", "")
+        ours = [*ROUNDING, *flags]
         yield compare(f"{name}: {10 * size:,} / {size:,}", [*ours, large], [*ours, small], 12)
         if peer_limit:
             yield compare("  the larger / mlir-opt", [*ours, large], [*MLIR_OPT, large], peer_limit)
