@@ -136,6 +136,8 @@ def differ_only_in_elements(first: Type, second: Type) -> bool:
 
 def surely_differ(first: Type, second: Type) -> bool:
     """Whether two types differ in a part that has only one spelling."""
+    if first is second:
+        return False
     while isinstance(first, Shaped) and isinstance(second, Shaped):
         if (first.kind, first.shape) != (second.kind, second.shape):
             return True

@@ -62,10 +62,8 @@ def _message(rule: AnyRule, fault: str) -> str:
 
 def _dangling(touched: Touched) -> Iterator[Fault]:
     for op, rule in touched.erased.items():
-        values = op.results
-        for region in op.regions:
-            values = [*values, *(value for block in region.blocks for value in block.arguments)]
-        for value in values:
+        arguments = [value for region in op.regions for block in region.blocks for value in block.arguments]
+        for value in (*op.results, *arguments):
             for user, _ in value.uses:
                 yield user, rule, f"'{user.name}' uses {value.name}, which is erased"
 
@@ -87,14 +85,14 @@ def _unreachable_uses(ops: Iterable[Operation]) -> Iterator[tuple[Operation, Val
 def _mistyped(alive: dict[Operation, AnyRule], touched: Touched) -> Iterator[Fault]:
     for op, rule in alive.items():
         form = op.form
-        for index, value in enumerate(op.operands if touched.uses else ()):
+        for index, value in enumerate(op.operands):
             if touched.uses.get((op, index), value.type) != value.type and not op.states_type_of(index):
                 yield op, rule, f"'{op.name}' does not state the new type of {value.name}"
         arguments = (
             op.block.arguments if op.block.label is op else op.body.arguments if form.bindings and op.regions else []
         )
         for value, stated in (*zip(op.results, form.result_types or ()), *zip(arguments, form.argument_types)):
-            if stated is not value.type and stated and value.type and surely_differ(stated, value.type):
+            if stated and value.type and surely_differ(stated, value.type):
                 yield op, rule, f"'{op.name}' states {stated} for {value.name}, whose type is {value.type}"
 
 

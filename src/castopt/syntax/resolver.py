@@ -45,8 +45,7 @@ class Resolver:
         self._visible: dict[str, Value] = {}
         self._scope_count = 0
         self._forward_uses: dict[str, list[_ForwardUse]] = {}
-        self._open_branching = 0  # the open regions with several blocks
-        self._last_scopes: dict[str, int] = {}  # for each name, the last closed scope inside those that defined it
+        self._last_scopes: dict[str, int] = {}  # for each name, the last closed scope that defined it
 
     def resolve(self, body: Region) -> None:
         # A stack of generators, one for each open region, stands in for recursion.
@@ -65,7 +64,6 @@ class Resolver:
     def _region(self, region: Region, bound: list[Value]) -> Iterator[tuple[Region, list[Value]]]:
         self._scope_count += 1
         scope = _Scope(region, self._scope_count)
-        self._open_branching += len(region.blocks) > 1
         visible, fence = self._visible, region.fence
         for value in bound:
             self._define(value, region.op, scope)
@@ -181,10 +179,8 @@ class Resolver:
             self._resolve_forward_uses(scope)
         if len(scope.region.blocks) > 1:
             self._freeze_reused_names(scope)
-            self._open_branching -= 1
-        if self._open_branching:
-            self._last_scopes.update(dict.fromkeys(scope.hidden, scope.number))
         for name, earlier in scope.hidden.items():
+            self._last_scopes[name] = scope.number
             if earlier is None:
                 del self._visible[name]
             else:
