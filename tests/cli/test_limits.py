@@ -7,11 +7,11 @@ import pytest
 from tests.support.command import castopt
 
 
-def capped(text, status=0):
+def capped(text, *flags, status=0):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
 
-    return castopt("--remove-redundant-casts", text=text, status=status, preexec_fn=cap, timeout=120)
+    return castopt("--remove-redundant-casts", *flags, text=text, status=status, preexec_fn=cap, timeout=120)
 
 
 def nested(opening, core, closing, depth):
@@ -75,6 +75,6 @@ def test_a_rounding_with_too_many_versions_to_follow_stays():
         + "".join(turn.format(n, n + 1) for n in range(300))
         + "%last = memref.load %m[%i] : memref<4xf16>\n%d = arith.subf %last, %h : f16\nreturn %d : f16\n}"
     )
-    result = castopt("--remove-redundant-casts", "--explain", text=text)
+    result = capped(text, "--explain")
     assert "kept arith.extf f16 to f32: the value has too many other versions" in result.stderr
     assert "arith.extf" in result.stdout
