@@ -52,7 +52,7 @@ def test_some_input_shows_each_code(monkeypatch):
     for chunk, passes in lit_runs():
         with contextlib.suppress(castopt.InputError):  # the tests of errors
             shown |= codes_shown(chunk, passes)
-    monkeypatch.setattr("castopt.analysis.versions._FEW_STEPS", (5, 10))
-    monkeypatch.setattr("castopt.analysis.versions._MANY_STEPS", (15, 20))
+    monkeypatch.setattr("castopt.analysis.rounding.versions._FEW_STEPS", (5, 10))
+    monkeypatch.setattr("castopt.analysis.rounding.versions._MANY_STEPS", (15, 20))
     shown |= codes_shown(rounding_with_many_versions(), "remove-redundant-casts")
     assert codes_in_source() - shown == NEVER_SHOWN

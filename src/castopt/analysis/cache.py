@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from castopt.analysis.buffers import Buffers
 from castopt.analysis.cost import Costs
-from castopt.analysis.flow import Flow
-from castopt.analysis.symbols import Symbols
-from castopt.analysis.transfers import Transfers
+from castopt.analysis.flow.symbols import Symbols
+from castopt.analysis.flow.transfers import Transfers
+from castopt.analysis.memory.buffers import Buffers
+from castopt.analysis.origins import Flow
 from castopt.ir.core import Operation, Value
 from castopt.ir.spec import Role
 

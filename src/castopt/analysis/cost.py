@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from castopt.analysis.blocks import looping_blocks
-from castopt.analysis.constants import splat_of
-from castopt.analysis.structured import Generic, as_generic
+from castopt.analysis.flow.blocks import looping_blocks
+from castopt.analysis.ops.constants import splat_of
+from castopt.analysis.ops.structured import Generic, as_generic
 from castopt.dialects.loops import Bound, loop_bounds
 from castopt.ir.core import Block, Operation, Region, Value
 from castopt.ir.spec import Role, Trait

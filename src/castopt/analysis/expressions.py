@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.computations import Computation, computation_of
-from castopt.analysis.dataflow import Solver
-from castopt.analysis.flow import Flow
-from castopt.analysis.transfers import Transfer
+from castopt.analysis.flow.solver import Solver
+from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.ops.computations import Computation, computation_of
+from castopt.analysis.origins import Flow
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.constants import splat_of
 from castopt.analysis.cost import element_count
-from castopt.analysis.dataflow import Solver
-from castopt.analysis.flow import MOVES
+from castopt.analysis.flow.solver import Solver
+from castopt.analysis.ops.constants import splat_of
+from castopt.analysis.origins import MOVES
 from castopt.dialects.dimensions import convolution_of, factors_of, keeps_innermost, listed_dimensions, shape_of
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Kept, Outcome

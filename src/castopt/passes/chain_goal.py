@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from castopt.analysis.casts import Cast
-from castopt.analysis.flow import Flow
-from castopt.analysis.transfers import Transfer
+from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.ops.casts import Cast
+from castopt.analysis.origins import Flow
 from castopt.ir.core import Value
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role

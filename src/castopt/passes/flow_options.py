@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from castopt.analysis.flow import MOVES, Flow
+from castopt.analysis.origins import MOVES, Flow
 from castopt.ir.spec import Role
 from castopt.rewrite.options import CALLS
 from castopt.rewrite.rewriter import Rewriter

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from castopt.analysis.casts import Cast
+from castopt.analysis.ops.casts import Cast
 from castopt.dialects.casts import CastSpelling, breaks_tosa
 from castopt.ir.core import Value, may_use
 from castopt.ir.reasons import Kept, Outcome, protected
@@ -31,7 +31,7 @@ def ranged_fold(inner: Cast, outer: Cast, rewriter: Rewriter) -> Fold | Kept:
     fold = exact_fold(inner, outer, inner.source_type, rewriter, inner.history())
     if not isinstance(fold, Kept) or not isinstance(inner.conversion.source, IntFormat):
         return fold
-    from castopt.analysis.ranges import Ranges, has_range
+    from castopt.analysis.ranges.derived import Ranges, has_range
 
     if not has_range(inner.source):
         return fold
@@ -47,7 +47,7 @@ def with_known_promises(cast: Cast, rewriter: Rewriter) -> Cast:
     sized = [conversion.at_index_width(width) for width in widths]
     if conversion.kind is not Kind.WRAP or any(step.target.width > step.source.width for step in sized):
         return cast
-    from castopt.analysis.ranges import Ranges, has_range
+    from castopt.analysis.ranges.derived import Ranges, has_range
 
     if not has_range(cast.source):
         return cast

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from castopt.analysis.casts import Cast, as_cast
-from castopt.analysis.structured import Generic, as_generic
+from castopt.analysis.ops.casts import Cast, as_cast
+from castopt.analysis.ops.structured import Generic, as_generic
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Kept, Outcome, protected
 from castopt.ir.spec import Role

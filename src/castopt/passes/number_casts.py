@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from castopt.analysis.casts import Cast, as_cast
-from castopt.analysis.flow import Flow
-from castopt.analysis.transfers import Transfer
+from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.ops.casts import Cast, as_cast
+from castopt.analysis.origins import Flow
 from castopt.ir.core import Operation, Use
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role

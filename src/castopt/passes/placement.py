@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from itertools import islice
 
-from castopt.analysis.casts import Cast, as_cast
 from castopt.analysis.cost import Count, element_count
-from castopt.analysis.structured import as_generic
+from castopt.analysis.ops.casts import Cast, as_cast
+from castopt.analysis.ops.structured import as_generic
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Outcome
 from castopt.ir.spec import Role

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from castopt.analysis.casts import Cast
 from castopt.analysis.cost import element_count
+from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.ops.casts import Cast
 from castopt.analysis.targets import Targets
-from castopt.analysis.transfers import Transfer
 from castopt.ir.attributes import has_discardable_attributes
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import Kept, Outcome

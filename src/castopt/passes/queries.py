@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from castopt.analysis.casts import as_cast
+from castopt.analysis.ops.casts import as_cast
 from castopt.ir.core import Operation, Use
 from castopt.ir.reasons import Outcome, protected
 from castopt.ir.spec import Role

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 
-from castopt.analysis.casts import as_cast
-from castopt.analysis.effects import may_change_in_place
-from castopt.analysis.structured import as_generic
+from castopt.analysis.ops.casts import as_cast
+from castopt.analysis.ops.effects import may_change_in_place
+from castopt.analysis.ops.structured import as_generic
 from castopt.ir.core import Block, Operation, Region
 from castopt.ir.dominance import DominatorTree
 from castopt.ir.reasons import Outcome

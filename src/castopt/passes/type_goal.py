@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.destinations import tied_operand
-from castopt.analysis.flow import Flow
-from castopt.analysis.transfers import Transfer
+from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.ops.destinations import tied_operand
+from castopt.analysis.origins import Flow
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role, Trait

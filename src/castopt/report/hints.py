@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.casts import as_cast
-from castopt.analysis.flow import MOVES
+from castopt.analysis.ops.casts import as_cast
+from castopt.analysis.origins import MOVES
 from castopt.ir.core import Operation
 from castopt.ir.spec import CAST_ROLES, Role
 from castopt.ir.types import INDEX

@@ -6,8 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.casts import Cast, as_cast
-from castopt.analysis.flow import MOVES
+from castopt.analysis.ops.casts import Cast, as_cast
+from castopt.analysis.origins import MOVES
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import Kept, protected
 from castopt.ir.spec import Role

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
-from castopt.analysis.casts import as_cast
-from castopt.analysis.structured import as_generic
-from castopt.analysis.transfers import Transfer, compare_of, list_of
+from castopt.analysis.flow.transfers import Transfer, compare_of, list_of
+from castopt.analysis.ops.casts import as_cast
+from castopt.analysis.ops.structured import as_generic
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer

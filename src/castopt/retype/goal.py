@@ -5,9 +5,9 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 
-from castopt.analysis.casts import Cast, as_cast
-from castopt.analysis.flow import Flow, scalar_of
-from castopt.analysis.transfers import Transfer
+from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.ops.casts import Cast, as_cast
+from castopt.analysis.origins import Flow, scalar_of
 from castopt.dialects.casts import CastSpelling
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import Kept, Outcome

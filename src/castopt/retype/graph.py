@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.destinations import empty_behind
-from castopt.analysis.transfers import Transfer
+from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.ops.destinations import empty_behind
 from castopt.ir.core import Operation, Pin, Use, Value, may_use
 from castopt.ir.reasons import Kept, Outcome, protected
 from castopt.ir.spec import Role, Trait

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from castopt.analysis.transfers import Transfer
+from castopt.analysis.flow.transfers import Transfer
 from castopt.dialects.legality import may_produce, takes
 from castopt.ir.attributes import has_attribute, keywords, words_attribute
 from castopt.ir.core import Operation, Value

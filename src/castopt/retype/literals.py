@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 
-from castopt.analysis.constants import is_none, splat_of
+from castopt.analysis.ops.constants import is_none, splat_of
 from castopt.ir.attributes import has_attribute
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Kept, Outcome

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from castopt.analysis.buffers import Buffer, element_of
+from castopt.analysis.memory.buffers import Buffer, element_of
 from castopt.ir.attributes import has_attribute, integer_attribute
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept, Outcome

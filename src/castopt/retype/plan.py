@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from castopt.analysis.buffers import Buffer
-from castopt.analysis.transfers import Transfer
+from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.memory.buffers import Buffer
 from castopt.dialects.casts import CastSpelling
 from castopt.ir.choice import Choice, auto
 from castopt.ir.core import Operation, Use, Value

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from castopt.analysis.casts import Cast
-from castopt.analysis.destinations import empty_behind
+from castopt.analysis.ops.casts import Cast
+from castopt.analysis.ops.destinations import empty_behind
 from castopt.dialects.casts import CastSpelling, breaks_tosa, choose_spelling, model_for_pair, respelt
 from castopt.ir.attributes import has_attribute, has_discardable_attributes
 from castopt.ir.core import Operation, Value

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.transfers import Transfer
+from castopt.analysis.flow.transfers import Transfer
 from castopt.analysis.visibility import Visibility
 from castopt.diagnostics import InputError, Source
 from castopt.dialects.legality import may_produce, takes

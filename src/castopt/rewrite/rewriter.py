@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.effects import is_removable
+from castopt.analysis.ops.effects import is_removable
 from castopt.dialects.index_width import stated_index_width
 from castopt.ir.core import Block, Operation, Region, Use, Value, may_use, walk
 from castopt.ir.form import Edit

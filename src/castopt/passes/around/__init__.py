@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from castopt.analysis.casts import Cast, as_cast
+from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role, Trait
@@ -37,7 +37,7 @@ def _emulation(narrowing: Cast) -> Outcome:
     narrow = narrowing.conversion.target
     if not all(widening and widening.conversion.source == narrow for widening in widenings):
         return None
-    from castopt.analysis.computations import computation_of
+    from castopt.analysis.ops.computations import computation_of
 
     if computation_of(op) is None:
         return None

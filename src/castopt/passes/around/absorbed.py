@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.casts import Cast
 from castopt.analysis.expressions import ContractionFlow
-from castopt.analysis.flow import MOVES, Flow
-from castopt.analysis.transfers import Transfer
+from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.ops.casts import Cast
+from castopt.analysis.origins import MOVES, Flow
 from castopt.dialects.counting import counted_numbers
 from castopt.dialects.legality import PORTABLE, is_listed
 from castopt.ir.attributes import words_attribute

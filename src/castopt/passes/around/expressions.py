@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.casts import Cast, as_cast
-from castopt.analysis.computations import computation_of
 from castopt.analysis.expressions import ExpressionFlow
-from castopt.analysis.flow import MOVES
-from castopt.analysis.ranges import has_range
+from castopt.analysis.ops.casts import Cast, as_cast
+from castopt.analysis.ops.computations import computation_of
+from castopt.analysis.origins import MOVES
+from castopt.analysis.ranges.derived import has_range
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Outcome
 from castopt.ir.types import Type

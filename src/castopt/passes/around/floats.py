@@ -5,10 +5,10 @@ from __future__ import annotations
 import struct
 from collections.abc import Sequence
 
-from castopt.analysis.casts import Cast
-from castopt.analysis.computations import Computation
-from castopt.analysis.dataflow import Solver
 from castopt.analysis.expressions import Behind, ExpressionFlow
+from castopt.analysis.flow.solver import Solver
+from castopt.analysis.ops.casts import Cast
+from castopt.analysis.ops.computations import Computation
 from castopt.dialects.predicates import orders_nans
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Kept

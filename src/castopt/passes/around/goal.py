@@ -5,10 +5,10 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 
-from castopt.analysis.casts import Cast, as_cast
-from castopt.analysis.computations import Computation
 from castopt.analysis.expressions import ExpressionFlow
-from castopt.analysis.transfers import Transfer
+from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.ops.casts import Cast, as_cast
+from castopt.analysis.ops.computations import Computation
 from castopt.dialects.casts import CastSpelling
 from castopt.ir.core import Operation, Use, Value, may_use
 from castopt.ir.reasons import Kept, Outcome

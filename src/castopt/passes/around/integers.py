@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypeVar
 
-from castopt.analysis.casts import Cast
-from castopt.analysis.computations import Computation
 from castopt.analysis.expressions import ExpressionFlow
-from castopt.analysis.ranges import Ranges, is_on_integers
-from castopt.analysis.transfers import Transfer
+from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.ops.casts import Cast
+from castopt.analysis.ops.computations import Computation
+from castopt.analysis.ranges.derived import Ranges, is_on_integers
 from castopt.dialects.predicates import comparison_of, signed_predicate
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import Kept, Outcome

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.casts import Cast, as_cast
-from castopt.analysis.computations import computation_of
-from castopt.analysis.ranges import Ranges, has_range
+from castopt.analysis.ops.casts import Cast, as_cast
+from castopt.analysis.ops.computations import computation_of
+from castopt.analysis.ranges.derived import Ranges, has_range
 from castopt.ir.core import Value, producer
 from castopt.ir.reasons import Outcome
 from castopt.ir.types import Shaped

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from castopt.analysis.casts import Cast
+from castopt.analysis.ops.casts import Cast
 from castopt.dialects.legality import takes
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept, Outcome, protected

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from castopt.analysis.casts import Cast, as_cast
-from castopt.analysis.flow import Flow
-from castopt.analysis.sums import is_sum
-from castopt.analysis.versions import Change
+from castopt.analysis.flow.sums import is_sum
+from castopt.analysis.ops.casts import Cast, as_cast
+from castopt.analysis.origins import Flow
+from castopt.analysis.rounding.versions import Change
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from castopt.analysis.accesses import Access, read_of
-from castopt.analysis.buffers import Buffer, is_global_memory
-from castopt.analysis.casts import Cast, as_cast
-from castopt.analysis.structured import as_generic
-from castopt.analysis.versions import Change
-from castopt.analysis.writes import Writes, side_by_side
+from castopt.analysis.memory.accesses import Access, read_of
+from castopt.analysis.memory.buffers import Buffer, is_global_memory
+from castopt.analysis.memory.writes import Writes, side_by_side
+from castopt.analysis.ops.casts import Cast, as_cast
+from castopt.analysis.ops.structured import as_generic
+from castopt.analysis.rounding.versions import Change
 from castopt.dialects.legality import takes
 from castopt.ir.attributes import has_attribute
 from castopt.ir.core import Operation, Value, may_use, producer

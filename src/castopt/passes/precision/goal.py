@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from castopt.analysis.buffers import sets_its_destination
-from castopt.analysis.casts import Cast, as_cast
-from castopt.analysis.flow import Flow
-from castopt.analysis.sums import is_sum
+from castopt.analysis.flow.sums import is_sum
+from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.memory.buffers import sets_its_destination
+from castopt.analysis.ops.casts import Cast, as_cast
+from castopt.analysis.origins import Flow
+from castopt.analysis.rounding.versions import Change
 from castopt.analysis.targets import Targets
-from castopt.analysis.transfers import Transfer
-from castopt.analysis.versions import Change
 from castopt.ir.attributes import words_attribute
 from castopt.ir.core import Operation, Pin, Use, Value
 from castopt.ir.reasons import Kept, Outcome

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from castopt.analysis.casts import Cast
-from castopt.analysis.steering import Steering
+from castopt.analysis.ops.casts import Cast
+from castopt.analysis.rounding.steering import Steering
+from castopt.analysis.rounding.versions import Change, Patience, Versions
 from castopt.analysis.targets import Targets
-from castopt.analysis.versions import Change, Patience, Versions
 from castopt.ir.core import Use, Value
 from castopt.ir.reasons import Kept
 from castopt.ir.spec import Role

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from castopt.analysis.casts import Cast, as_cast
+from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.dialects.casts import CastSpelling
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept, Outcome, protected

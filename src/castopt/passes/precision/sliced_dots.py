@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from castopt.analysis.cost import element_count
-from castopt.analysis.recomputed import recomputations
+from castopt.analysis.rounding.recomputed import recomputations
 from castopt.dialects.dimensions import factors_of, shape_of, sliced_ranges
 from castopt.dialects.legality import may_produce
 from castopt.ir.attributes import has_discardable_attributes

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from castopt.analysis.buffers import Buffer
-from castopt.analysis.effects import any_has_effects, written_buffers
+from castopt.analysis.memory.buffers import Buffer
+from castopt.analysis.ops.effects import any_has_effects, written_buffers
 from castopt.ir.core import Operation, walk
 from castopt.ir.spec import Role, Trait
 from castopt.rewrite.rewriter import Rewriter

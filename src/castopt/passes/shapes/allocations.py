@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.effects import is_stored_whole
+from castopt.analysis.ops.effects import is_stored_whole
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept, Outcome, protected
 from castopt.ir.spec import Role, Trait

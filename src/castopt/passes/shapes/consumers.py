@@ -6,8 +6,8 @@ from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
-from castopt.analysis.effects import is_stored_whole
-from castopt.analysis.structured import maps_of
+from castopt.analysis.ops.effects import is_stored_whole
+from castopt.analysis.ops.structured import maps_of
 from castopt.ir.attributes import stated_sizes
 from castopt.ir.core import Operation, Use, Value, may_use
 from castopt.ir.reasons import Kept, Outcome, isolated, protected

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from castopt.analysis.constants import splat_of
+from castopt.analysis.ops.constants import splat_of
 from castopt.ir.attributes import stated_sizes
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept

@@ -8,11 +8,11 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.casts import as_cast
-from castopt.analysis.computations import Computation, computation_of
-from castopt.analysis.dataflow import Solver
-from castopt.analysis.flow import MOVES
-from castopt.analysis.given_ranges import given_range
+from castopt.analysis.flow.solver import Solver
+from castopt.analysis.ops.casts import as_cast
+from castopt.analysis.ops.computations import Computation, computation_of
+from castopt.analysis.origins import MOVES
+from castopt.analysis.ranges.given import given_range
 from castopt.dialects.formulas import formula_of
 from castopt.dialects.loops import Bound, loop_bounds
 from castopt.dialects.predicates import comparison_of

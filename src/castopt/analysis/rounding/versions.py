@@ -14,13 +14,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.casts import as_cast
-from castopt.analysis.constants import splat_of
-from castopt.analysis.derivation import Derivation, Node, Step, place_of
-from castopt.analysis.holders import Holders
-from castopt.analysis.recomputed import is_scaling, recomputations, undone_scale
-from castopt.analysis.sensitivity import Sensitivity
-from castopt.analysis.walks import OutOfStepsError, Shortcuts, Walker
+from castopt.analysis.ops.casts import as_cast
+from castopt.analysis.ops.constants import splat_of
+from castopt.analysis.rounding.derivation import Derivation, Node, Step, place_of
+from castopt.analysis.rounding.holders import Holders
+from castopt.analysis.rounding.recomputed import is_scaling, recomputations, undone_scale
+from castopt.analysis.rounding.sensitivity import Sensitivity
+from castopt.analysis.rounding.walks import OutOfStepsError, Shortcuts, Walker
 from castopt.ir.choice import Choice, auto
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.spec import Role, Trait

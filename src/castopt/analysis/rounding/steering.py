@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from castopt.analysis.aliasing import Aliasing
-from castopt.analysis.blocks import looping_blocks
 from castopt.analysis.cache import Analyses
-from castopt.analysis.cycles import in_cycles
-from castopt.analysis.effects import may_write
+from castopt.analysis.flow.blocks import looping_blocks
+from castopt.analysis.flow.cycles import in_cycles
+from castopt.analysis.memory.aliasing import Aliasing
+from castopt.analysis.ops.effects import may_write
 from castopt.ir.core import Block, Operation, Region, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer, is_truth_value

@@ -5,9 +5,9 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
-from castopt.analysis.buffers import Buffer
 from castopt.analysis.cache import Analyses
-from castopt.analysis.effects import has_unknown_effects, written_buffers
+from castopt.analysis.memory.buffers import Buffer
+from castopt.analysis.ops.effects import has_unknown_effects, written_buffers
 from castopt.ir.core import Operation, Value
 from castopt.ir.spec import Role, Trait
 

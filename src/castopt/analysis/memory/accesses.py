@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from castopt.analysis.structured import as_generic
+from castopt.analysis.ops.structured import as_generic
 from castopt.ir.affine import read_affine_map
 from castopt.ir.core import Operation, Value, producer
 from castopt.ir.spec import Role, Trait

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
-from castopt.analysis.blocks import looping_blocks, successors
-from castopt.analysis.effects import written_buffers
-from castopt.analysis.lanes import LanesByForm, lanes
-from castopt.analysis.structured import as_generic
-from castopt.analysis.symbols import Symbols
+from castopt.analysis.flow.blocks import looping_blocks, successors
+from castopt.analysis.flow.lanes import LanesByForm, lanes
+from castopt.analysis.flow.symbols import Symbols
+from castopt.analysis.ops.effects import written_buffers
+from castopt.analysis.ops.structured import as_generic
 from castopt.dialects.predicates import is_ordering
 from castopt.ir.attributes import words_attribute
 from castopt.ir.core import Block, Operation, Region, Use, Value

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from castopt.analysis.structured import as_generic
+from castopt.analysis.ops.structured import as_generic
 from castopt.ir.core import Operation, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Shaped

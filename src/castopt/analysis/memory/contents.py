@@ -8,10 +8,10 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from castopt.analysis.aliasing import Aliasing
 from castopt.analysis.cache import Analyses
-from castopt.analysis.coverage import is_updated_in_place, overwrites
-from castopt.analysis.effects import may_write
+from castopt.analysis.memory.aliasing import Aliasing
+from castopt.analysis.memory.coverage import is_updated_in_place, overwrites
+from castopt.analysis.ops.effects import may_write
 from castopt.ir.core import Block, Operation, Use, Value
 from castopt.ir.spec import Role, Trait
 

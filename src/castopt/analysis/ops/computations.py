@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from castopt.analysis.constants import is_none, splat_of
+from castopt.analysis.ops.constants import is_none, splat_of
 from castopt.ir.attributes import integer_attribute
 from castopt.ir.core import Operation, Value
 from castopt.ir.form import Form

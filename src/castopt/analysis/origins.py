@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from castopt.analysis.buffers import Buffer, Buffers, element_of
-from castopt.analysis.casts import as_cast
-from castopt.analysis.dataflow import Solver
-from castopt.analysis.sums import is_contraction_multiply, is_summing_step
-from castopt.analysis.transfers import Transfer, Transfers
+from castopt.analysis.flow.solver import Solver
+from castopt.analysis.flow.sums import is_contraction_multiply, is_summing_step
+from castopt.analysis.flow.transfers import Transfer, Transfers
+from castopt.analysis.memory.buffers import Buffer, Buffers, element_of
+from castopt.analysis.ops.casts import as_cast
 from castopt.ir.core import Operation, Pin, Use, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Type, is_buffer

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from castopt.analysis.accesses import Access
-from castopt.analysis.constants import splat_of
-from castopt.analysis.structured import as_generic
+from castopt.analysis.memory.accesses import Access
+from castopt.analysis.ops.constants import splat_of
+from castopt.analysis.ops.structured import as_generic
 from castopt.dialects.loops import Bound, loop_bounds
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.spec import Role, Trait

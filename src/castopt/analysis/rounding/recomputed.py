@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice, product
 from math import isclose
 
-from castopt.analysis.constants import splat_of
+from castopt.analysis.ops.constants import splat_of
 from castopt.ir.core import Operation, Value
 from castopt.ir.spec import Trait
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.effects import is_stored_whole
+from castopt.analysis.ops.effects import is_stored_whole
 from castopt.ir.core import Operation, Pin, Use, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Pointer, is_buffer

@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.contents import Contents, Memory
-from castopt.analysis.effects import may_write
-from castopt.analysis.sums import is_sum, is_summed
-from castopt.analysis.transfers import Transfer
+from castopt.analysis.flow.sums import is_sum, is_summed
+from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.memory.contents import Contents, Memory
+from castopt.analysis.ops.effects import may_write
 from castopt.ir.core import Operation, Region, Use, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import INDEX, is_buffer

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from castopt.analysis.sums import contraction_fed_by
+from castopt.analysis.flow.sums import contraction_fed_by
 from castopt.dialects.casts import CastSpelling, conversion_of
 from castopt.ir.core import Operation, Value, producer
 from castopt.ir.reasons import Kept, Outcome

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import cached_property
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.constants import splat_of
-from castopt.analysis.derivation import Derivation, Node, may_hand_on
+from castopt.analysis.ops.constants import splat_of
+from castopt.analysis.rounding.derivation import Derivation, Node, may_hand_on
 from castopt.ir.core import Operation
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from castopt.analysis.structured import as_generic
-from castopt.analysis.symbols import Symbol, Symbols
+from castopt.analysis.flow.symbols import Symbol, Symbols
+from castopt.analysis.ops.structured import as_generic
 from castopt.ir.attributes import has_attribute, words_attribute
 from castopt.ir.core import Operation, Pin, Use, Value
 from castopt.ir.spec import Role, Trait

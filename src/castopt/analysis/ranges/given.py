@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from castopt.analysis.constants import splat_of
 from castopt.analysis.cost import loop_sizes
-from castopt.analysis.structured import as_generic
+from castopt.analysis.ops.constants import splat_of
+from castopt.analysis.ops.structured import as_generic
 from castopt.dialects.counting import counted_numbers, id_limit, loop_of_position
 from castopt.ir.core import Operation, Value
 from castopt.ir.spec import Role

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from castopt.analysis.constants import splat_of
-from castopt.analysis.contents import Contents
-from castopt.analysis.derivation import Node, Step, may_hand_on
-from castopt.analysis.walks import OutOfStepsError, Walker
+from castopt.analysis.memory.contents import Contents
+from castopt.analysis.ops.constants import splat_of
+from castopt.analysis.rounding.derivation import Node, Step, may_hand_on
+from castopt.analysis.rounding.walks import OutOfStepsError, Walker
 from castopt.ir.core import Operation, Value
 from castopt.ir.spec import Role, Trait
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
-from castopt.analysis.dataflow import Solver
-from castopt.analysis.derivation import Derivation, Node, Step, place_of
-from castopt.analysis.sensitivity import Sensitivity
+from castopt.analysis.flow.solver import Solver
+from castopt.analysis.rounding.derivation import Derivation, Node, Step, place_of
+from castopt.analysis.rounding.sensitivity import Sensitivity
 from castopt.ir.core import Use
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from castopt.analysis.cycles import in_cycles
+from castopt.analysis.flow.cycles import in_cycles
 from castopt.ir.core import Block, Operation, Region
 
 

@@ -1,0 +1,1 @@
+"""Which operands become which values, and the solver for facts that follow them."""

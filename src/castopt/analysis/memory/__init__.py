@@ -1,0 +1,1 @@
+"""Who reads and writes a buffer, and when."""

@@ -1,0 +1,1 @@
+"""What an integer value can be."""

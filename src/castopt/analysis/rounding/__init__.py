@@ -1,0 +1,1 @@
+"""Whether a rounding may go."""
