@@ -23,7 +23,7 @@ TOSA_1_0 = (
 SIGNLESS = ["i1", "i4", "i8", "i16", "i32", "i48", "i64"]
 FLOATS = ["f4E2M1FN", "f8E4M3FN", "f8E5M2", "f8E4M3FNUZ", "f8E8M0FNU", "f16", "bf16", "tf32", "f32", "f64", "f80"]
 FEW = ["i1", "i4", "i32", "ui8", "index", "f8E5M2", "bf16", "f32", "f80"]
-RETYPED = (Role.CONSTANT, Role.VIEW, Role.MONOTONE, Role.ARITHMETIC, Role.COMPARE, Role.EMPTY, Role.ALLOC)
+RETYPED = (Role.CONSTANT, Role.VIEW, Role.COMMUTING, Role.ARITHMETIC, Role.COMPARE, Role.EMPTY, Role.ALLOC)
 
 # In a sample, OP is the op, E the element type, ZERO a zero of it, and T, M and V a tensor, buffer and vector of it.
 VALUES = {

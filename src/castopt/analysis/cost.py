@@ -49,7 +49,7 @@ class Costs:
             block = op.block
         count = self._runs.get(block) or self._in_region(block)
         for block, op in reversed(path):
-            count = self._runs[block] = count.times(_turns(op)).times(self._in_region(block))
+            count = self._runs[block] = count.times(_iterations(op)).times(self._in_region(block))
         return count
 
     def _in_region(self, block: Block) -> Count:
@@ -61,7 +61,7 @@ class Costs:
         return Count(GUESS if block in self._looping[region] else 1, is_exact=False)
 
 
-def _turns(op: Operation) -> Count:
+def _iterations(op: Operation) -> Count:
     if generic := as_generic(op):
         return _product(loop_sizes(generic))
     if (bounds := loop_bounds(op)) is not None:

@@ -54,7 +54,7 @@ class Flow:
         op, role = transfer.op, transfer.role
         if role is Role.ARITHMETIC and role not in self.roles:
             return transfer if Role.SUM in self.roles and is_summing_step(op) else None
-        if role is Role.MONOTONE and role not in self.roles and op.role is Role.VIEW:
+        if role is Role.COMMUTING and role not in self.roles and op.role is Role.VIEW:
             return Transfer(op, Role.VIEW, transfer.sources[:-2], transfer.targets)  # a select, without its compare
         if role is Role.ARITHMETIC and is_contraction_multiply(op):
             return None

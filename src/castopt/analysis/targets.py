@@ -13,7 +13,7 @@ from castopt.dialects.dimensions import convolution_of, factors_of, keeps_innerm
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role, Trait
-from castopt.semantics.dots import Convolution, Dot, iree_objection, turns, xla_objection
+from castopt.semantics.dots import Convolution, Dot, iree_objection, moves_innermost, xla_objection
 
 _OBJECTORS = {
     "portable": (xla_objection, iree_objection),
@@ -28,9 +28,9 @@ _LONGEST_CUT = 4
 class Targets:
     def __init__(self, analyses: Analyses) -> None:
         self._has_dots = any(op.form.spec.computes == "dot" for op in analyses.ops())
-        self._flow = analyses.flow(MOVES | {Role.CALL, Role.MONOTONE})
-        self._is_turned_before = Solver[Value, bool](_TurnedBefore(analyses)).fact
-        self._is_turned_after = Solver[Value, bool](_TurnedAfter(analyses)).fact
+        self._flow = analyses.flow(MOVES | {Role.CALL, Role.COMMUTING})
+        self._is_transposed_before = Solver[Value, bool](_TransposedBefore(analyses)).fact
+        self._is_transposed_after = Solver[Value, bool](_TransposedAfter(analyses)).fact
 
     def why_not_widen(self, op: Operation, target: str) -> Outcome:
         """Why a contraction should keep its result narrow."""
@@ -54,7 +54,7 @@ class Targets:
                 else None
             )
             if isinstance(described, Dot) and (reason := xla_objection(described)):
-                runs_alone = xla_objection(described._replace(result_is_turned=False)) is None
+                runs_alone = xla_objection(described._replace(result_is_transposed=False)) is None
                 return Kept("target", reason, dot) if runs_alone else None
         return None
 
@@ -64,8 +64,8 @@ class Targets:
         if (factors := factors_of(op)) is None:
             return None
         left = op.operands[0]
-        turned = self._is_turned_before(left), self._is_turned_after(op.result)
-        return Dot(left.known_type.scalar.text, *factors, *turned, _is_cut(op.result))
+        transposed = self._is_transposed_before(left), self._is_transposed_after(op.result)
+        return Dot(left.known_type.scalar.text, *factors, *transposed, _is_cut(op.result))
 
 
 def _is_cut(result: Value) -> bool:
@@ -79,7 +79,7 @@ def _is_cut(result: Value) -> bool:
     return whole.is_exact and 2 * kept.number < whole.number
 
 
-def _is_turn(op: Operation) -> bool:
+def _is_transpose(op: Operation) -> bool:
     """Whether XLA may write a transpose for an op, that moves the innermost dimension."""
     if op.computes in ("transpose", "broadcast"):
         listed, shape = listed_dimensions(op), shape_of(op.operands[0].type) or ()
@@ -87,20 +87,20 @@ def _is_turn(op: Operation) -> bool:
             return True
         if op.computes == "broadcast":
             return list(listed) != sorted(listed)
-        return sorted(listed) != list(range(len(shape))) or turns(shape, listed)
+        return sorted(listed) != list(range(len(shape))) or moves_innermost(shape, listed)
     if op.computes == "gather":
         return not keeps_innermost(op)
     return op.computes in ("convolution", "window") or op.role is Role.OPAQUE or op.has(Trait.CATCH_ALL)
 
 
-class _TurnedBefore:
+class _TransposedBefore:
     """Whether a value may come from a transpose that XLA moves past what is in between."""
 
     def __init__(self, analyses: Analyses) -> None:
         self._transfers = analyses.transfers
 
     def initial(self, value: Value) -> bool:
-        return value.owner is not None and _is_turn(value.owner)
+        return value.owner is not None and _is_transpose(value.owner)
 
     def inputs(self, value: Value) -> Sequence[Value]:
         op, transfer = value.op, self._transfers.into(value)
@@ -121,14 +121,14 @@ def _is_spread(value: Value) -> bool:
     return value.op is not None and (value.op.role is Role.CONSTANT or value.op.computes == "broadcast")
 
 
-class _TurnedAfter:
+class _TransposedAfter:
     """Whether a value may go into a transpose or a contraction, through ops that XLA may drop."""
 
     def __init__(self, analyses: Analyses) -> None:
         self._transfers = analyses.transfers
 
     def initial(self, value: Value) -> bool:
-        return any(_is_turn(op) or op.computes == "dot" for op, _ in value.uses)
+        return any(_is_transpose(op) or op.computes == "dot" for op, _ in value.uses)
 
     def inputs(self, value: Value) -> Sequence[Value]:
         reached: list[Value] = []
@@ -137,7 +137,7 @@ class _TurnedAfter:
             others = (operand for operand in op.operands if operand is not value)
             if transfer and transfer.role in (*_HANDING_ON, Role.VIEW):
                 reached += transfer.targets
-            elif op.role in (Role.CAST, Role.ARITHMETIC, Role.MONOTONE) and all(
+            elif op.role in (Role.CAST, Role.ARITHMETIC, Role.COMMUTING) and all(
                 splat_of(other) is not None for other in others
             ):
                 reached += op.results if shape_of(op.result.type) == shape_of(value.type) else ()

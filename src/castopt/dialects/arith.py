@@ -1,7 +1,7 @@
 """The arith dialect."""
 
 from castopt.dialects.legality import BUILTIN
-from castopt.dialects.rows import BRANCHES, CAST_TO, SAME, SELECT, arithmetic, casts, monotone, pure, rows, views
+from castopt.dialects.rows import BRANCHES, CAST_TO, SAME, SELECT, arithmetic, casts, commuting, pure, rows, views
 from castopt.ir.spec import Role, Trait
 
 TAKES = BUILTIN
@@ -39,9 +39,9 @@ ROWS = [
     ),
     *rows("arith: constant", Role.CONSTANT, ("attrs literal : type(r0)", "attrs boolean"), Trait.PURE),
     *views("arith: select=select", SELECT, data=BRANCHES),
-    *monotone("arith: negf=negate maximumf=maximum minimumf=minimum", SAME, takes="float", attributes="fastmath"),
-    *monotone("arith: maxnumf=maximum minnumf=minimum", SAME, takes="float", attributes="fastmath"),
-    *monotone("arith: maxf=maximum minf=minimum", SAME, takes="float", attributes="fastmath"),
+    *commuting("arith: negf=negate maximumf=maximum minimumf=minimum", SAME, takes="float", attributes="fastmath"),
+    *commuting("arith: maxnumf=maximum minnumf=minimum", SAME, takes="float", attributes="fastmath"),
+    *commuting("arith: maxf=maximum minf=minimum", SAME, takes="float", attributes="fastmath"),
     *arithmetic("arith: addf=add subf=subtract mulf=multiply divf=divide remf=remainder", SAME, takes="float"),
     *arithmetic("arith: addi=add muli=multiply", SAME, takes=_INTEGERS),
     *rows("arith: cmpf=compare", Role.COMPARE, _COMPARE, Trait.PURE, takes="float"),

@@ -17,7 +17,7 @@ VERSION = 1
 
 _OP_SYNTAX = {"to": TO, "into": INTO, "arrow": ARROW, "functional": FUNCTIONAL, "same": SAME}
 _CAST_SYNTAX = {"to": CAST_TO, "arrow": CAST_ARROW, "functional": CAST_FUNCTIONAL}
-_ROLES = {"cast": Role.CAST, "view": Role.VIEW, "monotone": Role.MONOTONE, "contraction": Role.CONTRACTION}
+_ROLES = {"cast": Role.CAST, "view": Role.VIEW, "monotone": Role.COMMUTING, "contraction": Role.CONTRACTION}
 _KEYS = {
     "cast": ("name", "syntax", "conversion"),
     "view": ("name", "syntax", "data", "aliases"),

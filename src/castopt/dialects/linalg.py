@@ -9,8 +9,8 @@ from castopt.dialects.rows import (
     TERMINATOR,
     THROUGH_REDUCER,
     carries,
+    commuting,
     control,
-    monotone,
     others,
     pure,
     rows,
@@ -85,7 +85,7 @@ ROWS = [
     ),
     *rows("linalg: yield", Role.YIELD, TERMINATOR),
     *pure("linalg: index=position", RESULT_ONLY),
-    *monotone("linalg: reduce", _NAMED, *_STRUCTURED, when=_EXTREMES, takes="float", attributes="dimensions"),
+    *commuting("linalg: reduce", _NAMED, *_STRUCTURED, when=_EXTREMES, takes="float", attributes="dimensions"),
     *pure("linalg: reduce", _NAMED, Trait.SUMS, *_STRUCTURED, when="arith.addf"),
     *control(
         "linalg: reduce", _REDUCE, Trait.PURE, Trait.DECLARES, Trait.REDUCES, *_STRUCTURED, carries=THROUGH_REDUCER
@@ -93,11 +93,11 @@ ROWS = [
     *control("linalg: reduce map", ANYTHING, Trait.DECLARES, Trait.CATCH_ALL),
     *views("linalg: fill", _NAMED, Trait.FILL, *_STRUCTURED, subscripts="*"),
     *views("linalg: copy", _NAMED, *_STRUCTURED, subscripts="*", attributes="cast"),
-    *monotone("linalg: abs=abs negf=negate", _NAMED, *_STRUCTURED, data=FIRST, subscripts="*", takes="float"),
-    *monotone("linalg: max=maximum min=minimum", _NAMED, *_STRUCTURED, data=FIRST_TWO, subscripts="*", takes="float"),
+    *commuting("linalg: abs=abs negf=negate", _NAMED, *_STRUCTURED, data=FIRST, subscripts="*", takes="float"),
+    *commuting("linalg: max=maximum min=minimum", _NAMED, *_STRUCTURED, data=FIRST_TWO, subscripts="*", takes="float"),
     *views("linalg: transpose broadcast", _NAMED, *_STRUCTURED, attributes="permutation dimensions"),
     *packing("linalg"),
-    *monotone(
+    *commuting(
         f"linalg: {' '.join(f'pooling_{layout}' for layout in _POOLINGS.split())}",
         _NAMED,
         *_STRUCTURED,

@@ -1,11 +1,11 @@
 """The math dialect."""
 
-from castopt.dialects.rows import FIRST, SAME, arithmetic, monotone, pure
+from castopt.dialects.rows import FIRST, SAME, arithmetic, commuting, pure
 
 TAKES = "float"
 
 ROWS = [
-    *monotone("math: absf=abs", SAME, attributes="fastmath"),
+    *commuting("math: absf=abs", SAME, attributes="fastmath"),
     *arithmetic("math: fma=multiply-add sqrt=sqrt", SAME),
     *arithmetic("math: exp exp2 expm1 log log2 log10 log1p rsqrt cbrt powf erf", SAME),
     *arithmetic("math: sin cos tan tanh sinh cosh asin acos atan atan2", SAME),

@@ -1,7 +1,7 @@
 """rocMLIR's MIGraphX dialect."""
 
 from castopt.dialects.legality import PORTABLE
-from castopt.dialects.rows import ARROW, BRANCHES, arithmetic, casts, monotone, others, rows, sums, views
+from castopt.dialects.rows import ARROW, BRANCHES, arithmetic, casts, commuting, others, rows, sums, views
 from castopt.ir.spec import Role, Trait
 
 TAKES = PORTABLE
@@ -24,8 +24,8 @@ ROWS = [
         attributes="dims permutation axes starts ends axis out_lens out_dyn_dims",
     ),
     *views("migraphx: where=select", ARROW, data=BRANCHES),
-    *monotone("migraphx: neg=negate abs=abs relu clip", ARROW),
-    *monotone("migraphx: reduce_max", ARROW, attributes="axes"),
+    *commuting("migraphx: neg=negate abs=abs relu clip", ARROW),
+    *commuting("migraphx: reduce_max", ARROW, attributes="axes"),
     *arithmetic("migraphx: add=add sub=subtract mul=multiply div=divide", ARROW),
     *arithmetic("migraphx: pow exp log sqrt=sqrt rsqrt recip=reciprocal erf sigmoid tanh", ARROW, takes=_FLOATS),
     *rows(

@@ -7,7 +7,7 @@ from castopt.dialects.rows import (
     TERMINATOR,
     arithmetic,
     casts,
-    monotone,
+    commuting,
     others,
     rows,
     sums,
@@ -33,8 +33,8 @@ ROWS = [
     *views("onnx: Slice=slice Expand Tile Gather", (), attributes=f"axis {_NAMED}"),
     *views("onnx: Concat", (), data=ALL, attributes=f"axis {_NAMED}"),
     *views("onnx: Where=select", (), data=BRANCHES, attributes=_NAMED),
-    *monotone("onnx: Neg=negate Abs=abs Relu Max=maximum Min=minimum Clip", (), takes=_FLOATS, attributes=_NAMED),
-    *monotone(
+    *commuting("onnx: Neg=negate Abs=abs Relu Max=maximum Min=minimum Clip", (), takes=_FLOATS, attributes=_NAMED),
+    *commuting(
         "onnx: ReduceMax ReduceMin ReduceMaxV13 ReduceMinV13 ReduceMaxV18 ReduceMinV18",
         (),
         data=FIRST,

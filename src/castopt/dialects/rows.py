@@ -75,9 +75,9 @@ def views(names: str, syntax: Syntax, *traits: Trait, **fields: Unpack[Fields]) 
     return rows(names, Role.VIEW, syntax, Trait.PURE, *traits, **fields)
 
 
-def monotone(names: str, syntax: Syntax, *traits: Trait, **fields: Unpack[Fields]) -> list[OpSpec]:
+def commuting(names: str, syntax: Syntax, *traits: Trait, **fields: Unpack[Fields]) -> list[OpSpec]:
     fields.setdefault("data", ALL)
-    return rows(names, Role.MONOTONE, syntax, Trait.PURE, *traits, **fields)
+    return rows(names, Role.COMMUTING, syntax, Trait.PURE, *traits, **fields)
 
 
 def arithmetic(names: str, syntax: Syntax, *traits: Trait, **fields: Unpack[Fields]) -> list[OpSpec]:

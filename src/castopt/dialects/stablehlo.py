@@ -14,8 +14,8 @@ from castopt.dialects.rows import (
     arithmetic,
     carries,
     casts,
+    commuting,
     control,
-    monotone,
     others,
     pure,
     rows,
@@ -63,7 +63,7 @@ ROWS = [
     *views("stablehlo: pad dynamic_update_slice", FUNCTIONAL, data=FIRST_TWO, attributes=_PADDING),
     *views("stablehlo: dynamic_pad", FUNCTIONAL, data=FIRST_TWO),
     *views("stablehlo: select=select", (FUNCTIONAL, SELECT[1]), data=BRANCHES),
-    *monotone("stablehlo: negate=negate abs=abs maximum=maximum minimum=minimum clamp=clamp", _EITHER, takes=_NUMBERS),
+    *commuting("stablehlo: negate=negate abs=abs maximum=maximum minimum=minimum clamp=clamp", _EITHER, takes=_NUMBERS),
     *arithmetic("stablehlo: add=add subtract=subtract multiply=multiply", _EITHER, takes=_NUMBERS),
     *arithmetic("stablehlo: divide=divide remainder=remainder power", _EITHER, takes=_NUMBERS),
     *arithmetic("stablehlo: exponential log sqrt=sqrt rsqrt tanh logistic sine cosine", _EITHER, takes=_FLOATS),
@@ -78,7 +78,7 @@ ROWS = [
         attributes=_OF_CONTRACTIONS,
     ),
     *sums("stablehlo: dot_general=dot", FUNCTIONAL),
-    *monotone("stablehlo: reduce", FUNCTIONAL, when="stablehlo.maximum stablehlo.minimum", attributes="dimensions"),
+    *commuting("stablehlo: reduce", FUNCTIONAL, when="stablehlo.maximum stablehlo.minimum", attributes="dimensions"),
     *rows(
         "stablehlo: reduce", Role.SUM, FUNCTIONAL, Trait.PURE, when="stablehlo.add", data=ALL, attributes="dimensions"
     ),

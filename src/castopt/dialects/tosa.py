@@ -8,7 +8,7 @@ from castopt.dialects.rows import (
     FUNCTIONAL,
     arithmetic,
     casts,
-    monotone,
+    commuting,
     others,
     pure,
     rows,
@@ -38,15 +38,15 @@ ROWS = [
     *views("tosa: concat", FUNCTIONAL, data=ALL, takes=f"i1 i8 {_WORDS} {_SMALL_FLOATS}", attributes="axis"),
     *views("tosa: pad", FUNCTIONAL, Trait.PADS, data=slice(0, 3, 2)),
     *views("tosa: select=select", FUNCTIONAL, data=BRANCHES, takes=f"i1 i8 i16 {_WORDS}"),
-    *monotone(
+    *commuting(
         "tosa: abs=abs negate=negate maximum=maximum minimum=minimum",
         FUNCTIONAL,
         Trait.NEVER_WRAPS,
         takes=_WORDS,
         attributes="nan_mode",
     ),
-    *monotone("tosa: reduce_max reduce_min", FUNCTIONAL, takes=f"i8 i16 {_WORDS}", attributes="axis nan_mode"),
-    *monotone(
+    *commuting("tosa: reduce_max reduce_min", FUNCTIONAL, takes=f"i8 i16 {_WORDS}", attributes="axis nan_mode"),
+    *commuting(
         "tosa: clamp=clamp",
         FUNCTIONAL,
         takes=f"i8 {_FLOATS}",

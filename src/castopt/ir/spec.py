@@ -21,7 +21,7 @@ class Role(Choice):
     ALLOC = auto()
     QUERY = auto()  # needs its operand, but none of its elements
     VIEW = auto()  # moves elements and computes nothing
-    MONOTONE = auto()  # commutes with rounding
+    COMMUTING = auto()  # commutes with rounding, as negate, abs and maximum do
     ARITHMETIC = auto()
     COMPARE = auto()
     CONTRACTION = auto()

@@ -53,12 +53,12 @@ def fold_casts_through_views(op: Operation, rewriter: Rewriter) -> Outcome:
     return fold_through(inner, outer, exact_fold, flow, rewriter)
 
 
-@rule(Role.CAST, after=[Role.MONOTONE, *MOVERS])
+@rule(Role.CAST, after=[Role.COMMUTING, *MOVERS])
 def narrow_monotone_ops(op: Operation, rewriter: Rewriter) -> Outcome:
     """A negation, a maximum or another monotone op between a widening and the narrowing back is done narrow."""
     if (outer := as_cast(op)) is None or not (outer.conversion.is_float and outer.is_narrowing):
         return None
-    flow = allowed_flow(rewriter, Role.MONOTONE)
+    flow = allowed_flow(rewriter, Role.COMMUTING)
     inner = _distant_inner(outer, flow)
     if inner is None or inner.conversion.source != outer.conversion.target or not inner.conversion.is_lossless:
         return None

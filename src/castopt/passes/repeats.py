@@ -32,16 +32,16 @@ def merge_repeated_casts(ops: list[Operation], rewriter: Rewriter) -> None:
     """A cast that has always run already, on the same value with the same flags, serves its repeat."""
     casts = [op for op in ops if op.role in CAST_ROLES and op.results]
     wanted = set(casts)
-    likely = (holder for op in casts if _may_repeat(op) for holder in (op, op.parent if _is_alone(op) else None))
+    likely = (ancestor for op in casts if _may_repeat(op) for ancestor in (op, op.parent if _is_alone(op) else None))
     keys = [key for op in likely if op and (key := _key_of(op, wanted))]
     if len(set(keys)) == len(keys):
         return
     blocks: set[Block] = set()
     for op in casts:
-        holder: Operation | None = op
-        while holder and holder.block not in blocks:
-            blocks.add(holder.block)
-            holder = holder.parent
+        ancestor: Operation | None = op
+        while ancestor and ancestor.block not in blocks:
+            blocks.add(ancestor.block)
+            ancestor = ancestor.parent
     # Keys are made on the way, since each merge may turn the casts that follow into repeats.
     latest: dict[Hashable, tuple[Operation, _Visit]] = {}
     for op, visit in _in_dominance_order(rewriter.module.body, blocks):

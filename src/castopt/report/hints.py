@@ -46,7 +46,7 @@ class Hints:
             cast.source for op in ops if (cast := as_cast(op)) and cast.conversion.is_float and not cast.is_narrowing
         ]
         analyses, with_casts = Analyses(self._run.module.ops), {op.fence.op for op in ops if op.role in CAST_ROLES}
-        flow = analyses.flow(MOVES | {Role.MONOTONE, Role.ALLOC})
+        flow = analyses.flow(MOVES | {Role.COMMUTING, Role.ALLOC})
         makers = (origin.op for value in widened if (origin := flow.origin(value)) and origin.op)
         likely = {
             "min-bits=8": "quantisation" in codes,

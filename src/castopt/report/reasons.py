@@ -42,15 +42,15 @@ def _passed_back(later: Kept, cast: Operation, reached: Operation | None) -> Kep
 class Reasons:
     def __init__(self, run: Run) -> None:
         self._recorded = run.history.kept
-        self._flow = Analyses(run.module.ops).flow(MOVES | {Role.MONOTONE, Role.ALLOC})
+        self._flow = Analyses(run.module.ops).flow(MOVES | {Role.COMMUTING, Role.ALLOC})
         self._reads: dict[Value, list[Use]] = {}
 
     def explain(self, op: Operation) -> Explanation:
         if op.is_protected:
-            holder = op
-            while not holder.form.is_kept and holder.parent:
-                holder = holder.parent
-            return Explanation(op, protected(holder), is_final=True)
+            ancestor = op
+            while not ancestor.form.is_kept and ancestor.parent:
+                ancestor = ancestor.parent
+            return Explanation(op, protected(ancestor), is_final=True)
         if kept := self._recorded.get(op):
             return Explanation(op, kept, is_final=True)
         return self._number_cast(op) if op.role is Role.CAST else Explanation(op, _why_type_is_needed(op))

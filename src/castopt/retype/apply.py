@@ -21,7 +21,7 @@ from castopt.rewrite.rewriter import Rewriter, after
 def apply(plan: Plan, converted: Literals, goal: Goal, rewriter: Rewriter) -> None:
     edit = _Edit(plan, goal, rewriter)
     # All copies come first, since a generic that gains an operand has its others renumbered.
-    changed = {node: values for node, action in plan.actions.items() if (values := edit.make_twins(node, action))}
+    changed = {node: values for node, action in plan.actions.items() if (values := edit.make_clones(node, action))}
     transfers = [transfer for node, values in changed.items() for transfer in edit.transfers_into(node, values)]
     for transfer in transfers:
         edit.connect(transfer)
@@ -43,22 +43,22 @@ class _Edit:
     def __init__(self, plan: Plan, goal: Goal, rewriter: Rewriter) -> None:
         self._plan, self._goal, self._rewriter = plan, goal, rewriter
         self._suffix = goal.new.scalar.text
-        self._twins: dict[Value, Value] = {}  # a value that changes in place is its own twin
+        self._clones: dict[Value, Value] = {}  # a value that changes in place is its own clone
         self._connected: set[Use] = {(sink.cast, 0) for sink in plan.sinks}
         self._entered_at_source = {op.operands[at] for (op, at), _, entry in plan.entries if entry is Entry.AT_SOURCE}
 
-    def make_twins(self, node: Node, action: Action) -> list[Value]:
+    def make_clones(self, node: Node, action: Action) -> list[Value]:
         """Returns the values that are to get the new type."""
         value = node.values[-1]
         stand_in = node.cast.operands[0] if node.cast else None
-        if action is Action.COPY and (stand_in := stand_in or self._unconverted_input(value)) is None:
-            copies = self._copy(node)
-            self._twins[value] = copies[-1]
+        if action is Action.CLONE and (stand_in := stand_in or self._unconverted_input(value)) is None:
+            copies = self._clone(node)
+            self._clones[value] = copies[-1]
             return copies
         if stand_in:
-            self._twins[value] = stand_in
+            self._clones[value] = stand_in
             return []
-        self._twins.update(zip(node.values, node.values))
+        self._clones.update(zip(node.values, node.values))
         return node.values
 
     def _unconverted_input(self, result: Value) -> Value | None:
@@ -68,7 +68,7 @@ class _Edit:
         source = generic.copied_input(result.index, cast.source) if generic and cast else None
         return source if source and source.type == self._goal.retyped(result.known_type) and not source.pin else None
 
-    def _copy(self, node: Node) -> list[Value]:
+    def _clone(self, node: Node) -> list[Value]:
         value, rewriter = node.values[-1], self._rewriter
         op = value.owner
         assert op is not None
@@ -78,7 +78,7 @@ class _Edit:
             result = generics.add_result(value, self._suffix, rewriter)
             return [op.body.arguments[-1], result]
         # The comparison of a select, or the list of a concatenation, belongs to its op.
-        part = compare_of(op) if node.transfer and node.transfer.role is Role.MONOTONE else list_of(op)
+        part = compare_of(op) if node.transfer and node.transfer.role is Role.COMMUTING else list_of(op)
         own_part = rewriter.clone(part, self._suffix) if part else None
         copy = rewriter.clone(op, self._suffix)
         if own_part:
@@ -101,7 +101,7 @@ class _Edit:
         for use in transfer.sources:
             source = use[0].operands[use[1]]
             if not (is_buffer(source.type) and self._goal.is_of_elements):
-                self._rewriter.set_operand(*use, self._twins.get(source) or self._enter(source, use[0]))
+                self._rewriter.set_operand(*use, self._clones.get(source) or self._enter(source, use[0]))
         for op, index in transfer.blanks:
             self._rewriter.set_operand(op, index, self._blank(op.operands[index], transfer))
         self._connected.update(transfer.sources, transfer.blanks)
@@ -111,18 +111,18 @@ class _Edit:
     def _enter(self, source: Value, user: Operation) -> Value:
         if source not in self._entered_at_source:
             return self._goal.new_cast(source, True, user)
-        self._twins[source] = self._goal.new_cast(source, True, after(source))
-        return self._twins[source]
+        self._clones[source] = self._goal.new_cast(source, True, after(source))
+        return self._clones[source]
 
     def _blank(self, old: Value, transfer: Transfer) -> Value:
         """Something of the new type for an operand whose elements do not matter."""
         op, result, rewriter = transfer.op, transfer.targets[-1], self._rewriter
-        if self._twins.get(old) is old:
+        if self._clones.get(old) is old:
             return old
         if op.has(Trait.PADS) and op.destination is None:
             return build.zero(self._goal.new, op, rewriter)
         if not build.can_make_empty(result):
-            return self._twins[old]
+            return self._clones[old]
         type_, empty = self._goal.retyped(result.known_type), old.op
         if empty and empty.role is Role.EMPTY and len(old.uses) == 1 and not (old.pin or empty.is_protected):
             rewriter.set_type(old, type_)
@@ -156,7 +156,7 @@ class _Edit:
     def fold_sinks(self) -> None:
         replaced: dict[Value, Value] = {}  # a cast at the end of a web may feed one at its start
         for value, cast, fold in self._plan.sinks:
-            source = self._twins[value]
+            source = self._clones[value]
             while source in replaced:
                 source = replaced[source]
             if fold.spelling is None:

@@ -89,10 +89,10 @@ class _Needs:
             self._pending.append((node, why))
 
     def _need_old(self, node: Node, value: Value, why: Kept) -> None:
-        if node.can_copy and node not in self.old_type:
+        if node.can_clone and node not in self.old_type:
             self._pending.append((node, why))
         self.old_type.setdefault(node, why)
-        if not node.can_copy and node not in self.unavailable and not self._is_restorable(node, value):
+        if not node.can_clone and node not in self.unavailable and not self._is_restorable(node, value):
             self._rule_out(node, why)
 
     def _is_restorable(self, node: Node, value: Value) -> bool:
@@ -110,11 +110,11 @@ def _actions(wanted: list[Node], needs: _Needs) -> dict[Node, Action]:
         if node in actions or node in needs.unavailable:
             continue
         is_shared = node in needs.old_type
-        actions[node] = Action.RETYPE if not is_shared else Action.COPY if node.can_copy else Action.RESTORE
+        actions[node] = Action.RETYPE if not is_shared else Action.CLONE if node.can_clone else Action.RESTORE
         wanted += [link.node for link in node.inputs if link.node]
-        if actions[node] is not Action.COPY:
+        if actions[node] is not Action.CLONE:
             readers = (reader.node for reader in node.readers if isinstance(reader.node, Node))
-            wanted += [reader for reader in readers if not (reader.can_copy and reader in needs.old_type)]
+            wanted += [reader for reader in readers if not (reader.can_clone and reader in needs.old_type)]
     return actions
 
 
@@ -124,4 +124,4 @@ def _exits(node: Node, actions: dict[Node, Action], left_out: dict[Operation, Ke
 
 
 def _takes_new_type(reader: Reader, actions: dict[Node, Action]) -> bool:
-    return isinstance(reader.node, Node) and actions.get(reader.node, Action.COPY) is not Action.COPY
+    return isinstance(reader.node, Node) and actions.get(reader.node, Action.CLONE) is not Action.CLONE

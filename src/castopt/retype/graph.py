@@ -17,7 +17,7 @@ from castopt.retype.plan import Entry, Graph, Input, Node, Reader, Sink
 from castopt.rewrite import build, generics
 from castopt.rewrite.rewriter import Rewriter
 
-_COPIED_ROLES = (Role.VIEW, Role.SHAPE_CAST, Role.MONOTONE, Role.ARITHMETIC)
+_CLONED_ROLES = (Role.VIEW, Role.SHAPE_CAST, Role.COMMUTING, Role.ARITHMETIC)
 
 
 def build_graph(cast: Operation, goal: Goal, rewriter: Rewriter) -> Graph:
@@ -79,17 +79,17 @@ class _Builder:
         if op is None or any(member.pin is Pin.FROZEN for member in node.values):
             return Kept("pinned", f"{value.name} is defined or used in a way that is not understood", op)
         if node.transfer:
-            node.can_copy = not goal.moves_casts and _can_copy(node.transfer)
+            node.can_clone = not goal.moves_casts and _can_clone(node.transfer)
             return self._add_inputs(node, node.transfer)
         if value.op is None:
             return Kept("arrives", f"some of the elements arrive as {goal.old}, in the argument {value.name}", op)
-        node.can_copy = True
+        node.can_clone = True
         if goal.is_cast(op):
             node.cast = op
             return goal.why_not_skip(op) or _why_no_new_use(op)
         if op.role not in (Role.CONSTANT, Role.EMPTY) or not goal.is_of_elements:
             return Kept("computed", f"some of the elements are computed in {goal.old} by '{op.name}'", op)
-        node.can_copy = op.role is Role.EMPTY or literals.may_copy(op, goal)
+        node.can_clone = op.role is Role.EMPTY or literals.may_clone(op, goal)
         return legality.why_not_take(op, goal) or (
             None if op.role is Role.EMPTY else literals.why_not_convert(op, goal)
         )
@@ -126,7 +126,7 @@ class _Builder:
         first, cast = node.values[0], self._cast
         if node.buffer:
             self._add_uses(node, first, node.buffer.reads)
-        elif len(first.uses) > 1 and node.can_copy and _is_cheap_to_copy(first):
+        elif len(first.uses) > 1 and node.can_clone and _is_cheap_to_clone(first):
             # Following its other users would join webs that have nothing else in common.
             node.is_apart = True
             self._add_uses(node, first, [(cast, 0)] if cast.operands[0] is first else [])
@@ -171,10 +171,10 @@ def _why_no_new_use(cast: Operation) -> Outcome:
     return Kept("pinned", f"{source.name} is used before it is defined, so it gets no new use", cast)
 
 
-def _can_copy(transfer: Transfer) -> bool:
+def _can_clone(transfer: Transfer) -> bool:
     op = transfer.op
     if transfer.role is not Role.GENERIC:
-        return transfer.role in _COPIED_ROLES and (not op.regions or op.has_implied_body)
+        return transfer.role in _CLONED_ROLES and (not op.regions or op.has_implied_body)
     # An output that the body reads is computed from itself.
     argument = transfer.targets[0]
     return generics.can_grow(op) and (argument.index < op.input_count or not argument.uses)
@@ -188,7 +188,7 @@ def _has_stand_in(transfer: Transfer) -> bool:
     return build.can_make_empty(result) if transfer.op.has(Trait.STRUCTURED) else empty_behind(result) is not None
 
 
-def _is_cheap_to_copy(value: Value) -> bool:
+def _is_cheap_to_clone(value: Value) -> bool:
     """A splat, an empty tensor, or a tensor filled with a constant."""
     op = value.op
     filler = op.operands[0].op if op and op.has(Trait.FILL) else op

@@ -21,7 +21,7 @@ from castopt.semantics.formats import FLOATS, Format, IntFormat, format_of
 Literals = dict[Node, Converted]
 
 
-def may_copy(op: Operation, goal: Goal) -> bool:
+def may_clone(op: Operation, goal: Goal) -> bool:
     """Whether a constant is too small to count as weights."""
     data = literals.data_of(op, goal.rewriter)
     return not isinstance(data, Kept) and (data.splat is not None or (goal.changes_rounding and data.is_short_list))
@@ -32,7 +32,7 @@ def why_not_convert(op: Operation, goal: Goal) -> Outcome:
     data, conversions = literals.data_of(op, goal.rewriter), goal.constant_conversion()
     if isinstance(data, Kept):
         return data
-    if conversions is not None and data.splat is None and may_copy(op, goal):
+    if conversions is not None and data.splat is None and may_clone(op, goal):
         return None
     if conversions is None or (data.splat is None and not goal.changes_weights):
         return Kept("weights", f"some of the elements are {goal.old} weights, which are stored as they are", op)

@@ -35,7 +35,7 @@ class Node:
 
     __slots__ = (
         "buffer",
-        "can_copy",
+        "can_clone",
         "cast",
         "inputs",
         "is_apart",
@@ -52,7 +52,7 @@ class Node:
         self.buffer: Buffer | None = None
         self.cast: Operation | None = None
         self.obstacle: Outcome = None  # why it cannot have the new type, whatever the others do
-        self.can_copy = False
+        self.can_clone = False
         self.is_apart = False  # it has users that the graph leaves out, so it is copied
         self.inputs: list[Input] = []
         self.readers: list[Reader] = []
@@ -92,7 +92,7 @@ class Graph(NamedTuple):
 
 class Action(Choice):
     RETYPE = auto()  # in place; for a cast, its operand stands for it and it goes
-    COPY = auto()  # a twin gets the new type, as some users need the old one
+    CLONE = auto()  # a clone gets the new type, as some users need the old one
     RESTORE = auto()  # in place, with a cast back for the users that need the old type
 
 

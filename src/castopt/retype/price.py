@@ -37,7 +37,7 @@ def price(plan: Plan, goal: Goal, costs: Costs) -> Price:
         value = node.values[0]
         if node.cast and action is Action.RETYPE:
             removed.append((value, value.home))
-        elif node.transfer and node.transfer.role is Role.SHAPE_CAST and action is Action.COPY:
+        elif node.transfer and node.transfer.role is Role.SHAPE_CAST and action is Action.CLONE:
             free -= 1
         elif goal.starts_at_cast and not goal.moves_casts and value.op and value.op.role is Role.CONSTANT:
             free += 1  # it counts as a cast that could have made it

@@ -117,7 +117,7 @@ def _illegal(touched: Touched, analyses: Analyses) -> Iterator[Fault]:
             yield from ((op, touched.ops[op], fault) for fault in disagreements(analyses.transfers.taking((op, index))))
 
 
-_WITH_LISTED_TYPES = (Role.CAST, Role.CONSTANT, Role.VIEW, Role.MONOTONE, Role.ARITHMETIC, Role.SUM, Role.CONTRACTION)
+_WITH_LISTED_TYPES = (Role.CAST, Role.CONSTANT, Role.VIEW, Role.COMMUTING, Role.ARITHMETIC, Role.SUM, Role.CONTRACTION)
 
 
 def _outside_row(op: Operation, value: Value) -> str | None:

@@ -55,8 +55,8 @@ class Dot(NamedTuple):
     element: str  # of the inputs
     left: Factor
     right: Factor
-    left_is_turned: bool  # through views, casts, elementwise ops, reductions, control flow and calls
-    result_is_turned: bool  # through views, casts, elementwise ops with a constant, control flow and calls
+    left_is_transposed: bool  # through views, casts, elementwise ops, reductions, control flow and calls
+    result_is_transposed: bool  # through views, casts, elementwise ops with a constant, control flow and calls
     result_is_cut: bool  # slices or gathers drop more than half of it
 
 
@@ -65,7 +65,7 @@ class Convolution(NamedTuple):
     output_features: int | None
 
 
-def turns(shape: Shape, permutation: Sequence[int]) -> bool:
+def moves_innermost(shape: Shape, permutation: Sequence[int]) -> bool:
     """Whether a transpose of this shape moves the innermost dimension, as swapping rows and columns does."""
     moved = [axis for axis in permutation if shape[axis] != 1]
     return bool(moved) and moved[-1] != max(moved)
@@ -132,8 +132,8 @@ def _is_matrix(factor: Factor) -> bool:
 
 
 def _contracts_innermost(factor: Factor) -> bool:
-    return not turns(factor.shape, [*factor.batch, *factor.free, *sorted(factor.contracting)])
+    return not moves_innermost(factor.shape, [*factor.batch, *factor.free, *sorted(factor.contracting)])
 
 
 def _may_be_turned(dot: Dot) -> bool:
-    return dot.left_is_turned or dot.result_is_turned or not _contracts_innermost(dot.left)
+    return dot.left_is_transposed or dot.result_is_transposed or not _contracts_innermost(dot.left)

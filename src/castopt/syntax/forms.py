@@ -24,7 +24,7 @@ INERT = rf'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*"|{VERBATIM_MARK}[^\n]*'
 _BINDERS = rf"{VALUE_MARK} as |\) ?=|\^|\{{ ?\}}"
 _SPLIT_OP_NAME = re.compile(r'("[^"]*"|\^?[\w$.-]+)').split
 # An attribute that its row does not list may change what such an op means.
-_WITH_LISTED_ATTRIBUTES = (Role.CAST, Role.SHAPE_CAST, Role.VIEW, Role.MONOTONE, Role.CONTRACTION, Role.SUM)
+_WITH_LISTED_ATTRIBUTES = (Role.CAST, Role.SHAPE_CAST, Role.VIEW, Role.COMMUTING, Role.CONTRACTION, Role.SUM)
 _DEFINITION = OpSpec("", Role.DEFINITION)
 _LABEL = OpSpec("^", Role.OTHER, ("any",), frozenset({Trait.DECLARES}))
 

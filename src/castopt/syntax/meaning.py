@@ -307,13 +307,13 @@ class _Reading:
                 yield index, entry[0], self._types.read(entry[0])
 
 
-_ON_ELEMENTS = (Role.VIEW, Role.MONOTONE, Role.CONTRACTION)
+_ON_ELEMENTS = (Role.VIEW, Role.COMMUTING, Role.CONTRACTION)
 _ON_BUFFERS = (Trait.ALIASES, Trait.ACCESSES, Trait.FUSED)
 _FEWEST_OPERANDS = {**dict.fromkeys(("add", "subtract", "multiply", "multiply-add", "compare"), 2), "select": 3}
 _WITH_OPERAND = (Role.CAST, Role.SHAPE_CAST, Role.QUERY, Role.SUM)
 _WITH_ONE_RESULT = (
     *(Role.CAST, Role.SHAPE_CAST, Role.CONSTANT, Role.GET_GLOBAL, Role.EMPTY, Role.ALLOC),
-    *(Role.VIEW, Role.MONOTONE, Role.ARITHMETIC, Role.COMPARE, Role.SUM),
+    *(Role.VIEW, Role.COMMUTING, Role.ARITHMETIC, Role.COMPARE, Role.SUM),
 )
 
 

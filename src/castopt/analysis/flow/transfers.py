@@ -18,7 +18,7 @@ from castopt.ir.core import Block, Operation, Region, Use, Value
 from castopt.ir.spec import Role, Trait
 
 # These have one transfer, from their data to their result or destination.
-_PLAIN = frozenset({Role.VIEW, Role.SHAPE_CAST, Role.MONOTONE, Role.ARITHMETIC, Role.SUM, Role.CONTRACTION})
+_PLAIN = frozenset({Role.VIEW, Role.SHAPE_CAST, Role.COMMUTING, Role.ARITHMETIC, Role.SUM, Role.CONTRACTION})
 _MANY_SOURCES = 16
 
 
@@ -158,7 +158,7 @@ def _plain(op: Operation) -> Transfer | None:
         sources = [(listed, index) for index in range(len(listed.operands))]
     elif form.spec.computes == "select" and (compare := compare_of(op)):
         sources += (compare, 0), (compare, 1)
-        return Transfer(op, Role.MONOTONE, sources, targets)
+        return Transfer(op, Role.COMMUTING, sources, targets)
     transfer = Transfer(op, form.role, sources, targets)
     if not written and form.destination is not None and (op, form.destination) not in sources:
         transfer.blanks = [(op, form.destination)]

@@ -27,7 +27,7 @@ def given_range(value: Value, width: int) -> IntRange:
         size = _static_size(op)
         return not_negative(width) if size is None else span(width, size, size)
     if op.computes == "position":
-        return not_negative(width, below=_turns(op))
+        return not_negative(width, below=_iterations(op))
     if op.computes in ("id", "id-count"):
         return not_negative(width, below=id_limit(op))
     numbers = counted_numbers(op)
@@ -43,7 +43,7 @@ def _static_size(op: Operation) -> int | None:
     return shape[dimension] if isinstance(dimension, int) and 0 <= dimension < len(shape) else None
 
 
-def _turns(position: Operation) -> int | None:
+def _iterations(position: Operation) -> int | None:
     generic, loop = as_generic(position.parent), loop_of_position(position)
     sizes = loop_sizes(generic) if generic else []
     return sizes[loop] if loop is not None and 0 <= loop < len(sizes) else None

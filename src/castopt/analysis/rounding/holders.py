@@ -53,7 +53,7 @@ class Holders:
 
 def _may_pick(node: Node) -> bool:
     """Whether an op may give one of its operands, commutes with rounding, or is run by an op that does."""
-    return isinstance(node, Operation) and (node.role in (Role.MONOTONE, Role.FUNCTION) or node.has(Trait.CATCH_ALL))
+    return isinstance(node, Operation) and (node.role in (Role.COMMUTING, Role.FUNCTION) or node.has(Trait.CATCH_ALL))
 
 
 def _holds(step: Step) -> bool:
@@ -61,7 +61,7 @@ def _holds(step: Step) -> bool:
     if not isinstance(step, tuple):
         return True
     op, index = step
-    return index in op.data if op.role in (Role.VIEW, Role.MONOTONE) else index == 0 or op.role is not Role.CAST
+    return index in op.data if op.role in (Role.VIEW, Role.COMMUTING) else index == 0 or op.role is not Role.CAST
 
 
 def _is_computed(node: Node) -> bool:

@@ -12,7 +12,7 @@ from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import rule
 from castopt.semantics.computations import ROUNDED_ONCE
 
-_COMPUTING = (Role.ARITHMETIC, Role.MONOTONE, Role.OTHER)
+_COMPUTING = (Role.ARITHMETIC, Role.COMMUTING, Role.OTHER)
 
 
 @rule(Role.CAST, after=[*_COMPUTING, *MOVERS])

@@ -22,7 +22,7 @@ from castopt.rewrite.options import SUMS, WIDEN_OPS
 from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import rule
 
-_IN_WEBS = (Role.MONOTONE, *MOVERS)
+_IN_WEBS = (Role.COMMUTING, *MOVERS)
 
 
 @rule(Role.CAST, after=[Role.CAST], exact=False)
@@ -47,7 +47,11 @@ def widen_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
         return None
     flow = _flow(outer, rewriter)
     origin = flow.origin(outer.source)
-    if origin and flow.is_constant(origin) and allowed_flow(rewriter, Role.MONOTONE).origin(outer.source) is not origin:
+    if (
+        origin
+        and flow.is_constant(origin)
+        and allowed_flow(rewriter, Role.COMMUTING).origin(outer.source) is not origin
+    ):
         # A buffer that only ever holds constants, whose narrowings have been folded into them.
         return why_keep_widening(outer, rewriter) or _widen(outer, outer.result_type.scalar, op, flow, rewriter)
     return _widen_from_narrowing(outer, flow, rewriter)
@@ -107,7 +111,7 @@ def widen_arithmetic(op: Operation, rewriter: Rewriter) -> Outcome:
 
 
 def _flow(widening: Cast, rewriter: Rewriter, *roles: Role) -> Flow:
-    return allowed_flow(rewriter, Role.ALLOC, *([Role.MONOTONE] if widening.conversion.is_float else []), *roles)
+    return allowed_flow(rewriter, Role.ALLOC, *([Role.COMMUTING] if widening.conversion.is_float else []), *roles)
 
 
 def _origin(widening: Cast, rewriter: Rewriter) -> Operation | None:
