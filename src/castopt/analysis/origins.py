@@ -26,7 +26,7 @@ class Flow:
     def __init__(self, transfers: Transfers, buffers: Buffers, roles: frozenset[Role]) -> None:
         self.buffers = buffers
         self.roles = roles
-        self._transfers = transfers
+        self.transfers = transfers
         self._origins = Solver[Value, Value | None](_Origins(self))
         self._ends = frozenset({Role.CAST, Role.CONSTANT, Role.CONTRACTION, Role.OTHER, Role.ARITHMETIC}) - roles
         if Role.SUM in roles:
@@ -39,12 +39,12 @@ class Flow:
         """The transfer that makes a value, which is no buffer, if it is one that this flow follows."""
         if value.op is None and Role.CALL not in self.roles and _is_parameter(value):
             return None
-        return self._followed(self._transfers.into(value))
+        return self._followed(self.transfers.into(value))
 
     def taking(self, use: Use) -> Transfer | None:
         if Role.CALL not in self.roles and use[0].role in (Role.CALL, Role.RETURN):
             return None
-        transfer = self._followed(self._transfers.taking(use))
+        transfer = self._followed(self.transfers.taking(use))
         is_dropped = transfer is not None and use[0].role is Role.COMPARE and use not in transfer.sources
         return None if is_dropped else transfer
 
@@ -56,7 +56,7 @@ class Flow:
             return transfer if Role.SUM in self.roles and is_summing_step(op) else None
         if role is Role.COMMUTING and role not in self.roles and op.role is Role.VIEW:
             return Transfer(op, Role.VIEW, transfer.sources[:-2], transfer.targets)  # a select, without its compare
-        if role is Role.ARITHMETIC and is_contraction_multiply(op):
+        if role is Role.ARITHMETIC and is_contraction_multiply(op, self.transfers):
             return None
         return transfer if role in self.roles else None
 

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from castopt.analysis.cache import Analyses
+from castopt.analysis.flow.sums import why_contraction_needs
 from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.analysis.origins import MOVES
 from castopt.ir.core import Operation, Use, Value
@@ -60,7 +61,7 @@ class Reasons:
             return Explanation(
                 op, Kept("unknown-cast", "the dialect gives this cast no meaning that castopt relies on")
             )
-        if kept := cast.why_contraction_needs_it() or (None if cast.result.uses else _UNUSED):
+        if kept := why_contraction_needs(cast, self._flow.transfers) or (None if cast.result.uses else _UNUSED):
             return Explanation(op, kept)
         user = self._consumer(cast.result)
         reaches = user if user and user.role is Role.CAST else None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 
+from castopt.analysis.flow.sums import why_contraction_needs
 from castopt.analysis.flow.transfers import Transfer
 from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.analysis.origins import Flow, scalar_of
@@ -113,7 +114,7 @@ class NumberGoal(Goal):
         does_more = Kept("cast-does-more", "a cast of the elements does more, or less, than convert them", cast)
         if last is None or last.source_type == last.result_type:
             return does_more
-        if last.conversion.is_lossless and (kept := last.why_contraction_needs_it()):
+        if last.conversion.is_lossless and (kept := why_contraction_needs(last, self.flow.transfers)):
             return kept
         fold = self.fold_cast(last)
         # A cast that also changes strides or sizes stays to do that.

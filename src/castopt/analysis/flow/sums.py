@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
+from castopt.analysis.flow.transfers import Transfers
+from castopt.analysis.ops.casts import Cast
 from castopt.analysis.ops.structured import as_generic
 from castopt.ir.core import Operation, Value
+from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Shaped
 
-
-def contraction_fed_by(value: Value) -> Operation | None:
-    """The multiply of a contraction that takes this value."""
-    return next((op for op, index in value.uses if index < 2 and is_contraction_multiply(op)), None)
+_LONGEST_WAY_BACK = 8  # casts and terminators between a sum and the total that it becomes
 
 
-def is_contraction_multiply(op: Operation) -> bool:
+def why_contraction_needs(widening: Cast, transfers: Transfers) -> Outcome:
+    for op, index in widening.result.uses:
+        if index < 2 and is_contraction_multiply(op, transfers):
+            narrow = widening.conversion.source.name
+            return Kept("contraction-input", f"this is how a contraction of {narrow} values is written", op)
+    return None
+
+
+def is_contraction_multiply(op: Operation, transfers: Transfers) -> bool:
     """Whether an op multiplies two different values, and the product joins a running sum."""
     computes = op.form.spec.computes
     if computes not in ("multiply", "multiply-add") or op.operands[0] is op.operands[1] or not _is_on_registers(op):
         return False
     if computes == "multiply-add":
-        return op.has(Trait.SUMS) or _is_total(op.operands[-1], op)
+        return op.has(Trait.SUMS) or _writer_of_total(op.operands[-1], op, transfers) is not None
     adds = (add for value in _with_casts(op.result) for add in value.users() if add.computes == "add")
-    return any(_is_total(term, add) for add in adds for term in add.operands)
+    return any(_writer_of_total(term, add, transfers) for add in adds for term in add.operands)
 
 
 def is_sum(op: Operation) -> bool:
@@ -39,12 +47,13 @@ def is_summing_step(op: Operation) -> bool:
     )
 
 
-def is_summed(op: Operation, index: int) -> bool:
+def is_summed(op: Operation, index: int, transfers: Transfers) -> bool:
     """Whether an operand is one of many terms that an op adds to a running total."""
     if op.computes not in ("add", "multiply-add") or not _is_on_registers(op):
         return False
-    others = op.operands[2:] if op.computes == "multiply-add" else [op.operands[1 - min(index, 1)]]
-    return op.operands[index] not in others and any(_is_total(total, op, must_repeat=True) for total in others)
+    total = op.operands[2 if op.computes == "multiply-add" else 1 - min(index, 1)]
+    writer = None if total is op.operands[index] else _writer_of_total(total, op, transfers)
+    return writer is not None and (not writer.has(Trait.ACCESSES) or _revisits_address(writer))
 
 
 def _is_on_registers(op: Operation) -> bool:
@@ -59,29 +68,29 @@ def _with_casts(value: Value) -> list[Value]:
     return [value, *once, *(op.result for cast in once for op in cast.users() if op.role is Role.CAST)]
 
 
-def _is_total(term: Value, add: Operation, must_repeat: bool = False) -> bool:
-    """Whether the sum goes back to where this term came from."""
+def _writer_of_total(term: Value, add: Operation, transfers: Transfers) -> Operation | None:
+    """The terminator or the store by which a sum goes back to where this term came from."""
     if term.op and term.op.role is Role.CAST:
         term = term.op.operands[0]
-    for op, index in (use for value in _with_casts(add.result) for use in value.uses):
-        if op.role is Role.YIELD and term.block is op.block:
-            if term.index - len(op.block.arguments) == index - len(op.operands):
-                return _repeats(op.parent)
-        elif _branches_to(op, term):
-            return True
-        elif index == 0 and term.op and _same_address(term.op, op):
-            return not must_repeat or _revisits_address(op)
-    return False
-
-
-def _branches_to(op: Operation, argument: Value) -> bool:
-    label = argument.block.label if argument.block else None
-    return label is not None and label.name in op.form.labels
+    if term.op and not term.op.has(Trait.ACCESSES):
+        return None
+    sums = [add.result]
+    for _ in range(_LONGEST_WAY_BACK):
+        uses, sums = [use for value in dict.fromkeys(sums) for use in value.uses], []
+        for op, index in uses:
+            if op.role is Role.CAST:
+                sums.append(op.result)
+            elif op.role in (Role.YIELD, Role.BRANCH) and (transfer := transfers.taking((op, index))):
+                if term in transfer.targets:
+                    return op if _repeats(transfer.op) else None
+                sums += transfer.targets
+            elif index == 0 and term.op and _same_address(term.op, op):
+                return op
+    return None
 
 
 def _same_address(load: Operation, store: Operation) -> bool:
-    are_accesses = load.has(Trait.ACCESSES) and store.has(Trait.ACCESSES)
-    return are_accesses and _address(load.operands) == _address(store.operands[1:])
+    return store.has(Trait.ACCESSES) and _address(load.operands) == _address(store.operands[1:])
 
 
 def _revisits_address(store: Operation) -> bool:
@@ -96,7 +105,7 @@ def _revisits_address(store: Operation) -> bool:
     return False
 
 
-def _repeats(op: Operation | None) -> bool:
+def _repeats(op: Operation) -> bool:
     generic = as_generic(op)
     return generic is None or not generic.is_parallel
 

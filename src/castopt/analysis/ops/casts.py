@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from castopt.analysis.flow.sums import contraction_fed_by
 from castopt.dialects.casts import CastSpelling, conversion_of
 from castopt.ir.core import Operation, Value, producer
-from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role
 from castopt.ir.types import Type, differ_only_in_elements
 from castopt.semantics.conversion import Conversion
@@ -56,12 +54,6 @@ class Cast:
     @property
     def changes_only_elements(self) -> bool:
         return differ_only_in_elements(self.source_type, self.result_type)
-
-    def why_contraction_needs_it(self) -> Outcome:
-        if (multiply := contraction_fed_by(self.result)) is None:
-            return None
-        narrow = self.conversion.source.name
-        return Kept("contraction-input", f"this is how a contraction of {narrow} values is written", multiply)
 
     def history(self) -> tuple[Conversion, ...]:
         """The conversions that made the operand, earliest first."""

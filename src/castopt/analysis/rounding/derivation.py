@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.flow.sums import is_sum, is_summed
-from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.flow.transfers import Transfer, Transfers
 from castopt.analysis.memory.contents import Contents, Memory
 from castopt.analysis.ops.effects import may_write
 from castopt.ir.core import Operation, Region, Use, Value
@@ -49,7 +49,7 @@ class Derivation:
     def after_use(self, use: Use) -> Sequence[Node]:
         """What an operand goes into."""
         op = use[0]
-        if not _passes(*use):
+        if not _passes(*use, self._transfers):
             return ()
         if _is_plain(op):
             return [op]
@@ -68,7 +68,7 @@ class Derivation:
             returns = (end for function in self._may_run(node) for end in _ends(function) if end.role is Role.RETURN)
             yield from ((end, index) for end in returns for index in range(len(end.operands)))
         if isinstance(node, Operation) and _is_plain(node):
-            yield from ((node, index) for index in range(len(node.operands)) if _passes(node, index))
+            yield from ((node, index) for index in range(len(node.operands)) if _passes(node, index, self._transfers))
         elif isinstance(node, Operation):
             ends = _ends(node)
             yield from filter(_is_terminator_with_body, ends)
@@ -129,7 +129,7 @@ def _regions(op: Operation) -> Sequence[Region]:
     return () if op.has_implied_body else op.regions
 
 
-def _passes(op: Operation, index: int) -> bool:
+def _passes(op: Operation, index: int, transfers: Transfers) -> bool:
     form = op.form
     role, traits = form.role, form.traits
     if role is Role.VIEW:
@@ -141,7 +141,7 @@ def _passes(op: Operation, index: int) -> bool:
         return Trait.ACCUMULATES in traits and index == form.destination
     sets_all = bool(form.data) or form.spec.subscripts == "*"
     is_only_written = index == form.destination and sets_all and index not in form.data
-    return not is_only_written and not is_summed(op, index)
+    return not is_only_written and not is_summed(op, index, transfers)
 
 
 def _stored(writer: Operation, alias: Value) -> Iterator[Step]:

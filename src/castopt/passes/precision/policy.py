@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from castopt.analysis.flow.sums import why_contraction_needs
 from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.dialects.casts import CastSpelling
 from castopt.ir.core import Operation
@@ -41,7 +42,7 @@ def why_keep_widening(cast: Cast, rewriter: Rewriter) -> Outcome:
     elif narrow.width < min_bits:
         reason = f"passing through {narrow.name} is quantisation, as it has fewer than {min_bits} bits"
         return Kept("quantisation", reason)
-    return cast.why_contraction_needs_it()
+    return why_contraction_needs(cast, rewriter.analyses.transfers)
 
 
 def why_keep_narrowing(cast: Cast, rewriter: Rewriter) -> Outcome:
