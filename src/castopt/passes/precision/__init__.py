@@ -35,7 +35,7 @@ def drop_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
     fold = fold_onto(inner.source_type, inner.op, outer, rewriter)
     if kept := why_not_fold(fold, inner, outer, rewriter):
         return kept
-    if objection(Change([(op, 0)], [inner.source]), [inner.result], outer, rewriter):
+    if objection(Change([(op, 0)], [inner.source]), [inner.result], outer.conversion, rewriter):
         return _widen(outer, inner.source_type.scalar, inner.op, _flow(outer, rewriter), rewriter)  # all users at once
     return fold_adjacent(fold, inner, outer, rewriter)
 

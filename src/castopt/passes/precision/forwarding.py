@@ -55,7 +55,9 @@ def read_wide_source(widening: Cast, rewriter: Rewriter) -> Outcome:
         return None
     if wide and (clobber := writes.of(wide).first_within(copy.span)):
         return _clobbered(wide, clobber, rewriter.history.kept.get(widening.op))
-    if found := objection(Change([(widening.op, 0)], [copy.narrowing.source]), [widening.source], widening, rewriter):
+    if found := objection(
+        Change([(widening.op, 0)], [copy.narrowing.source]), [widening.source], widening.conversion, rewriter
+    ):
         return found.kept
     source = _read_instead(read, views or [], wide, widening, rewriter) if wide else copy.narrowing.source
     apply_fold(fold, widening, source, rewriter)

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from castopt.analysis.flow.sums import is_sum
 from castopt.analysis.flow.transfers import Transfer
 from castopt.analysis.memory.buffers import sets_its_destination
 from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.analysis.origins import Flow
-from castopt.analysis.rounding.versions import Change
 from castopt.analysis.targets import Targets
 from castopt.ir.attributes import words_attribute
 from castopt.ir.core import Operation, Pin, Use, Value
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Scalar, Type
-from castopt.passes.precision.harm import objection
+from castopt.passes.precision.harm import objections_to
 from castopt.passes.precision.policy import as_widening, fold_onto, why_keep_narrowing, why_keep_widening
 from castopt.retype.goal import NumberGoal
 from castopt.retype.plan import Entry, Fold, Plan
@@ -27,8 +24,6 @@ from castopt.semantics.conversion import Conversion
 from castopt.semantics.formats import format_of
 
 ACCUMULATOR_BITS = 32
-
-_COMPUTING = (Role.CONTRACTION, Role.SUM, Role.ARITHMETIC)
 
 
 def accumulator_type(widening: Cast, contraction: Operation) -> Type | Kept:
@@ -112,45 +107,7 @@ class WideGoal(NumberGoal):
         return origin is not None and not self.flow.is_constant(origin)
 
     def objections(self, plan: Plan) -> dict[Operation, Kept]:
-        uses = {(sink.cast, 0) for sink in plan.sinks}
-        wide = [node.cast.operands[0] for node in plan.actions if node.cast]
-        rounded: list[Value] = []
-        for node in plan.actions:
-            transfers = (
-                [node.transfer] if node.buffer is None else [found for _, found in self.flow.writes(node.buffer)]
-            )
-            if any(transfer and transfer.role in _COMPUTING for transfer in transfers):
-                rounded += node.values
-            if node.transfer and node.transfer.role is Role.ARITHMETIC:
-                uses.update(link.use for link in node.inputs if link.node in plan.actions)
-        narrow = [value for node in plan.actions for value in node.values]
-        changes = [Change(uses, wide, rounded), *_own_roundings(plan, uses), *self._other_widths(plan)]
-        objections = (
-            objection(change, narrow if change is changes[0] else (), self.model, self.rewriter) for change in changes
-        )
-        if (found := next(filter(None, objections), None)) is None:
-            return {}
-        blamed = [sink.cast for sink in plan.sinks if (sink.cast, 0) in found.uses]
-        return dict.fromkeys(blamed or plan.casts, found.kept)
-
-    def _other_widths(self, plan: Plan) -> Iterator[Change]:
-        """A widening to less than the new type becomes a narrowing, which no longer agrees with the others."""
-        by_type: dict[Type, list[Operation]] = {}
-        for sink in plan.sinks:
-            by_type.setdefault(sink.cast.result.known_type.scalar, []).append(sink.cast)
-        for type_, casts in by_type.items():
-            others = {(cast, 0) for other, listed in by_type.items() if other != type_ for cast in listed}
-            target = format_of(type_)
-            if others and target and target.width < self._widening.target.width:
-                yield Change(others, (), [cast.result for cast in casts])
-
-
-def _own_roundings(plan: Plan, widened: set[Use]) -> Iterator[Change]:
-    """A narrow addition rounds its sum, as a narrowing of the wide sum would."""
-    for node in plan.actions:
-        if node.transfer and node.transfer.op.computes in ("add", "subtract"):
-            uses = [use for use in node.values[0].uses if use in widened]
-            yield from [Change(uses, node.values)] if uses else []
+        return objections_to(plan, self.flow, self._widening, self.rewriter)
 
 
 def _is_signed(widening: Cast) -> bool:
