@@ -2,11 +2,11 @@
 
 from castopt.dialects import stablehlo
 from castopt.dialects.rows import ANYTHING, SAME, rows, views
-from castopt.ir.spec import Role
+from castopt.ir.spec import Role, Trait
 
 TAKES = stablehlo.TAKES
 
 ROWS = [
-    *views("sdy: sharding_constraint reshard", SAME, attributes="sharding"),
+    *views("sdy: sharding_constraint reshard", SAME, Trait.SENDS, attributes="sharding"),
     *rows("sdy: mesh", Role.OTHER, ANYTHING),
 ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from castopt.analysis.devices import Devices
 from castopt.analysis.flow.transfers import Transfer
 from castopt.dialects.legality import may_produce, takes
 from castopt.ir.attributes import has_attribute, keywords, words_attribute
@@ -36,6 +37,8 @@ def why_not_retype(transfer: Transfer, goal: Goal) -> Outcome:
 def why_not_take(op: Operation, goal: Goal) -> Outcome:
     if op.is_protected:
         return protected(op)
+    if op.has(Trait.SENDS) and (kept := goal.rewriter.memo(Devices).why_not_send(op, goal.old, goal.new)):
+        return kept
     if op.role is Role.CONTRACTION:
         if may_produce(op, goal.new):
             return None

@@ -53,17 +53,18 @@ func.func @bitcasts(%x: tensor<4xf32>) -> tensor<4xf32> {
 
 // -----
 
+// A constraint may send less than it did.
 // CHECK-LABEL: @shardings
-// CHECK-NEXT: sdy.sharding_constraint %x <@mesh, [{"x"}, {?}]> : tensor<8x8xf32>
-// CHECK-NEXT: %moved = sdy.reshard %split <@mesh, [{}, {"x"}]> : tensor<8x8xf32>
+// CHECK-NEXT: sdy.sharding_constraint %x <@mesh, [{"x"}, {?}]> : tensor<8x8xbf16>
+// CHECK-NEXT: %moved = sdy.reshard %split <@mesh, [{}, {"x"}]> : tensor<8x8xbf16>
 // CHECK-NEXT: return %moved
 sdy.mesh @mesh = <["x"=2]>
-func.func @shardings(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
-  %a = stablehlo.convert %x : (tensor<8x8xf32>) -> tensor<8x8xbf16>
-  %split = sdy.sharding_constraint %a <@mesh, [{"x"}, {?}]> : tensor<8x8xbf16>
-  %moved = sdy.reshard %split <@mesh, [{}, {"x"}]> : tensor<8x8xbf16>
-  %b = stablehlo.convert %moved : (tensor<8x8xbf16>) -> tensor<8x8xf32>
-  return %b : tensor<8x8xf32>
+func.func @shardings(%x: tensor<8x8xbf16>) -> tensor<8x8xbf16> {
+  %a = stablehlo.convert %x : (tensor<8x8xbf16>) -> tensor<8x8xf32>
+  %split = sdy.sharding_constraint %a <@mesh, [{"x"}, {?}]> : tensor<8x8xf32>
+  %moved = sdy.reshard %split <@mesh, [{}, {"x"}]> : tensor<8x8xf32>
+  %b = stablehlo.convert %moved : (tensor<8x8xf32>) -> tensor<8x8xbf16>
+  return %b : tensor<8x8xbf16>
 }
 
 // -----

@@ -1,0 +1,24 @@
+"""The ops at which a tensor may pass between devices."""
+
+from __future__ import annotations
+
+from castopt.analysis.cache import Analyses
+from castopt.ir.core import Operation
+from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.types import Type
+from castopt.semantics.formats import format_of
+
+
+class Devices:
+    def __init__(self, analyses: Analyses) -> None:
+        # Partial sums can start at any op, argument or alias, and pass through most ops unmarked.
+        self._has_partial_sums = any("unreduced" in form.template for form in {op.form for op in analyses.ops()})
+
+    def why_not_send(self, op: Operation, old: Type, new: Type) -> Outcome:
+        """Why a sharding constraint keeps its element type."""
+        if self._has_partial_sums:
+            return Kept("between-devices", f"'{op.name}' may add up the partial sums of several devices in {old}", op)
+        before, after = format_of(old), format_of(new)
+        if before and after and after.width <= before.width:
+            return None
+        return Kept("between-devices", f"'{op.name}' may send the elements to other devices, and {new} is larger", op)
