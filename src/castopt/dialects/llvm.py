@@ -88,5 +88,6 @@ ROWS = [
     *rows("llvm: switch", Role.BRANCH, SWITCH),
     *rows("llvm: unreachable", Role.OTHER, "..."),
     *rows("llvm: call", Role.CALL, (FUNCTIONAL, ANYTHING)),
+    *others("llvm: intr.frexp", FUNCTIONAL, Trait.READS_BITS),
     *others("llvm: intr.*", FUNCTIONAL),
 ]

@@ -1,8 +1,8 @@
 """XLA's MHLO, from which StableHLO took its ops and their syntax."""
 
 from castopt.dialects import stablehlo
-from castopt.dialects.rows import FUNCTIONAL, SAME, views
-from castopt.ir.spec import OpSpec, Role
+from castopt.dialects.rows import FUNCTIONAL, SAME, others, views
+from castopt.ir.spec import OpSpec, Role, Trait
 
 TAKES = stablehlo.TAKES
 
@@ -18,5 +18,6 @@ def _renamed(row: OpSpec) -> OpSpec:
 
 ROWS = [
     *map(_renamed, stablehlo.ROWS),
+    *others("mhlo: bitcast", FUNCTIONAL, Trait.READS_BITS),
     *views("mhlo: copy", (FUNCTIONAL, SAME)),
 ]

@@ -48,5 +48,6 @@ ROWS = [
     ),
     *sums("onnx: MatMul Gemm Conv ReduceSum ReduceMean ReduceMeanV13", ()),
     *rows("onnx: Return", Role.OTHER, TERMINATOR),
+    *others("onnx: BitCast", (), Trait.READS_BITS),
     *others("onnx: *", ()),
 ]

@@ -50,7 +50,7 @@ _OF_CONTRACTIONS = """
 ROWS = [
     *casts("stablehlo", (CAST_FUNCTIONAL, "% attrs : type(all)"), {"convert": "convert"}, Trait.WRAPS),
     *casts("stablehlo", CAST_FUNCTIONAL, {"bitcast_convert": "same-bits"}, Trait.SOMETIMES),
-    *pure("stablehlo: bitcast_convert", FUNCTIONAL),  # that splits or joins elements
+    *pure("stablehlo: bitcast_convert", FUNCTIONAL, Trait.READS_BITS),  # that splits or joins elements
     *rows("stablehlo: constant", Role.CONSTANT, "attrs literal : type(r0)", Trait.PURE),
     *views(
         "stablehlo: reshape transpose=transpose slice=slice broadcast_in_dim=broadcast broadcast reverse",

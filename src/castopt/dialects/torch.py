@@ -80,5 +80,7 @@ ROWS = [
     *arithmetic(f"torch: aten.div.Scalar=divide {_FUNCTIONS}", ARROW, data=FIRST, takes=_FLOATS),
     *sums("torch: aten.mm aten.bmm aten.matmul aten.linear aten.convolution aten.conv2d", ARROW),
     *sums("torch: aten.sum aten.sum.dim_IntList aten.mean aten.mean.dim aten.var.correction", ARROW),
+    *others("torch: aten.view.dtype aten.view_copy.dtype aten.frexp.Tensor aten.nextafter", ARROW, Trait.READS_BITS),
+    *others("torch: aten.nan_to_num", ARROW, Trait.CLASSIFIES),
     *others("torch: aten.*", ARROW),
 ]

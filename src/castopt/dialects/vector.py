@@ -30,7 +30,7 @@ _TRANSFER = (Trait.ACCESSES, Trait.PADS)
 
 ROWS = [
     *casts("vector", CAST_TO, {"bitcast": "same-bits"}, Trait.SOMETIMES),
-    *pure("vector: bitcast", TO),  # that splits or joins elements
+    *pure("vector: bitcast", TO, Trait.READS_BITS),  # that splits or joins elements
     *views("vector: from_elements", FROM_ELEMENTS, data=ALL),
     *views("vector: shuffle", "% , % list attrs : type(0,r0.picked) , type(1)", data=FIRST_TWO, attributes="mask"),
     *views("vector: interleave", "% , % attrs : type(0,1) -> type(r0)", data=FIRST_TWO),
