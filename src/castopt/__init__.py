@@ -7,7 +7,7 @@ compares nothing imports nothing for that.
 TYPE_CHECKING = False  # type checkers know this name; importing it would take longer than all else here
 if TYPE_CHECKING:
     from castopt.api import Module, compare, optimize, parse, parse_file
-    from castopt.comparison.facts import Comparison
+    from castopt.comparison.result import Comparison
     from castopt.diagnostics import CastoptError, CompareError, Diagnostic, InputError, Location, UsageError
     from castopt.report.remark import Remark
 
@@ -32,7 +32,7 @@ __all__ = [
 
 _HOMES = {
     "api": ("Module", "compare", "optimize", "parse", "parse_file"),
-    "comparison.facts": ("Comparison",),
+    "comparison.result": ("Comparison",),
     "diagnostics": ("CastoptError", "CompareError", "Diagnostic", "InputError", "Location", "UsageError"),
     "report.remark": ("Remark",),
 }

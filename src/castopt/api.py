@@ -16,7 +16,8 @@ from castopt.syntax.parser import ParsedModule, parse_module
 from castopt.syntax.printer import print_module
 
 if TYPE_CHECKING:
-    from castopt.comparison.facts import Comparison, Inputs
+    from castopt.comparison.facts import Inputs
+    from castopt.comparison.result import Comparison
 
 Path = str | os.PathLike[str]
 

@@ -123,7 +123,7 @@ def _summarize(jobs: list[Job], settings: Settings) -> int:
 
 
 def _comparisons(jobs: list[Job]) -> dict[str, dict[str, object]]:
-    from castopt.comparison.describe import as_json
+    from castopt.comparison.result import as_json
 
     return {job.name: as_json(job.comparison) for job in jobs if job.comparison}
 

@@ -19,7 +19,7 @@ from castopt.syntax.blobs import Blobs, read_source
 from castopt.syntax.parser import ParsedModule
 
 if TYPE_CHECKING:
-    from castopt.comparison.facts import Comparison
+    from castopt.comparison.result import Comparison
 
 
 class Job:
@@ -90,7 +90,7 @@ class Job:
         report = merge(self.name, self.reports)
         if self.comparison is None:
             return report
-        from castopt.comparison.describe import harm
+        from castopt.comparison.result import harm
 
         return report._replace(harm=harm(self.comparison, self.name))
 

@@ -19,7 +19,8 @@ from castopt.syntax.parser import ParsedModule, parse_module
 from castopt.syntax.printer import print_module
 
 if TYPE_CHECKING:
-    from castopt.comparison.facts import Comparison, Request
+    from castopt.comparison.facts import Request
+    from castopt.comparison.result import Comparison
 
 Output = TypeVar("Output")
 

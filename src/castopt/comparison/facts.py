@@ -1,4 +1,4 @@
-"""What a comparison is asked, and what it finds."""
+"""What a comparison is asked, and the parts of what it finds."""
 
 from __future__ import annotations
 
@@ -85,30 +85,3 @@ class Blame(NamedTuple):
     @property
     def location(self) -> Location:
         return self.cast.location
-
-
-class Comparison(NamedTuple):
-    """A program before and after the passes, on one back end."""
-
-    backend: str
-    entry: str
-    inputs: str  # where they came from
-    rewrites: int
-    outputs: list[OutputChange]
-    error_before: float | None  # of all outputs together
-    error_after: float | None
-    before: Cost
-    after: Cost
-    faults: list[Fault]
-    blame: Blame | None
-    warnings: list[str]  # of costs that grew, and of limits to what the comparison shows
-    text: str = ""  # the new program; only `castopt.compare` fills it in
-
-    @property
-    def ok(self) -> bool:
-        return not self.faults
-
-    def __str__(self) -> str:
-        from castopt.comparison.describe import messages
-
-        return "\n".join(str(message).rstrip("\n") for message in messages(self))

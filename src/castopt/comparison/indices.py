@@ -9,11 +9,11 @@ from castopt.ir.core import Operation, Value
 from castopt.ir.types import INDEX, Shaped
 from castopt.semantics.formats import FloatFormat, format_of
 
-SMALL_INTEGERS = 100  # below this, an integer can stand for a token, an index or a number of turns
+SMALL_INTEGERS = 100  # below this, an integer can stand for a token, an index or a trip count
 
-# Ops of any dialect that look elements up in their first operand, or steer by a number.
+# Ops of any dialect that look elements up in their first operand, or branch or loop on a number.
 _LOOKUP = re.compile(r"gather|scatter|embedding|index_select|\.(?:extract|load)$")
-_STEERING = re.compile(r"index|dynamic|call|while|\.for$|br$|switch|case")
+_INDEXES_OR_BRANCHES = re.compile(r"index|dynamic|call|while|\.for$|br$|switch|case")
 
 
 def index_limit(argument: Value, functions: Mapping[str, Operation]) -> int | None:
@@ -28,7 +28,7 @@ def index_limit(argument: Value, functions: Mapping[str, Operation]) -> int | No
                 limits.append(_table_size(op, position))
                 continue
             parameters = _parameters(op, functions)[position : position + 1]
-            limits += [SMALL_INTEGERS] if _STEERING.search(op.name) and not parameters else []
+            limits += [SMALL_INTEGERS] if _INDEXES_OR_BRANCHES.search(op.name) and not parameters else []
             new = [output for output in (*parameters, *_integer_outputs(op)) if output not in reached]
             reached.update(new)
             waiting += new

@@ -11,11 +11,12 @@ import numpy as np
 from castopt.comparison.backends import BackendError
 from castopt.comparison.baseline import Baseline, Progress, silent
 from castopt.comparison.blame import find_blame, recurs
-from castopt.comparison.facts import Comparison, Cost
+from castopt.comparison.facts import Cost
 from castopt.comparison.measures import Measures, as_numbers
 from castopt.comparison.program import Array, Program, is_integer
 from castopt.comparison.reach import changed_but_not_run
 from castopt.comparison.reference import SIXTEEN_BIT_FLOATS, Widening
+from castopt.comparison.result import Comparison
 from castopt.comparison.runner import Execution
 from castopt.comparison.samples import ENOUGH_ELEMENTS, Sample
 from castopt.diagnostics import CompareError, printable

@@ -19,7 +19,7 @@ from castopt.comparison.program import Array, Program
 
 _KEPT_EXECUTABLES = 4
 _TIMING_SECONDS = 0.25
-_FEWEST_TURNS, _MOST_TURNS = 3, 200
+_FEWEST_RUNS, _MOST_RUNS = 3, 200
 
 
 class Worker:
@@ -33,14 +33,14 @@ class Worker:
         return outputs, executable.size, executable.memory
 
     def time(self, programs: Sequence[Program], inputs: Sequence[Array], strict: bool) -> list[float]:
-        """The programs take turns, so that a busy machine slows them alike."""
+        """The programs are timed alternately, so that a busy machine slows them alike."""
         executables = [self._compiled(program, inputs, strict) for program in programs]
         best, started = [math.inf] * len(programs), time.monotonic()
-        for turn in range(1, _MOST_TURNS + 1):
+        for run in range(1, _MOST_RUNS + 1):
             for index, executable in enumerate(executables):
                 best[index] = min(best[index], executable.call_each([inputs])[0].seconds)
-            # A quick program gets many turns, a slow one a few, and a very slow one a single turn.
-            if time.monotonic() - started > _TIMING_SECONDS * (1 if turn >= _FEWEST_TURNS else 40):
+            # A quick program gets many runs, a slow one a few, and a very slow one a single run.
+            if time.monotonic() - started > _TIMING_SECONDS * (1 if run >= _FEWEST_RUNS else 40):
                 break
         return best
 

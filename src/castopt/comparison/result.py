@@ -1,14 +1,40 @@
-"""A comparison for a person at a terminal, and for the JSON report."""
+"""The result of a comparison, and how it reads at a terminal and in the JSON report."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
-from castopt.comparison.facts import Blame, Comparison, Cost, OutputChange
+from castopt.comparison.facts import Blame, Cost, Fault, OutputChange
 from castopt.diagnostics import Diagnostic, Location, printable
 from castopt.report.text import table
 
 _HEADINGS = ("", "type", "max change", "max relative", "new NaN", "new inf", "error before", "error after")
+
+
+class Comparison(NamedTuple):
+    """A program before and after the passes, on one back end."""
+
+    backend: str
+    entry: str
+    inputs: str  # where they came from
+    rewrites: int
+    outputs: list[OutputChange]
+    error_before: float | None  # of all outputs together
+    error_after: float | None
+    before: Cost
+    after: Cost
+    faults: list[Fault]
+    blame: Blame | None
+    warnings: list[str]  # of costs that grew, and of limits to what the comparison shows
+    text: str = ""  # the new program; only `castopt.compare` fills it in
+
+    @property
+    def ok(self) -> bool:
+        return not self.faults
+
+    def __str__(self) -> str:
+        return "\n".join(str(message).rstrip("\n") for message in messages(self))
 
 
 def messages(comparison: Comparison, prefix: str = "") -> list[Diagnostic | str]:
