@@ -8,8 +8,8 @@ from difflib import SequenceMatcher
 
 from castopt.ir.core import Block, Operation, Span
 from castopt.ir.form import Edit
+from castopt.syntax.op_printer import lines_of, pieces_of
 from castopt.syntax.parser import ParsedModule
-from castopt.syntax.printer import lines_of, pieces_of
 
 _TOKEN = re.compile(r'"[^"\\\r\n]*+(?:\\.[^"\\\r\n]*+)*"|//[^\r\n]*|%\d+(?:#\d+)?|%[\w$.#-]+|[#!@^]?[\w$.]+|\S')
 _LINE_BREAK = re.compile(r"\r\n?|\n")
