@@ -12,21 +12,21 @@ from castopt.dialects.legality import may_produce, takes
 from castopt.ir.core import Operation, Pin, Use, Value
 from castopt.ir.spec import Role
 from castopt.ir.types import Pointer, Type, surely_differ
-from castopt.rewrite.rule import AnyRule
+from castopt.rewrite.history import NamedRule
 from castopt.semantics.formats import format_of
 from castopt.syntax.parser import ParsedModule
 from castopt.syntax.verifier import verify
 
-Fault = tuple[Operation, AnyRule, str]
+Fault = tuple[Operation, NamedRule, str]
 
 
 class Touched:
     """What a pass has edited, each with the last rule that did."""
 
     def __init__(self) -> None:
-        self.ops: dict[Operation, AnyRule] = {}
-        self.erased: dict[Operation, AnyRule] = {}
-        self.values: dict[Value, AnyRule] = {}  # that are new, or have a new type
+        self.ops: dict[Operation, NamedRule] = {}
+        self.erased: dict[Operation, NamedRule] = {}
+        self.values: dict[Value, NamedRule] = {}  # that are new, or have a new type
         self.uses: dict[Use, Type | None] = {}  # whose type has changed, each with the one that it had
 
 
@@ -56,7 +56,7 @@ def _check_edits(touched: Touched, analyses: Analyses, source: Source) -> None:
             raise InputError(error.diagnostic._replace(message=_message(rule, error.diagnostic.message))) from None
 
 
-def _message(rule: AnyRule, fault: str) -> str:
+def _message(rule: NamedRule, fault: str) -> str:
     return f"internal error: the rule {rule.name} made invalid IR: {fault}; --disable-rule={rule.name} avoids it"
 
 
@@ -68,7 +68,7 @@ def _dangling(touched: Touched) -> Iterator[Fault]:
                 yield user, rule, f"'{user.name}' uses {value.name}, which is erased"
 
 
-def _unreachable(alive: dict[Operation, AnyRule]) -> Iterator[Fault]:
+def _unreachable(alive: dict[Operation, NamedRule]) -> Iterator[Fault]:
     for op, value in _unreachable_uses(alive):
         yield op, alive[op], f"'{op.name}' uses {value.name} where that name does not stand for it"
 
@@ -82,7 +82,7 @@ def _unreachable_uses(ops: Iterable[Operation]) -> Iterator[tuple[Operation, Val
                 yield op, value
 
 
-def _mistyped(alive: dict[Operation, AnyRule], touched: Touched) -> Iterator[Fault]:
+def _mistyped(alive: dict[Operation, NamedRule], touched: Touched) -> Iterator[Fault]:
     for op, rule in alive.items():
         form = op.form
         for index, value in enumerate(op.operands):

@@ -26,9 +26,10 @@ def run_rules(
 
     def run_round(ops: list[Operation]) -> None:
         rewriter.history.kept = dict(reasons_of_earlier_passes)
-        for rewriter.rule in rules:
-            if isinstance(rewriter.rule, ModuleRule):
-                rewriter.rule.apply(ops, rewriter)
+        for rule in rules:
+            if isinstance(rule, ModuleRule):
+                rewriter.rule = rule
+                rule.apply(ops, rewriter)
                 rewriter.erase_dead()
         _visit_all(ops, rules_for, is_wanted, rewriter)
         rewriter.finish_round()

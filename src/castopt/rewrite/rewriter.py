@@ -18,9 +18,8 @@ from castopt.ir.reasons import Kept, Outcome, isolated
 from castopt.ir.spec import Trait
 from castopt.ir.types import Type, is_buffer
 from castopt.rewrite.check import Touched, check
-from castopt.rewrite.history import History
+from castopt.rewrite.history import History, NamedRule
 from castopt.rewrite.options import INDEX_WIDTHS, Option, Setting
-from castopt.rewrite.rule import AnyRule
 from castopt.syntax.parser import ParsedModule
 from castopt.syntax.write import structured, templates
 from castopt.syntax.write.restate import restated
@@ -30,7 +29,7 @@ Place = Operation | Block  # before an op, or at the end of a block
 
 
 class Rewriter:
-    rule: AnyRule  # the one that is running
+    rule: NamedRule  # the one that is running
 
     def __init__(self, module: ParsedModule, options: Mapping[str, Any], history: History) -> None:
         self.module = module
@@ -41,7 +40,7 @@ class Rewriter:
         self._memos: dict[object, Any] = {}
         self._lasting: dict[object, Any] = {}
         self._touched = Touched()
-        self._stale: dict[Operation, AnyRule] = {}
+        self._stale: dict[Operation, NamedRule] = {}
         self._maybe_dead: list[Operation] = []
 
     def option(self, option: Option[Setting]) -> Setting:

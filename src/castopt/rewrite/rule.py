@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Outcome
 from castopt.ir.spec import Role
-
-if TYPE_CHECKING:
-    from castopt.rewrite.rewriter import Rewriter
+from castopt.rewrite.rewriter import Rewriter
 
 
 class Rule(NamedTuple):
