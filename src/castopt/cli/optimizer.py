@@ -86,8 +86,8 @@ class Optimizer:
                 self._dump(f"After {name}", run)
 
     def _apply_and_compare(self, run: Run, request: Request) -> None:
-        from castopt.comparison import describe
         from castopt.comparison.baseline import open_baseline
+        from castopt.comparison.result import messages
         from castopt.comparison.verdict import compare_run
 
         settings = self._settings
@@ -98,7 +98,7 @@ class Optimizer:
             show("optimising")
             self._apply(run, steps_of(settings.passes, settings.disabled, baseline.backend.target))
             self.comparison = compare_run(baseline, run, request.tolerance, show)
-        self._messages += describe.messages(self.comparison, f"{self._name}: ")
+        self._messages += messages(self.comparison, f"{self._name}: ")
 
     def _dump(self, when: str, run: Run) -> None:
         text = run.module.blobs.expand(print_module(run.module, local_scope=self._settings.local_scope))
