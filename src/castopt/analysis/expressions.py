@@ -1,4 +1,4 @@
-"""Flows that go on through the ops that compute, or that end at an op which takes any type."""
+"""Flows that go through ops that compute, end at a comparison or a contraction, or start at an iota."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.flow.solver import Solver
-from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.flow.transfers import Transfer, computed, ending_at
 from castopt.analysis.ops.computations import Computation, computation_of
 from castopt.analysis.origins import Flow
 from castopt.ir.core import Operation, Use, Value
@@ -14,38 +14,34 @@ from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer
 from castopt.semantics.computations import stem
 
-_COMPUTING = frozenset({Role.OTHER, Role.ARITHMETIC})
-
 
 class _FlowWithEnds(Flow):
     def __init__(self, analyses: Analyses, roles: frozenset[Role]) -> None:
         super().__init__(analyses.transfers, analyses.buffers, roles)
-        self._by_stand_in: dict[Value, Transfer] = {}
+        self._by_placeholder: dict[Value, Transfer] = {}
         self._by_first_use: dict[Use, Transfer] = {}
 
     def into(self, value: Value) -> Transfer | None:
-        return self._by_stand_in.get(value) or super().into(value)
+        return self._by_placeholder.get(value) or super().into(value)
 
     def _end(self, op: Operation, indices: Sequence[int]) -> Transfer:
         first = op.operands[indices[0]]
         end = self._by_first_use.get((op, indices[0]))
         if end is None or end.targets[0].type != first.type:
-            stand_in = Value(first.name, first.type, op)
-            end = Transfer(op, op.role, [(op, index) for index in indices], [stand_in])
-            end.is_end = True
-            self._by_first_use[op, indices[0]] = self._by_stand_in[stand_in] = end
+            end = ending_at(op, indices)
+            self._by_first_use[op, indices[0]] = self._by_placeholder[end.targets[0]] = end
         return end
 
 
 class ExpressionFlow(_FlowWithEnds):
-    """Also through the ops that compute one of `names`, which are never copied. It ends at comparisons."""
+    """Also through the ops that compute one of `names`, which are never cloned. It ends at comparisons."""
 
     def __init__(self, analyses: Analyses, roles: frozenset[Role], names: Collection[str]) -> None:
         super().__init__(analyses, roles)
         self.names = names
         self._read: dict[Operation, tuple[list[Value], Computation | None]] = {}
         analyses.on_retype.append(lambda _: self._read.clear())
-        self._ends -= _COMPUTING
+        self._ends -= {Role.OTHER, Role.ARITHMETIC}
         self.is_computed = Solver[Value, bool](Behind(self, names)).fact  # a hint, like `origin`
 
     def computation(self, op: Operation | None) -> Computation | None:
@@ -59,8 +55,7 @@ class ExpressionFlow(_FlowWithEnds):
         computation = self.computation(value.op)
         if computation is None or computation.op.role is Role.COMPARE:
             return super().into(value)
-        op = computation.op
-        return Transfer(op, Role.OTHER, [(op, index) for index in computation.data], [value])
+        return computed(computation.op, computation.data)
 
     def taking(self, use: Use) -> Transfer | None:
         op, index = use
@@ -98,3 +93,10 @@ class ContractionFlow(_FlowWithEnds):
             return super().taking(use)
         # Only a structured op takes inputs of two types.
         return self._end(op, [index] if op.has(Trait.STRUCTURED) else [0, 1])
+
+
+class IotaFlow(Flow):
+    """It includes the iotas that it starts at, which can count in another type."""
+
+    def into(self, value: Value) -> Transfer | None:
+        return computed(value.op, ()) if value.op and value.op.computes == "iota" else super().into(value)

@@ -9,20 +9,24 @@ from collections.abc import Sequence
 
 from castopt.analysis.flow.solver import Solver
 from castopt.analysis.flow.sums import is_contraction_multiply, is_summing_step
-from castopt.analysis.flow.transfers import Transfer, Transfers
+from castopt.analysis.flow.transfers import Transfer, Transfers, without_compare
 from castopt.analysis.memory.buffers import Buffer, Buffers, element_of
 from castopt.analysis.ops.casts import as_cast
 from castopt.ir.core import Operation, Pin, Use, Value
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import Type, is_buffer
+from castopt.ir.types import Pointer, Type, is_buffer
 
-# The ops that hand elements on as they are. With Role.ALLOC, local buffers do too.
+# The ops that forward elements unchanged. With Role.ALLOC, local buffers do too.
 MOVES = frozenset({Role.VIEW, Role.SHAPE_CAST, Role.GENERIC, Role.CONTROL, Role.BRANCH})
 
-_TELLING = (Role.CAST, Role.CONTRACTION, Role.ALLOC)
+_PREFERRED_ORIGINS = (Role.CAST, Role.CONTRACTION, Role.ALLOC)
 
 
 class Flow:
+    """Follows elements through the transfers of some roles, from one number cast to the next."""
+
+    is_of_elements = True
+
     def __init__(self, transfers: Transfers, buffers: Buffers, roles: frozenset[Role]) -> None:
         self.buffers = buffers
         self.roles = roles
@@ -35,8 +39,20 @@ class Flow:
     def node(self, value: Value) -> Value:
         return self.buffers.root_of(value) if is_buffer(value.type) else value
 
+    def type_of(self, value: Value) -> Type | None:
+        """The part of a value's type that is the same all along the flow."""
+        return scalar_of(self.node(value))
+
+    def retyped(self, type_: Type, new: Type) -> Type:
+        """A type with that part replaced."""
+        return type_ if isinstance(type_, Pointer) else type_.with_scalar(new)
+
+    def is_cast(self, op: Operation) -> bool:
+        """Whether an op changes that part."""
+        return as_cast(op) is not None
+
     def into(self, value: Value) -> Transfer | None:
-        """The transfer that makes a value, which is no buffer, if it is one that this flow follows."""
+        """The transfer that makes a value, if this flow follows it. For a buffer, see `writes`."""
         if value.op is None and Role.CALL not in self.roles and _is_parameter(value):
             return None
         return self._followed(self.transfers.into(value))
@@ -55,7 +71,7 @@ class Flow:
         if role is Role.ARITHMETIC and role not in self.roles:
             return transfer if Role.SUM in self.roles and is_summing_step(op) else None
         if role is Role.COMMUTING and role not in self.roles and op.role is Role.VIEW:
-            return Transfer(op, Role.VIEW, transfer.sources[:-2], transfer.targets)  # a select, without its compare
+            return without_compare(transfer)
         if role is Role.ARITHMETIC and is_contraction_multiply(op, self.transfers):
             return None
         return transfer if role in self.roles else None
@@ -65,9 +81,9 @@ class Flow:
         return [(op, self.taking(_stored_by(op, index))) for op, index in buffer.writes]
 
     def origin(self, value: Value) -> Value | None:
-        """The most telling of the values at which the elements start. A hint: it may lag behind the latest edits.
+        """A value at which the elements start. Only a hint, as it may lag behind the latest edits.
 
-        A narrowing comes first, then another cast or a contraction, then anything else, then a constant.
+        Of several, a narrowing is preferred, then another cast or a contraction, then anything else, then a constant.
         """
         op = value.op
         if op is not None and op.form.role in self._ends:
@@ -131,7 +147,7 @@ class _Origins:
             return 0
         if (cast := as_cast(origin.op)) and cast.is_narrowing:
             return 3
-        return 2 if origin.op and origin.op.role in _TELLING else 1
+        return 2 if origin.op and origin.op.role in _PREFERRED_ORIGINS else 1
 
 
 def _stored_by(writer: Operation, index: int) -> Use:

@@ -1,4 +1,4 @@
-"""The ways that elements can take between two casts, for the options of a pass."""
+"""The flow that the options of a pass allow between two casts, and quick tests for whether an op is on one."""
 
 from __future__ import annotations
 
@@ -7,8 +7,10 @@ from castopt.ir.spec import Role
 from castopt.rewrite.options import CALLS
 from castopt.rewrite.rewriter import Rewriter
 
-# What may have made a value that elements flow into; None is an argument.
+# What may define a value that a flow leads to. None stands for a block argument.
 MOVERS = (Role.VIEW, Role.SHAPE_CAST, Role.GENERIC, Role.CONTROL, Role.CALL, None)
+# What may forward its operands to a region, a block or a function, or out of one.
+CONTROL_FLOW_USERS = (Role.CONTROL, Role.YIELD, Role.BRANCH, Role.CALL, Role.RETURN)
 
 _WITH_CALLS = MOVES | {Role.CALL}
 

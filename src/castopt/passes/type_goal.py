@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.flow.transfers import Transfer
-from castopt.analysis.ops.destinations import tied_operand
+from castopt.analysis.flow.transfers import TIED, Transfer
 from castopt.analysis.origins import Flow
+from castopt.analysis.whole_values import WholeFlow
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role, Trait
@@ -19,8 +19,6 @@ from castopt.rewrite.options import CALLS
 from castopt.rewrite.rewriter import Place, Rewriter
 from castopt.semantics.shapes import have_comparable_layouts, only_forgets
 
-_TIED = Role.OTHER  # the role of the transfer from a destination to its result
-
 
 def carry_source_type(cast: Operation, rewriter: Rewriter) -> Outcome:
     old, new = cast.result.known_type, cast.operands[0].known_type
@@ -29,13 +27,7 @@ def carry_source_type(cast: Operation, rewriter: Rewriter) -> Outcome:
     flows = rewriter.memo(_flows)
     key = cast.role, rewriter.option(CALLS)
     if key not in flows:
-        roles = {
-            Role.CONTROL,
-            Role.BRANCH,
-            *([Role.CALL] if key[1] else []),
-            *([_TIED] if cast.role is Role.SHAPE_CAST else []),
-        }
-        flows[key] = _WholeFlow(rewriter.analyses.transfers, rewriter.analyses.buffers, frozenset(roles))
+        flows[key] = WholeFlow(rewriter.analyses, *key)
     if not any(flows[key].taking(use) for use in cast.result.uses):
         return None
     return retype_web(cast, _TypeGoal(flows[key], cast, rewriter), rewriter)
@@ -51,39 +43,6 @@ def _only_forgets(source: Type, target: Type) -> bool:
     if is_memref(source):
         return have_comparable_layouts(source, target)
     return source.container.detail == target.container.detail
-
-
-class _WholeFlow(Flow):
-    """Through control flow, and from a tensor that an op writes into to its result."""
-
-    def node(self, value: Value) -> Value:
-        return value
-
-    def into(self, value: Value) -> Transfer | None:
-        op, tied = value.op, tied_operand(value)
-        if op and tied and _TIED in self.roles and not op.has(Trait.REDUCES):
-            index = len(op.operands) - len(op.results) + value.index if op.has(Trait.STRUCTURED) else op.destination
-            return Transfer(op, _TIED, [(op, index or 0)], [value])
-        return self._whole(super().into(value))
-
-    def taking(self, use: Use) -> Transfer | None:
-        op, index = use
-        if op.role is Role.CONTROL or not op.results or op.role is Role.CALL:
-            transfer = self._whole(super().taking(use))
-            return None if op.has(Trait.INSERTS) and index == 0 else transfer
-        place = index - op.input_count if op.has(Trait.STRUCTURED) else 0
-        transfer = self.into(op.results[place]) if 0 <= place < len(op.results) else None
-        return transfer if transfer and transfer.sources == [use] else None
-
-    def _whole(self, transfer: Transfer | None) -> Transfer | None:
-        if transfer is None or transfer.op.has(Trait.REDUCES):
-            return None
-        sources = [(op, index) for op, index in transfer.sources if index or not op.has(Trait.INSERTS)]
-        return (
-            transfer
-            if len(sources) == len(transfer.sources)
-            else Transfer(transfer.op, transfer.role, sources, transfer.targets)
-        )
 
 
 class _TypeGoal(Goal):
@@ -116,7 +75,7 @@ class _TypeGoal(Goal):
             # Threads share only what they can write parts of.
             if (op.spec.takes != "any" or op.has(Trait.THREADS)) and not self._is_same_container():
                 return Kept("type-not-taken", f"'{op.name}' may not take {self.new}", op)
-            is_consumer = transfer.role is _TIED or op.has(Trait.INSERTS)
+            is_consumer = transfer.role is TIED or op.has(Trait.INSERTS)
             if is_consumer and isinstance(retyped := self._consumed((op, index)), Kept):
                 return retyped
             if op.has(Trait.STRUCTURED) and isinstance(self.new, Shaped):

@@ -1,6 +1,7 @@
 """Which operands become which values, for views, generics, control flow and calls alike.
 
-Both directions of flow are read from the same transfers, which are made from the rows.
+Both directions of flow are read from the same transfers, which are made from the rows, and only here. `Transfers`
+has those that always hold. The functions after it make the kinds that only some flows follow.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from castopt.analysis.flow.blocks import looping_blocks, successors
 from castopt.analysis.flow.lanes import LanesByForm, lanes
 from castopt.analysis.flow.symbols import Symbols
+from castopt.analysis.ops.destinations import tied_operand
 from castopt.analysis.ops.effects import written_buffers
 from castopt.analysis.ops.structured import as_generic
 from castopt.dialects.predicates import is_ordering
@@ -20,6 +22,8 @@ from castopt.ir.spec import Role, Trait
 # These have one transfer, from their data to their result or destination.
 _PLAIN = frozenset({Role.VIEW, Role.SHAPE_CAST, Role.COMMUTING, Role.ARITHMETIC, Role.SUM, Role.CONTRACTION})
 _MANY_SOURCES = 16
+
+TIED = Role.OTHER  # the role of the transfer from a destination to its result
 
 
 class Transfer:
@@ -33,8 +37,8 @@ class Transfer:
         self.sources = sources
         self.targets = targets  # a buffer among them is written to
         self.blanks: Sequence[Use] = ()  # share the type, but no element of them arrives
-        self.is_end = False  # the op reads the elements and hands none on; its one target only stands for that
-        self.entries: Sequence[Use] = ()  # the sources that start a loop, whose later turns have the others
+        self.is_end = False  # the op reads the elements and forwards none; its one target is a placeholder
+        self.entries: Sequence[Use] = ()  # the sources that are a loop's initial values
 
 
 class Transfers:
@@ -47,7 +51,7 @@ class Transfers:
         self._with_many_sources: dict[Hashable, Transfer] = {}
 
     def into(self, value: Value) -> Transfer | None:
-        """The transfer that makes a value, which is no buffer that is written to."""
+        """The transfer that makes a value. For the writes to a buffer, ask `taking` of each."""
         op, block = value.op, value.block
         if op is not None and op.form.role in _PLAIN:
             transfer = self._plain(op)
@@ -83,7 +87,7 @@ class Transfers:
         return self._by_source.get(use)
 
     def _plain(self, op: Operation) -> Transfer | None:
-        """One with many sources is asked for by each of them, so it is stored."""
+        """A transfer with many sources is asked for once by each of them, so it is cached."""
         if len(op.operands) < _MANY_SOURCES and Trait.LISTED not in op.form.traits:
             return _plain(op)
         key = op, op.form, op.operands[0]
@@ -130,6 +134,43 @@ class Transfers:
             yield from _through_regions(owner)
 
 
+def computed(op: Operation, data: Sequence[int]) -> Transfer:
+    """From these operands to the result of an op that computes element by element. An iota has no such operand."""
+    return Transfer(op, Role.OTHER, [(op, index) for index in data], [op.result])
+
+
+def ending_at(op: Operation, data: Sequence[int]) -> Transfer:
+    """Operands that must share a type which the result does not have, as in `arith.cmpi slt, %a, %b : i32`."""
+    first = op.operands[data[0]]
+    end = Transfer(op, op.role, [(op, index) for index in data], [Value(first.name, first.type, op)])
+    end.is_end = True
+    return end
+
+
+def from_destination(result: Value) -> Transfer | None:
+    """`%r = linalg.fill ins(%x) outs(%t)` has the whole type of `%t`, whatever becomes of the elements."""
+    op = result.op
+    if op is None or tied_operand(result) is None or op.has(Trait.REDUCES):
+        return None
+    index = len(op.operands) - len(op.results) + result.index if op.has(Trait.STRUCTURED) else op.destination
+    return Transfer(op, TIED, [(op, index or 0)], [result])
+
+
+def of_whole_values(transfer: Transfer | None) -> Transfer | None:
+    """Without the sources that have another shape than the targets: inserted parts, and what is reduced."""
+    if transfer is None or transfer.op.has(Trait.REDUCES):
+        return None
+    sources = [(op, index) for op, index in transfer.sources if index or not op.has(Trait.INSERTS)]
+    if len(sources) == len(transfer.sources):
+        return transfer
+    return Transfer(transfer.op, transfer.role, sources, transfer.targets)
+
+
+def without_compare(select: Transfer) -> Transfer:
+    """A select that spells a maximum, taken as a plain select."""
+    return Transfer(select.op, Role.VIEW, select.sources[:-2], select.targets)
+
+
 def _owner_of_operands(op: Operation) -> Operation | Region | None:
     role = op.form.role
     if role in (Role.YIELD, Role.RETURN):
@@ -174,7 +215,7 @@ def _never_pads(read: Operation) -> bool:
 
 
 def list_of(op: Operation) -> Operation | None:
-    """The op that lists another's data. A list with other users may be changed by them."""
+    """The `torch.prim.ListConstruct` in front of a `torch.aten.cat`, unless another user could change the list."""
     listed = op.operands[0].op if op.has(Trait.LISTED) else None
     if listed is None or not listed.has(Trait.LISTS) or len(listed.results) != 1:
         return None

@@ -12,10 +12,8 @@ from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import rule
 from castopt.semantics.computations import ROUNDED_ONCE
 
-_COMPUTING = (Role.ARITHMETIC, Role.COMMUTING, Role.OTHER)
 
-
-@rule(Role.CAST, after=[*_COMPUTING, *MOVERS])
+@rule(Role.CAST, after=[Role.ARITHMETIC, Role.COMMUTING, Role.OTHER, *MOVERS])
 def narrow_expression(op: Operation, rewriter: Rewriter) -> Outcome:
     """The ops between widenings and a narrowing are done in the narrow type, where that gives the same bits."""
     if (cast := as_cast(op)) is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.expressions import ContractionFlow
+from castopt.analysis.expressions import ContractionFlow, IotaFlow
 from castopt.analysis.flow.transfers import Transfer
 from castopt.analysis.ops.casts import Cast
 from castopt.analysis.origins import MOVES, Flow
@@ -14,7 +14,7 @@ from castopt.dialects.legality import PORTABLE, is_listed
 from castopt.ir.attributes import words_attribute
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Kept, Outcome
-from castopt.ir.spec import Role, Trait
+from castopt.ir.spec import Trait
 from castopt.passes.around.attempts import first_that_edits
 from castopt.passes.chain_goal import ChainGoal
 from castopt.passes.folds import exact_fold
@@ -70,14 +70,8 @@ def count_in_cast_type(cast: Cast, rewriter: Rewriter) -> Outcome:
     return retype_web(cast.op, _IotaGoal(cast, rewriter), rewriter)
 
 
-class _FromIotas(Flow):
-    def into(self, value: Value) -> Transfer | None:
-        is_iota = value.op is not None and value.op.computes == "iota"
-        return Transfer(value.op, Role.VIEW, [], [value]) if value.op and is_iota else super().into(value)
-
-
 def _from_iotas(analyses: Analyses) -> Flow:
-    return _FromIotas(analyses.transfers, analyses.buffers, MOVES)
+    return IotaFlow(analyses.transfers, analyses.buffers, MOVES)
 
 
 class _IotaGoal(NumberGoal):
