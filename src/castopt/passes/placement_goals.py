@@ -12,8 +12,9 @@ from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.types import is_tensor
 from castopt.passes.flow_options import allowed_flow
 from castopt.retype import retype_web
-from castopt.retype.goal import NumberGoal
-from castopt.retype.plan import GONE, Entry, Fold
+from castopt.retype.goal import Goal, cast_like, needed_by
+from castopt.retype.plan import GONE, Entry, Fold, NewCast, Plan
+from castopt.retype.price import Price
 from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
 from castopt.semantics.formats import is_packed
@@ -26,7 +27,7 @@ def move_to_end(cast: Cast, path: list[Value], rewriter: Rewriter) -> None:
     if element_count(path[-1]).number == 0:
         return  # some dialects have no cast of an empty tensor
     if not (cast.is_narrowing and rewriter.memo(Targets).why_keep_narrowing([cast.source], rewriter.option(TARGET))):
-        retype_web(cast.op, _Behind(cast, path, rewriter), rewriter)
+        retype_web(cast.op, _Behind(cast, path, rewriter), rewriter, [cast.result])
 
 
 def move_to_start(cast: Cast, view: Operation, rewriter: Rewriter) -> None:
@@ -37,49 +38,62 @@ def move_to_start(cast: Cast, view: Operation, rewriter: Rewriter) -> None:
         retype_web(cast.op, _Before(cast, view, rewriter), rewriter)
 
 
-class _Move(NumberGoal):
-    moves_casts = True
-
-    def why_not_carry(self, transfer: Transfer) -> Outcome:
-        if is_packed(self.new) and is_tensor(transfer.targets[-1].type) and self.rewriter.option(TARGET) != "any":
-            return Kept("target", f"IREE may not run '{transfer.op.name}' on {self.new}", transfer.op)
-        return None
-
-    def _needed(self, op: Operation) -> Kept:
-        return Kept("used", f"'{op.name}' uses the elements as {self.old}", op)
-
-
-class _Behind(_Move):
-    starts_at_cast = True
+class _Behind(Goal):
+    clones_ops = False
 
     def __init__(self, cast: Cast, path: list[Value], rewriter: Rewriter) -> None:
-        super().__init__(allowed_flow(rewriter), cast.result_type.scalar, cast.source_type.scalar, cast.op, rewriter)
-        self.model, self.restoring, self._path = cast, cast.spelling, path
+        super().__init__(allowed_flow(rewriter), cast.result_type.scalar, cast.source_type.scalar, rewriter, cast.op)
+        self._cast, self._path = cast, path
 
-    def why_not_skip_cast(self, cast: Cast) -> Outcome:
+    def why_not_skip(self, cast: Cast) -> Outcome:
         return None
 
-    def why_not_carry(self, transfer: Transfer) -> Outcome:
-        return super().why_not_carry(transfer) if transfer.targets[-1] in self._path else self._needed(transfer.op)
+    def carry(self, transfer: Transfer) -> Outcome:
+        is_on_path = transfer.targets[-1] in self._path
+        return _why_not_run(transfer, self) if is_on_path else needed_by(transfer.op, self.old)
 
-    def fold_cast(self, cast: Cast) -> Fold | Kept:
-        return self._needed(cast.op)
+    def cast_back(self, value: Value, transfer: Transfer) -> NewCast | None:
+        if value is not self._path[-1]:
+            return None
+        return cast_like(self._cast, self._cast.spelling, value, self.old, self.rewriter)
 
-    def can_restore(self, value: Value, transfer: Transfer) -> bool:
-        return value is self._path[-1] and super().can_restore(value, transfer)
+    def why_not_worthwhile(self, plan: Plan, price: Price) -> Outcome:
+        return _why_not_move(price)
 
 
-class _Before(_Move):
+class _Before(Goal):
+    clones_ops = False
+
     def __init__(self, cast: Cast, view: Operation, rewriter: Rewriter) -> None:
-        super().__init__(allowed_flow(rewriter), cast.source_type.scalar, cast.result_type.scalar, cast.op, rewriter)
-        self.model, self.entering, self._view = cast, cast.spelling, view
+        super().__init__(allowed_flow(rewriter), cast.source_type.scalar, cast.result_type.scalar, rewriter, cast.op)
+        self._cast, self._view = cast, view
 
-    def fold_cast(self, cast: Cast) -> Fold | Kept:
+    def fold(self, cast: Cast) -> Fold:
         return GONE
 
-    def entry(self, transfer: Transfer, use: Use) -> Entry:
-        return Entry.AT_USE if transfer.op is self._view and self.can_enter(use[0].operands[use[1]]) else Entry.NEVER
+    def carry(self, transfer: Transfer) -> Outcome:
+        is_entered = all(self.cast_in(op.operands[at], (op, at), transfer) for op, at in transfer.sources)
+        if is_entered or transfer.op is self._cast.op.parent:
+            return _why_not_run(transfer, self)
+        return needed_by(transfer.op, self.old)
 
-    def why_not_carry(self, transfer: Transfer) -> Outcome:
-        is_entered = transfer.op is self.model.op.parent or all(self.entry(transfer, use) for use in transfer.sources)
-        return super().why_not_carry(transfer) if is_entered else self._needed(transfer.op)
+    def cast_in(self, value: Value, use: Use, transfer: Transfer) -> NewCast | None:
+        if transfer.op is not self._view:
+            return None
+        return cast_like(self._cast, self._cast.spelling, value, self.new, self.rewriter, Entry.AT_USE)
+
+    def why_not_worthwhile(self, plan: Plan, price: Price) -> Outcome:
+        return _why_not_move(price)
+
+
+def _why_not_run(transfer: Transfer, goal: Goal) -> Outcome:
+    if is_packed(goal.new) and is_tensor(transfer.targets[-1].type) and goal.rewriter.option(TARGET) != "any":
+        return Kept("target", f"IREE may not run '{transfer.op.name}' on {goal.new}", transfer.op)
+    return None
+
+
+def _why_not_move(price: Price) -> Outcome:
+    """A move leaves as many casts, which must convert fewer elements."""
+    if price.casts > 0:
+        return price.too_many_casts()
+    return None if price.added and price.elements < 0 else price.too_many_elements()

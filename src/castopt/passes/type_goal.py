@@ -1,4 +1,4 @@
-"""The goal of a web of whole values behind shape casts or unrealized casts: to carry what they were given."""
+"""The goal of a web of whole values behind shape casts or unrealized casts: to carry their operands' type."""
 
 from __future__ import annotations
 
@@ -13,10 +13,11 @@ from castopt.ir.types import Shaped, Type, is_memref
 from castopt.passes.shapes.consumers import new_result_types, why_not_agree
 from castopt.retype import retype_web
 from castopt.retype.goal import Goal
-from castopt.retype.plan import GONE, Fold
+from castopt.retype.plan import NewCast, Plan
+from castopt.retype.price import Price
 from castopt.rewrite import build
 from castopt.rewrite.options import CALLS
-from castopt.rewrite.rewriter import Place, Rewriter
+from castopt.rewrite.rewriter import Rewriter
 from castopt.semantics.shapes import have_comparable_layouts, only_forgets
 
 
@@ -30,7 +31,7 @@ def carry_source_type(cast: Operation, rewriter: Rewriter) -> Outcome:
         flows[key] = WholeFlow(rewriter.analyses, *key)
     if not any(flows[key].taking(use) for use in cast.result.uses):
         return None
-    return retype_web(cast, _TypeGoal(flows[key], cast, rewriter), rewriter)
+    return retype_web(cast, _TypeGoal(flows[key], cast, rewriter), rewriter, [cast.result])
 
 
 def _flows(_: Analyses) -> dict[object, Flow]:
@@ -46,33 +47,13 @@ def _only_forgets(source: Type, target: Type) -> bool:
 
 
 class _TypeGoal(Goal):
-    starts_at_cast = True
-    is_of_elements = False
-
     def __init__(self, flow: Flow, cast: Operation, rewriter: Rewriter) -> None:
-        super().__init__(flow, cast.result.known_type, cast.operands[0].known_type, cast.role, rewriter)
+        super().__init__(flow, cast.result.known_type, cast.operands[0].known_type, rewriter)
         self._model = cast
 
-    def has_old_type(self, value: Value) -> bool:
-        return value.type == self.old
-
-    def retyped(self, type_: Type) -> Type:
-        return self.new
-
-    def is_cast(self, op: Operation) -> bool:
-        return op.role is self._model.role and len(op.operands) == len(op.results) == 1
-
-    def why_not_skip(self, cast: Operation) -> Outcome:
-        if cast.operands[0].type == self.new:
-            return None
-        return Kept("other-cast", f"another value is cast from {cast.operands[0].type}, not {self.new}", cast)
-
-    def fold(self, cast: Operation) -> Fold | Kept:
-        return GONE if cast.result.type == self.new else Kept("other-cast", "the value is cast to another type", cast)
-
-    def why_not_carry(self, transfer: Transfer) -> Outcome:
+    def carry(self, transfer: Transfer) -> Outcome:
         for op, index in transfer.sources:
-            # Threads share only what they can write parts of.
+            # The `shared_outs` of a parallel loop must stay tensors.
             if (op.spec.takes != "any" or op.has(Trait.THREADS)) and not self._is_same_container():
                 return Kept("type-not-taken", f"'{op.name}' may not take {self.new}", op)
             is_consumer = transfer.role is TIED or op.has(Trait.INSERTS)
@@ -80,7 +61,7 @@ class _TypeGoal(Goal):
                 return retyped
             if op.has(Trait.STRUCTURED) and isinstance(self.new, Shaped):
                 # Its other outputs may be in the web too, and the sizes that they all get must agree.
-                outputs = [at for at in range(op.input_count, len(op.operands)) if self.has_old_type(op.operands[at])]
+                outputs = [at for at in range(op.input_count, len(op.operands)) if op.operands[at].type == self.old]
                 if kept := why_not_agree(op, outputs, self.new):
                     return kept
         return None
@@ -90,7 +71,7 @@ class _TypeGoal(Goal):
         is_ranked_alike = self._model.role is Role.SHAPE_CAST or _rank(self.old) == _rank(self.new)
         return _kind(self.old) == _kind(self.new) and is_ranked_alike
 
-    def is_indifferent(self, use: Use) -> bool:
+    def takes_either_type(self, use: Use) -> bool:
         """A structured op is left to `fold-cast-into-consumers`, which checks one operand at a time."""
         is_plain = not use[0].has(Trait.STRUCTURED) and not use[0].has(Trait.INSERTS) and self.flow.taking(use) is None
         return is_plain and len(use[0].results) <= 1 and self._consumed(use) == {} and _has_one_shaped_operand(use[0])
@@ -100,11 +81,12 @@ class _TypeGoal(Goal):
             return Kept("used", f"'{use[0].name}' needs {self.old}", use[0])
         return new_result_types(*use, self.new, self.rewriter)
 
-    def can_restore(self, value: Value, transfer: Transfer) -> bool:
-        return True
+    def cast_back(self, value: Value, transfer: Transfer) -> NewCast:
+        return NewCast(lambda place: build.plain_cast(value, self.old, self._model, place, self.rewriter))
 
-    def new_cast(self, value: Value, is_entry: bool, place: Place) -> Value:
-        return build.plain_cast(value, self.old, self._model, place, self.rewriter)
+    def why_not_worthwhile(self, plan: Plan, price: Price) -> Outcome:
+        """These casts convert no elements."""
+        return None if price.casts < 0 else price.too_many_casts()
 
 
 def _kind(type_: Type) -> str:

@@ -9,18 +9,18 @@ from castopt.analysis.ops.casts import as_cast
 from castopt.analysis.ops.structured import as_generic
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import is_buffer
+from castopt.ir.types import Type, is_buffer
 from castopt.retype import memory
 from castopt.retype.goal import Goal
 from castopt.retype.literals import Literals
-from castopt.retype.plan import Action, Entry, Node, Plan
+from castopt.retype.plan import Action, Entry, Graph, Node, Plan
 from castopt.rewrite import build, generics, literals
-from castopt.rewrite.rewriter import Rewriter, after
+from castopt.rewrite.rewriter import Place, after
 
 
-def apply(plan: Plan, converted: Literals, goal: Goal, rewriter: Rewriter) -> None:
-    edit = _Edit(plan, goal, rewriter)
-    # All copies come first, since a generic that gains an operand has its others renumbered.
+def apply(graph: Graph, plan: Plan, converted: Literals, goal: Goal) -> None:
+    edit, rewriter = _Edit(graph, plan, goal), goal.rewriter
+    # All clones come first, since a generic that gains an operand has its others renumbered.
     changed = {node: values for node, action in plan.actions.items() if (values := edit.make_clones(node, action))}
     transfers = [transfer for node, values in changed.items() for transfer in edit.transfers_into(node, values)]
     for transfer in transfers:
@@ -31,7 +31,9 @@ def apply(plan: Plan, converted: Literals, goal: Goal, rewriter: Rewriter) -> No
     for node, values in changed.items():
         edit.set_literals(node, values, converted)
     edit.fold_sinks()
-    goal.finish(plan)
+    for node in plan.actions:
+        if node.transfer and (prepared := graph.edits.get(node.transfer.op)):
+            prepared()
     goal.flow.forget([value for node in plan.actions for value in node.values])
     rewriter.erase_dead()
     for op in dict.fromkeys((*(transfer.op for transfer in transfers), *(sink.cast.parent for sink in plan.sinks))):
@@ -40,9 +42,16 @@ def apply(plan: Plan, converted: Literals, goal: Goal, rewriter: Rewriter) -> No
 
 
 class _Edit:
-    def __init__(self, plan: Plan, goal: Goal, rewriter: Rewriter) -> None:
-        self._plan, self._goal, self._rewriter = plan, goal, rewriter
-        self._suffix = goal.new.scalar.text
+    def __init__(self, graph: Graph, plan: Plan, goal: Goal) -> None:
+        self._plan, self._goal, self._rewriter = plan, goal, goal.rewriter
+        self._suffix = goal.new.scalar
+        self._casts_in = graph.casts_in
+        self._casts_back = {  # asked for before any edit changes the answers
+            value: goal.cast_back(value, node.transfer)
+            for node, action in plan.actions.items()
+            if action is Action.RESTORE and node.transfer
+            for value in node.values
+        }
         self._clones: dict[Value, Value] = {}  # a value that changes in place is its own clone
         self._connected: set[Use] = {(sink.cast, 0) for sink in plan.sinks}
         self._entered_at_source = {op.operands[at] for (op, at), _, entry in plan.entries if entry is Entry.AT_SOURCE}
@@ -52,9 +61,9 @@ class _Edit:
         value = node.values[-1]
         stand_in = node.cast.operands[0] if node.cast else None
         if action is Action.CLONE and (stand_in := stand_in or self._unconverted_input(value)) is None:
-            copies = self._clone(node)
-            self._clones[value] = copies[-1]
-            return copies
+            clones = self._clone(node)
+            self._clones[value] = clones[-1]
+            return clones
         if stand_in:
             self._clones[value] = stand_in
             return []
@@ -66,7 +75,7 @@ class _Edit:
         generic = as_generic(result.op)
         cast = as_cast(generic.terminator.operands[result.index].op) if generic else None
         source = generic.copied_input(result.index, cast.source) if generic and cast else None
-        return source if source and source.type == self._goal.retyped(result.known_type) and not source.pin else None
+        return source if source and source.type == self._retyped(result) and not source.pin else None
 
     def _clone(self, node: Node) -> list[Value]:
         value, rewriter = node.values[-1], self._rewriter
@@ -100,7 +109,7 @@ class _Edit:
         """Give the ops of a transfer operands of the new type."""
         for use in transfer.sources:
             source = use[0].operands[use[1]]
-            if not (is_buffer(source.type) and self._goal.is_of_elements):
+            if not (is_buffer(source.type) and self._goal.flow.is_of_elements):
                 self._rewriter.set_operand(*use, self._clones.get(source) or self._enter(source, use[0]))
         for op, index in transfer.blanks:
             self._rewriter.set_operand(op, index, self._blank(op.operands[index], transfer))
@@ -110,8 +119,8 @@ class _Edit:
 
     def _enter(self, source: Value, user: Operation) -> Value:
         if source not in self._entered_at_source:
-            return self._goal.new_cast(source, True, user)
-        self._clones[source] = self._goal.new_cast(source, True, after(source))
+            return self._casts_in[source].build(user)
+        self._clones[source] = self._casts_in[source].build(after(source))
         return self._clones[source]
 
     def _blank(self, old: Value, transfer: Transfer) -> Value:
@@ -123,7 +132,7 @@ class _Edit:
             return build.zero(self._goal.new, op, rewriter)
         if not build.can_make_empty(result):
             return self._clones[old]
-        type_, empty = self._goal.retyped(result.known_type), old.op
+        type_, empty = self._retyped(result), old.op
         if empty and empty.role is Role.EMPTY and len(old.uses) == 1 and not (old.pin or empty.is_protected):
             rewriter.set_type(old, type_)
             return old
@@ -137,11 +146,20 @@ class _Edit:
                 if self._plan.actions[node] is Action.RESTORE
                 else []
             )
-            restore = partial(goal.new_cast, value, False, after(value))
-            self._rewriter.set_type_behind(value, goal.retyped(value.known_type), uses, restore)
+            self._rewriter.set_type_behind(
+                value, self._retyped(value), uses, partial(self._cast_back, value, after(value))
+            )
+
+    def _retyped(self, value: Value) -> Type:
+        return self._goal.flow.retyped(value.known_type, self._goal.new)
+
+    def _cast_back(self, value: Value, place: Place) -> Value:
+        cast = self._casts_back[value]
+        assert cast is not None
+        return cast.build(place)
 
     def _needs_old_type(self, use: Use) -> bool:
-        return use not in self._connected and (use[0].is_protected or not self._goal.is_indifferent(use))
+        return use not in self._connected and (use[0].is_protected or not self._goal.takes_either_type(use))
 
     def set_literals(self, node: Node, values: list[Value], converted: Literals) -> None:
         goal, rewriter = self._goal, self._rewriter

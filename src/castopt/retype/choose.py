@@ -1,7 +1,7 @@
 """Step 2: decides what becomes of each node.
 
 A node is *available* if it can be had in the new type, which needs all its inputs to be. If some user needs
-the old type, the node is copied, and then its inputs are needed in the old type too; or a cast restores the old
+the old type, the node is cloned, and then its inputs are needed in the old type too; or a cast restores the old
 type behind it; or else it is not available after all.
 """
 
@@ -33,7 +33,7 @@ def choose(graph: Graph, goal: Goal, left_out: dict[Operation, Kept]) -> Plan:
         for value in _exits(node, actions, left_out)
     ]
     chosen = [sink for node in actions for sink in sinks[node]]
-    casts = [sink.cast for sink in chosen] if graph.start is None else [node.cast for node in actions if node.cast]
+    casts = [sink.cast for sink in chosen] if graph.start is None else _starting_ops(graph.start, actions)
     return Plan(actions, chosen, entries, exits, needs.old_type, refused, dict.fromkeys(casts) | ends)
 
 
@@ -98,8 +98,8 @@ class _Needs:
     def _is_restorable(self, node: Node, value: Value) -> bool:
         if value not in self._can_restore:
             goal, transfer = self._goal, node.transfer
-            is_free = transfer is not None and goal.rewriter.why_not_replace(value) is None
-            self._can_restore[value] = is_free and transfer is not None and goal.can_restore(value, transfer)
+            cast = goal.cast_back(value, transfer) if transfer and not goal.rewriter.why_not_replace(value) else None
+            self._can_restore[value] = cast is not None
         return self._can_restore[value]
 
 
@@ -116,6 +116,11 @@ def _actions(wanted: list[Node], needs: _Needs) -> dict[Node, Action]:
             readers = (reader.node for reader in node.readers if isinstance(reader.node, Node))
             wanted += [reader for reader in readers if not (reader.can_clone and reader in needs.old_type)]
     return actions
+
+
+def _starting_ops(start: Node, actions: dict[Node, Action]) -> list[Operation]:
+    ops = (node.values[-1].op if node is start else node.cast for node in actions)
+    return [op for op in ops if op]
 
 
 def _exits(node: Node, actions: dict[Node, Action], left_out: dict[Operation, Kept]) -> Iterator[Value]:

@@ -2,50 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from castopt.analysis.cache import Analyses
 from castopt.analysis.flow.transfers import Transfer
 from castopt.analysis.ops.destinations import empty_behind
 from castopt.ir.core import Operation, Pin, Use, Value, may_use
 from castopt.ir.reasons import Kept, Outcome, protected
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer
-from castopt.retype import legality, literals, memory
-from castopt.retype.goal import Goal
-from castopt.retype.plan import Entry, Graph, Input, Node, Reader, Sink
+from castopt.retype import casts, legality, literals, memory
+from castopt.retype.goal import Goal, needed_by
+from castopt.retype.plan import Entry, Graph, Input, NewCast, Node, Reader, Sink
 from castopt.rewrite import build, generics
-from castopt.rewrite.rewriter import Rewriter
+from castopt.rewrite.rewriter import Prepared
 
 _CLONED_ROLES = (Role.VIEW, Role.SHAPE_CAST, Role.COMMUTING, Role.ARITHMETIC)
 
 
-def build_graph(cast: Operation, goal: Goal, rewriter: Rewriter) -> Graph:
-    return _Builder(cast, goal, rewriter).build()
-
-
-def set_aside(graph: Graph, reason: Kept, goal: Goal, rewriter: Rewriter) -> None:
-    """Let no other web of this round go through one that has failed."""
-    known = rewriter.memo(_obstacles).setdefault(goal.key, {})
-    known.update((node.values[0], reason) for node in graph.nodes if node.transfer and not node.obstacle)
-
-
-def _obstacles(_: Analyses) -> dict[object, dict[Value, Kept]]:
-    """The values that stopped a plan this round, so that a buffer with many readers is looked at once."""
-    return {}
+def build_graph(op: Operation, starts: Sequence[Value], goal: Goal, known_obstacles: dict[Value, Kept]) -> Graph:
+    """The obstacles that it finds are added to the known ones."""
+    return _Builder(op, goal, known_obstacles).build(starts)
 
 
 class _Builder:
-    def __init__(self, cast: Operation, goal: Goal, rewriter: Rewriter) -> None:
-        self._cast, self._goal, self._flow, self._rewriter = cast, goal, goal.flow, rewriter
-        self._known_obstacles = rewriter.memo(_obstacles).setdefault(goal.key, {})
+    def __init__(self, op: Operation, goal: Goal, known_obstacles: dict[Value, Kept]) -> None:
+        self._op, self._goal, self._flow, self._rewriter = op, goal, goal.flow, goal.rewriter
+        self._known_obstacles = known_obstacles
         self._nodes: dict[Value, Node] = {}
         self._unexplored: list[Node] = []
         self._refused: dict[Operation, Kept] = {}
+        self._casts_in: dict[Value, NewCast] = {}
+        self._edits: dict[Operation, Prepared] = {}
 
-    def build(self) -> Graph:
-        goal, cast = self._goal, self._cast
-        first, *others = map(self._node, goal.starts(cast))
+    def build(self, starts: Sequence[Value]) -> Graph:
+        first, *others = map(self._node, starts)
         while self._unexplored:
             node = self._unexplored.pop()
             node.obstacle = self._known_obstacles.get(node.values[0]) or self._explore(node)
@@ -54,8 +44,9 @@ class _Builder:
             else:
                 self._add_readers(node)
         if first.obstacle and not others:
-            self._refused[cast] = first.obstacle
-        return Graph(list(self._nodes.values()), first if goal.starts_at_cast else None, self._refused)
+            self._refused[self._op] = first.obstacle
+        start = first if starts[0] in self._op.results else None
+        return Graph(list(self._nodes.values()), start, self._refused, self._casts_in, self._edits)
 
     def _node(self, value: Value) -> Node:
         value = self._flow.node(value)
@@ -67,7 +58,7 @@ class _Builder:
         return self._nodes[key]
 
     def _is_memory(self, value: Value) -> bool:
-        return self._goal.is_of_elements and is_buffer(value.type)
+        return self._flow.is_of_elements and is_buffer(value.type)
 
     def _explore(self, node: Node) -> Outcome:
         value, goal = node.values[0], self._goal
@@ -79,15 +70,15 @@ class _Builder:
         if op is None or any(member.pin is Pin.FROZEN for member in node.values):
             return Kept("pinned", f"{value.name} is defined or used in a way that is not understood", op)
         if node.transfer:
-            node.can_clone = not goal.moves_casts and _can_clone(node.transfer)
+            node.can_clone = goal.clones_ops and _can_clone(node.transfer)
             return self._add_inputs(node, node.transfer)
         if value.op is None:
             return Kept("arrives", f"some of the elements arrive as {goal.old}, in the argument {value.name}", op)
         node.can_clone = True
-        if goal.is_cast(op):
+        if self._flow.is_cast(op):
             node.cast = op
-            return goal.why_not_skip(op) or _why_no_new_use(op)
-        if op.role not in (Role.CONSTANT, Role.EMPTY) or not goal.is_of_elements:
+            return casts.why_not_skip(op, goal) or _why_no_new_use(op)
+        if op.role not in (Role.CONSTANT, Role.EMPTY) or not self._flow.is_of_elements:
             return Kept("computed", f"some of the elements are computed in {goal.old} by '{op.name}'", op)
         node.can_clone = op.role is Role.EMPTY or literals.may_clone(op, goal)
         return legality.why_not_take(op, goal) or (
@@ -108,28 +99,37 @@ class _Builder:
         return None
 
     def _add_inputs(self, node: Node, transfer: Transfer) -> Outcome:
-        goal = self._goal
-        if kept := legality.why_not_retype(transfer, goal) or goal.why_not_carry(transfer):
-            return kept
-        # A tensor that is written into takes part only if no empty one can stand for it.
+        carried = legality.why_not_retype(transfer, self._goal) or self._goal.carry(transfer)
+        if isinstance(carried, Kept):
+            return carried
+        if carried:
+            self._edits[transfer.op] = carried
+        # An `outs` tensor whose contents are ignored joins the web only if a new empty tensor cannot replace it.
         tied = transfer.blanks if transfer.blanks and not _has_stand_in(transfer) else ()
         if tied and not transfer.op.has(Trait.STRUCTURED):
             reason = f"'{transfer.op.name}' writes into a tensor for which no empty one of another type can stand"
             return Kept("no-destination", reason, transfer.op)
         for use in (*transfer.sources, *tied):
-            entry = Entry.NEVER if use in tied else goal.entry(transfer, use)
+            entry = Entry.NEVER if use in tied else self._entry(use, transfer)
             source = None if entry > Entry.IF_NEEDED else self._node(use[0].operands[use[1]])
             node.inputs.append(Input(use, source, entry))
         return None
 
+    def _entry(self, use: Use, transfer: Transfer) -> Entry:
+        value = use[0].operands[use[1]]
+        if (cast := self._goal.cast_in(value, use, transfer)) is None:
+            return Entry.NEVER
+        self._casts_in[value] = cast
+        return cast.entry
+
     def _add_readers(self, node: Node) -> None:
-        first, cast = node.values[0], self._cast
+        first, op = node.values[0], self._op
         if node.buffer:
             self._add_uses(node, first, node.buffer.reads)
         elif len(first.uses) > 1 and node.can_clone and _is_cheap_to_clone(first):
             # Following its other users would join webs that have nothing else in common.
             node.is_apart = True
-            self._add_uses(node, first, [(cast, 0)] if cast.operands[0] is first else [])
+            self._add_uses(node, first, [(op, 0)] if op.operands[0] is first else [])
         else:
             for value in node.values:
                 self._add_uses(node, value, value.uses)
@@ -137,24 +137,28 @@ class _Builder:
     def _add_uses(self, node: Node, value: Value, uses: Iterable[Use]) -> None:
         goal = self._goal
         if value.pin and (kept := self._rewriter.why_not_replace(value)):
-            node.readers.append(Reader(value, (self._cast, -1), kept))
+            node.readers.append(Reader(value, (self._op, -1), kept))
         for use in uses:
             op, index = use
             if op.is_protected:
                 node.readers.append(Reader(value, use, protected(op)))
-            elif index == 0 and goal.is_cast(op):
+            elif index == 0 and self._flow.is_cast(op):
                 self._add_sink(node, value, op)
-            elif not goal.is_indifferent(use):
+            elif not goal.takes_either_type(use):
                 node.readers.append(Reader(value, use, self._reader(use)))
 
     def _reader(self, use: Use) -> Node | Kept:
-        goal, transfer = self._goal, self._flow.taking(use)
-        if transfer and goal.has_old_type(transfer.targets[0]) and goal.entry(transfer, use) <= Entry.IF_NEEDED:
+        old, transfer = self._goal.old, self._flow.taking(use)
+        if (
+            transfer
+            and self._flow.type_of(transfer.targets[0]) == old
+            and self._entry(use, transfer) <= Entry.IF_NEEDED
+        ):
             return self._node(transfer.targets[0])
-        return Kept("used", f"'{use[0].name}' uses the elements as {goal.old}", use[0])
+        return needed_by(use[0], old)
 
     def _add_sink(self, node: Node, value: Value, cast: Operation) -> None:
-        fold = legality.why_not_reach(value, cast) or self._goal.fold(cast)
+        fold = legality.why_not_reach(value, cast) or casts.fold(cast, self._goal)
         if not isinstance(fold, Kept) and fold.spelling is None:
             fold = self._rewriter.why_not_replace(cast.result) or fold
         if isinstance(fold, Kept):
@@ -181,7 +185,7 @@ def _can_clone(transfer: Transfer) -> bool:
 
 
 def _has_stand_in(transfer: Transfer) -> bool:
-    """A Rock kernel writes through a view of its destination, so only a plain one can be swapped."""
+    """Whether a new value can replace the blanks. Not for a Rock kernel that writes through a view of its own."""
     result = transfer.targets[-1]
     if transfer.op.has(Trait.PADS) and transfer.op.destination is None:
         return True  # any number can stand for a padding that is never read

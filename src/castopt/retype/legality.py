@@ -22,12 +22,12 @@ def why_not_retype(transfer: Transfer, goal: Goal) -> Outcome:
             return _unwritable(op)
     for op, index in transfer.sources:
         source = op.operands[index]
-        if not goal.has_old_type(source):
+        if goal.flow.type_of(source) != goal.old:
             return Kept("converts", f"'{op.name}' converts its operand", op)
         if not is_buffer(source.type) and (kept := why_not_reach(source, op)):
             return kept
     for value in () if transfer.is_end else transfer.targets:
-        if not goal.has_old_type(value):
+        if goal.flow.type_of(value) != goal.old:
             return Kept("converts", f"'{transfer.op.name}' converts its operand", transfer.op)
         if value.op and not is_buffer(value.type) and (kept := _why_not_make(value.op, value.index, goal)):
             return kept
@@ -43,7 +43,7 @@ def why_not_take(op: Operation, goal: Goal) -> Outcome:
         if may_produce(op, goal.new):
             return None
         return Kept("accumulator-type", f"'{op.name}' cannot accumulate in {goal.new} instead of {goal.old}", op)
-    # An access that is outside its row already may be reading other bits than it seems to.
+    # A load or store of a type that its row does not list may reinterpret the bits, so the old type is checked too.
     for type_ in (goal.new, goal.old) if op.has(Trait.ACCESSES) else (goal.new,):
         if kept := _why_not_list(op, type_):
             return kept

@@ -24,21 +24,23 @@ Literals = dict[Node, Converted]
 def may_clone(op: Operation, goal: Goal) -> bool:
     """Whether a constant is too small to count as weights."""
     data = literals.data_of(op, goal.rewriter)
-    return not isinstance(data, Kept) and (data.splat is not None or (goal.changes_rounding and data.is_short_list))
+    if isinstance(data, Kept):
+        return False
+    return data.splat is not None or (goal.constants is not None and goal.constants.short_lists and data.is_short_list)
 
 
 def why_not_convert(op: Operation, goal: Goal) -> Outcome:
     """The checks that need no more than one element."""
-    data, conversions = literals.data_of(op, goal.rewriter), goal.constant_conversion()
+    data, constants = literals.data_of(op, goal.rewriter), goal.constants
     if isinstance(data, Kept):
         return data
-    if conversions is not None and data.splat is None and may_clone(op, goal):
+    if constants is not None and data.splat is None and may_clone(op, goal):
         return None
-    if conversions is None or (data.splat is None and not goal.changes_weights):
+    if constants is None or (data.splat is None and not constants.weights):
         return Kept("weights", f"some of the elements are {goal.old} weights, which are stored as they are", op)
     if data.splat is None:
-        return data.why_not_store(conversions[0])
-    return _not_held(op, goal) if _convert_bits(data.splat, *conversions) is None else None
+        return data.why_not_store(constants.conversion)
+    return _not_held(op, goal) if _convert_bits(data.splat, constants.conversion, constants.back) is None else None
 
 
 def convert_literals(plan: Plan, goal: Goal, rewriter: Rewriter) -> Literals | Kept:
@@ -54,25 +56,25 @@ def convert_literals(plan: Plan, goal: Goal, rewriter: Rewriter) -> Literals | K
 
 
 def _convert_constant(op: Operation, goal: Goal) -> Converted | Kept:
-    data, conversions = literals.data_of(op, goal.rewriter), goal.constant_conversion()
-    assert conversions is not None
-    return data if isinstance(data, Kept) else data.converted(conversions[0], goal.rewriter.index_widths(op))
+    data, constants = literals.data_of(op, goal.rewriter), goal.constants
+    assert constants is not None
+    return data if isinstance(data, Kept) else data.converted(constants.conversion, goal.rewriter.index_widths(op))
 
 
 def _convert_bounds(op: Operation, goal: Goal) -> Converted | Kept:
-    conversions, numbers = goal.constant_conversion(), dict[str, int]()
+    constants, numbers = goal.constants, dict[str, int]()
     unheld = Kept("bound", f"a bound of '{op.name}' is not a constant that both {goal.old} and {goal.new} hold", op)
-    if conversions is None:
+    if constants is None:
         return unheld
     for bound in op.spec.bounds:
         if isinstance(bound, int) and not all(_is_held(value, goal) for value in op.operands[bound : bound + 1]):
             return unheld
         if isinstance(bound, str) and has_attribute(op, bound):
-            bits = literals.number_attribute(op, bound, conversions[0].source)
-            if bits is None or (converted := _convert_bits(bits, *conversions)) is None:
+            bits = literals.number_attribute(op, bound, constants.conversion.source)
+            if bits is None or (converted := _convert_bits(bits, constants.conversion, constants.back)) is None:
                 return unheld
             numbers[bound] = converted
-    return literals.with_numbers(op, numbers, conversions[0].target)
+    return literals.with_numbers(op, numbers, constants.conversion.target)
 
 
 def _is_held(bound: Value, goal: Goal) -> bool:
@@ -87,7 +89,7 @@ def _is_held(bound: Value, goal: Goal) -> bool:
 
 
 def _convert_bits(bits: int, forth: Conversion, back: Conversion | None) -> int | None:
-    if "index" in (forth.source.name, forth.target.name):
+    if _is_index(forth.source) or _is_index(forth.target):
         return bits if back is None else _convert_index_bits(bits, forth, back)
     converted = scalars.convert(bits, forth)
     return converted if converted is None or back is None or scalars.convert(converted, back) == bits else None
@@ -103,7 +105,11 @@ def _convert_index_bits(bits: int, forth: Conversion, back: Conversion) -> int |
 
 
 def _as_i32(number: Format) -> Format:
-    return IntFormat("i32", 32) if number.name == "index" else number
+    return IntFormat("i32", 32) if _is_index(number) else number
+
+
+def _is_index(number: Format) -> bool:
+    return isinstance(number, IntFormat) and number.is_index
 
 
 def _not_held(op: Operation, goal: Goal) -> Kept:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from castopt.analysis.flow.transfers import Transfer
@@ -10,6 +11,8 @@ from castopt.dialects.casts import CastSpelling
 from castopt.ir.choice import Choice, auto
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import Kept, Outcome
+from castopt.rewrite.rewriter import Place, Prepared
+from castopt.semantics.conversion import Conversion
 
 
 class Fold(NamedTuple):
@@ -28,6 +31,23 @@ class Entry(Choice):
     IF_NEEDED = 1  # at the use, if the source cannot be had in the new type
     AT_USE = 2
     AT_SOURCE = 3  # where one cast serves all its uses
+
+
+class NewCast(NamedTuple):
+    """A cast that a goal offers to add, if the plan needs it."""
+
+    build: Callable[[Place], Value]
+    entry: Entry = Entry.IF_NEEDED  # of a cast into the web
+    bypasses_cast: bool = False  # for `%b = extsi %a : i8 to i32` it is `extsi %a : i8 to i16`, so `%b` may go
+
+
+class Constants(NamedTuple):
+    """How a constant in a web gets the new type. Splats always may."""
+
+    conversion: Conversion
+    back: Conversion | None = None  # if given, it must give the old value back
+    short_lists: bool = False  # whether those are converted too, and cloned where the old type is needed
+    weights: bool = False  # whether all others are converted too, in place
 
 
 class Node:
@@ -53,14 +73,14 @@ class Node:
         self.cast: Operation | None = None
         self.obstacle: Outcome = None  # why it cannot have the new type, whatever the others do
         self.can_clone = False
-        self.is_apart = False  # it has users that the graph leaves out, so it is copied
+        self.is_apart = False  # it has users that the graph leaves out, so it is cloned
         self.inputs: list[Input] = []
         self.readers: list[Reader] = []
         self.sinks: list[Sink] = []
 
     @property
     def end(self) -> Operation | None:
-        """The op, if it reads the elements and hands none on."""
+        """The op, if it reads the elements and forwards none, as a comparison does."""
         return self.transfer.op if self.transfer and self.transfer.is_end else None
 
 
@@ -73,7 +93,7 @@ class Input(NamedTuple):
 class Reader(NamedTuple):
     value: Value
     use: Use
-    node: Node | Kept  # that it hands the elements to, or why it needs the old type
+    node: Node | Kept  # that it forwards the elements to, or why it needs the old type
 
 
 class Sink(NamedTuple):
@@ -86,8 +106,10 @@ class Sink(NamedTuple):
 
 class Graph(NamedTuple):
     nodes: list[Node]
-    start: Node | None  # must be rewritten, even if it leads to no sink
+    start: Node | None  # of a web that starts at an op's result: it is rewritten even if it leads to no sink
     refused: dict[Operation, Kept]
+    casts_in: dict[Value, NewCast]  # what `Goal.cast_in` answered
+    edits: dict[Operation, Prepared]  # what `Goal.carry` answered
 
 
 class Action(Choice):
@@ -103,4 +125,4 @@ class Plan(NamedTuple):
     exits: list[Value]  # that get a cast back
     needs_old_type: dict[Node, Kept]
     refused: dict[Operation, Kept]
-    casts: dict[Operation, None]  # that the plan answers for
+    casts: dict[Operation, None]  # that share the verdict on this plan, so that the web is planned once

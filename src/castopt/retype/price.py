@@ -1,69 +1,74 @@
-"""What a plan costs: casts first, then the elements that they convert."""
+"""What a plan costs, in casts and in the elements that they convert. Its goal says whether that is worthwhile."""
 
 from __future__ import annotations
 
 from collections import Counter
-from typing import NamedTuple
 
 from castopt.analysis.cost import Costs
 from castopt.ir.core import Block, Value
-from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.reasons import Kept
 from castopt.ir.spec import Role
-from castopt.retype.goal import Goal
-from castopt.retype.plan import Action, Entry, Plan
-from castopt.rewrite.rewriter import Rewriter
+from castopt.retype.plan import Action, Entry, Graph, Plan
 
 _Site = tuple[Value, Block | None]  # what a cast converts, and where
 
 
-class Price(NamedTuple):
-    """After less before."""
+class Price:
+    """`casts` and `elements` are after less before, so a gain is negative."""
 
-    casts: int
-    elements: int
+    def __init__(self, graph: Graph, plan: Plan, costs: Costs) -> None:
+        self.added = _added(plan)
+        self.removed = _removed(graph, plan)
+        self.casts = len(self.added) + _cloned_shape_casts(plan) - len(self.removed) - _joined_constants(graph, plan)
+        self._plan, self._costs = plan, costs
 
+    @property
+    def elements(self) -> int:
+        return self._converted(self.added) - self._converted(self.removed)
 
-def price(plan: Plan, goal: Goal, costs: Costs) -> Price:
-    removed: list[_Site] = [(sink.value, sink.cast.block) for sink in plan.sinks if sink.fold.spelling is None]
-    added: list[_Site] = [(value, value.home) for value in plan.exits]
-    early = {link.use[0].operands[link.use[1]] for link in plan.entries if link.entry is Entry.AT_SOURCE}
-    added += [(value, value.home) for value in early]
-    added += [(op.operands[at], op.block) for (op, at), _, entry in plan.entries if entry is not Entry.AT_SOURCE]
-    entered = Counter(op.operands[at] for (op, at), _, _ in plan.entries)
-    bypassed = (value for value, count in entered.items() if count == len(value.uses))
-    removed += [(value, value.home) for value in bypassed if goal.enters_by_its_cast(value)]
-    free = 0
-    for node, action in plan.actions.items():
-        value = node.values[0]
-        if node.cast and action is Action.RETYPE:
-            removed.append((value, value.home))
-        elif node.transfer and node.transfer.role is Role.SHAPE_CAST and action is Action.CLONE:
-            free -= 1
-        elif goal.starts_at_cast and not goal.moves_casts and value.op and value.op.role is Role.CONSTANT:
-            free += 1  # it counts as a cast that could have made it
-    if not added or not goal.is_of_elements:
-        return Price(len(added) - len(removed) - free, 0)
-    before, after = (
-        sum(costs.elements(value, block).number for value, block in sites if block) for sites in (removed, added)
-    )
-    return Price(len(added) - len(removed) - free, after - before)
-
-
-def why_not_worthwhile(plan: Plan, goal: Goal, rewriter: Rewriter) -> Outcome:
-    change = price(plan, goal, rewriter.analyses.costs)
-    roles = {node.transfer.role for node in plan.actions if node.transfer}
-    may_tie = goal.moves_casts or (
-        goal.changes_rounding and (Role.ARITHMETIC not in roles or Role.SUM in goal.flow.roles)
-    )
-    restored = (node for node, action in plan.actions.items() if action is Action.RESTORE)
-    needs = [plan.needs_old_type[node] for node in (*restored, *plan.actions) if node in plan.needs_old_type]
-    blocker = needs[0].blocker if needs else None
-    if goal.starts_at_cast and needs and len(plan.actions) == 1 and not plan.sinks:
-        return needs[0]  # the web does not get past the cast
-    if change.casts > 0 or (change.casts == 0 and not may_tie):
-        if not needs:
+    def too_many_casts(self) -> Kept:
+        if (need := self._first_need()) is None:
             return Kept("no-fewer-casts", "no fewer casts would be left, as its inputs would need casts of their own")
-        return Kept("no-fewer-casts", "no fewer casts would be left, as other users need the old type", blocker)
-    if change.elements >= (0 if goal.moves_casts else 1) and Role.SUM not in goal.flow.roles:
+        return Kept("no-fewer-casts", "no fewer casts would be left, as other users need the old type", need.blocker)
+
+    def too_many_elements(self) -> Kept:
+        blocker = need.blocker if (need := self._first_need()) else None
         return Kept("more-elements", "the casts that would take its place convert more elements", blocker)
-    return None
+
+    def _converted(self, sites: list[_Site]) -> int:
+        return sum(self._costs.elements(value, block).number for value, block in sites if block)
+
+    def _first_need(self) -> Kept | None:
+        """Why some value is still needed in the old type. One that gets a cast back comes first."""
+        actions, needs = self._plan.actions, self._plan.needs_old_type
+        restored = (node for node, action in actions.items() if action is Action.RESTORE)
+        return next((needs[node] for node in (*restored, *actions) if node in needs), None)
+
+
+def _added(plan: Plan) -> list[_Site]:
+    at_source = {op.operands[at] for (op, at), _, entry in plan.entries if entry is Entry.AT_SOURCE}
+    at_use = [(op.operands[at], op.block) for (op, at), _, entry in plan.entries if entry is not Entry.AT_SOURCE]
+    return [*((value, value.home) for value in (*plan.exits, *at_source)), *at_use]
+
+
+def _removed(graph: Graph, plan: Plan) -> list[_Site]:
+    folded = [(sink.value, sink.cast.block) for sink in plan.sinks if sink.fold.spelling is None]
+    skipped = [node.values[0] for node, action in plan.actions.items() if node.cast and action is Action.RETYPE]
+    entered = Counter(op.operands[at] for (op, at), _, _ in plan.entries)
+    bypassed = [
+        value for value, count in entered.items() if count == len(value.uses) and graph.casts_in[value].bypasses_cast
+    ]
+    return [*folded, *((value, value.home) for value in (*skipped, *bypassed))]
+
+
+def _cloned_shape_casts(plan: Plan) -> int:
+    cloned = (node.transfer for node, action in plan.actions.items() if action is Action.CLONE)
+    return sum(1 for transfer in cloned if transfer and transfer.role is Role.SHAPE_CAST)
+
+
+def _joined_constants(graph: Graph, plan: Plan) -> int:
+    """When a cast moves behind `select %p, (extf %a), 0.0`, the constant counts as one more cast that is merged."""
+    if graph.start is None:
+        return 0
+    definers = (node.values[0].op for node in plan.actions)
+    return sum(1 for op in definers if op and op.role is Role.CONSTANT)

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from castopt.dialects.legality import is_listed
 from castopt.ir.core import Operation
-from castopt.rewrite.rewriter import Rewriter
+from castopt.rewrite.rewriter import Prepared, Rewriter
 from castopt.semantics.comparisons import Comparison
 from castopt.semantics.computations import spelt_out
 from castopt.semantics.formats import IntFormat
 from castopt.syntax.write import computations
-
-Prepared = Callable[[], object]
 
 
 def computing(op: Operation, wanted: Sequence[str], number: IntFormat, rewriter: Rewriter) -> Prepared | None:

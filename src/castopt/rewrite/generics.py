@@ -17,7 +17,7 @@ def add_input(op: Operation, like: int, operand: Value, rewriter: Rewriter) -> V
     return _add_operand(op, op.input_count, like, operand, rewriter)
 
 
-def add_result(result: Value, suffix: str, rewriter: Rewriter) -> Value:
+def add_result(result: Value, suffix: object, rewriter: Rewriter) -> Value:
     """Give a generic a second result that is computed like one that it has."""
     op = result.op
     assert op is not None

@@ -26,6 +26,7 @@ from castopt.syntax.write.restate import restated
 
 Memo = TypeVar("Memo")
 Place = Operation | Block  # before an op, or at the end of a block
+Prepared = Callable[[], object]  # an edit that a rule has planned, and not yet made
 
 
 class Rewriter:
@@ -143,7 +144,7 @@ class Rewriter:
                 self.set_operand(user, index, new)
         self.erase(op)
 
-    def clone(self, op: Operation, suffix: str, before: Operation | None = None) -> Operation:
+    def clone(self, op: Operation, suffix: object, before: Operation | None = None) -> Operation:
         """A copy of an op with one result, and no regions but an implied body."""
         template = structured.named(op) if op.has_implied_body else op.form.template
         copy = self.create(template, op.operands, before or op, op, [self.fresh_name(op.result, suffix)])

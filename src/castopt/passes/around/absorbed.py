@@ -1,8 +1,8 @@
-"""Casts whose work a contraction behind them, or an iota in front of them, does itself."""
+"""Casts that a neighbour absorbs: a contraction that widens its inputs, or an iota that counts in another type."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.expressions import ContractionFlow, IotaFlow
@@ -19,7 +19,7 @@ from castopt.passes.around.attempts import first_that_edits
 from castopt.passes.chain_goal import ChainGoal
 from castopt.passes.folds import exact_fold
 from castopt.retype import retype_web
-from castopt.retype.goal import NumberGoal
+from castopt.retype.goal import Goal
 from castopt.retype.plan import GONE, Fold
 from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
@@ -29,9 +29,21 @@ from castopt.semantics.formats import format_of, integers
 
 
 def narrow_inputs(contraction: Operation, widenings: Sequence[Cast], rewriter: Rewriter) -> Outcome:
+    return first_that_edits(contraction, _attempts(contraction, widenings, rewriter), rewriter)
+
+
+def _attempts(op: Operation, widenings: Sequence[Cast], rewriter: Rewriter) -> Iterator[tuple[Cast, Outcome]]:
     flow = rewriter.memo(_into_contractions)
-    goals = (_InputGoal(widening, exact_fold, flow, rewriter) for widening in widenings)
-    return first_that_edits(contraction, [goal for goal in goals if goal.starts(contraction)], rewriter)
+    for widening in widenings:
+        ends = (flow.taking((op, at)) for at in (0, 1) if _is_widened(op.operands[at], widening, flow))
+        if starts := list(dict.fromkeys(end.targets[0] for end in ends if end and end.is_end)):
+            yield widening, retype_web(op, _InputGoal(widening, exact_fold, flow, rewriter), rewriter, starts)
+
+
+def _is_widened(value: Value, widening: Cast, flow: Flow) -> bool:
+    """A constant that could be narrow too stays as it is."""
+    origin = flow.origin(value) if flow.type_of(value) == widening.result_type.scalar else None
+    return origin is not None and not flow.is_constant(origin)
 
 
 def _into_contractions(analyses: Analyses) -> ContractionFlow:
@@ -39,19 +51,10 @@ def _into_contractions(analyses: Analyses) -> ContractionFlow:
 
 
 class _InputGoal(ChainGoal):
-    def starts(self, op: Operation) -> list[Value]:
-        ends = (self.flow.taking((op, index)) for index in (0, 1) if self._is_widened(op.operands[index]))
-        return list(dict.fromkeys(end.targets[0] for end in ends if end and end.is_end))
-
-    def _is_widened(self, value: Value) -> bool:
-        """A constant that could be narrow too stays as it is."""
-        origin = self.flow.origin(value) if self.has_old_type(value) else None
-        return origin is not None and not self.flow.is_constant(origin)
-
-    def why_not_carry(self, transfer: Transfer) -> Outcome:
+    def carry(self, transfer: Transfer) -> Outcome:
         op, widening = transfer.op, self.model.conversion
         if not transfer.is_end:
-            return super().why_not_carry(transfer)
+            return None
         accumulator, is_named = format_of(op.result.type), op.has(Trait.STRUCTURED)
         signed = "cast_unsigned" not in words_attribute(op, "cast")
         takes_class = is_named or type(widening.source) is type(accumulator)
@@ -74,18 +77,17 @@ def _from_iotas(analyses: Analyses) -> Flow:
     return IotaFlow(analyses.transfers, analyses.buffers, MOVES)
 
 
-class _IotaGoal(NumberGoal):
+class _IotaGoal(Goal):
     def __init__(self, cast: Cast, rewriter: Rewriter) -> None:
         old, new = cast.source_type.scalar, cast.result_type.scalar
-        super().__init__(rewriter.memo(_from_iotas), old, new, cast.conversion, rewriter)
-        self.model = cast
+        super().__init__(rewriter.memo(_from_iotas), old, new, rewriter, cast.conversion)
+        self._conversion = cast.conversion
 
-    def fold_cast(self, cast: Cast) -> Fold | Kept:
-        is_alike = cast.conversion == self.model.conversion
-        return GONE if is_alike else Kept("used", f"'{cast.op.name}' uses the elements as {self.old}", cast.op)
+    def fold(self, cast: Cast) -> Fold | Kept:
+        return GONE if cast.conversion == self._conversion else super().fold(cast)
 
-    def why_not_carry(self, transfer: Transfer) -> Outcome:
-        op, conversion = transfer.op, self.model.conversion
+    def carry(self, transfer: Transfer) -> Outcome:
+        op, conversion = transfer.op, self._conversion
         if op.computes != "iota":
             return None
         numbers = counted_numbers(op)

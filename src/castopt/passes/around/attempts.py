@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
+from castopt.analysis.ops.casts import Cast
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Outcome
 from castopt.ir.spec import Role
-from castopt.retype import retype_web
-from castopt.retype.goal import NumberGoal
 from castopt.rewrite.rewriter import Rewriter
 
 
-def first_that_edits(op: Operation, goals: Iterable[NumberGoal], rewriter: Rewriter) -> Outcome:
-    """If none does, the first reason. That of an op which is no cast goes to the cast that the goal is about."""
+def first_that_edits(op: Operation, attempts: Iterator[tuple[Cast, Outcome]], rewriter: Rewriter) -> Outcome:
+    """Draws on `attempts` until one has edited. If none has, the first reason.
+
+    Reports are about casts, so the reasons of a comparison or a contraction go to the cast that each attempt names.
+    """
     edits_before, reason = rewriter.module.edit_count, None
-    for goal in goals:
-        kept = retype_web(op, goal, rewriter)
+    for cast, kept in attempts:
         if rewriter.module.edit_count != edits_before:
             rewriter.worklist.append(op)
             return None
         if kept and op.role is not Role.CAST:
-            rewriter.history.kept.setdefault(goal.model.op, kept)
+            rewriter.history.kept.setdefault(cast.op, kept)
         reason = reason or kept
     return reason if op.role is Role.CAST else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.expressions import ExpressionFlow
@@ -14,7 +14,8 @@ from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Outcome
 from castopt.ir.types import Type
 from castopt.passes.around.attempts import first_that_edits
-from castopt.retype.goal import NumberGoal
+from castopt.passes.around.goal import ExpressionGoal
+from castopt.retype import retype_web
 from castopt.rewrite.options import NARROW_OPS
 from castopt.rewrite.rewriter import Rewriter
 from castopt.semantics.computations import OPERAND_COUNTS, ORDER_ONLY, ROUNDED_ONCE
@@ -28,7 +29,7 @@ def narrow_up_to_cast(cast: Cast, rewriter: Rewriter) -> Outcome:
     if not _flow_of(cast.source, rewriter).is_computed(cast.source):
         return None
     goals = _goals(cast, cast.source, cast.result_type.scalar, rewriter)
-    return first_that_edits(cast.op, goals, rewriter)
+    return _try_each(cast.op, [cast.source], goals, rewriter)
 
 
 def narrow_up_to_comparison(compare: Operation, rewriter: Rewriter) -> Outcome:
@@ -40,7 +41,13 @@ def narrow_up_to_comparison(compare: Operation, rewriter: Rewriter) -> Outcome:
     casts = [cast for origin in origins if origin and (cast := as_cast(origin.op))]
     widenings = [cast for cast in casts if _is_narrower(cast.source_type, wide.known_type, compare, rewriter)]
     goals = (goal for cast in widenings for goal in _goals(cast, wide, cast.source_type.scalar, rewriter))
-    return first_that_edits(compare, goals, rewriter)
+    end = flow.taking((compare, 0))
+    return _try_each(compare, end.targets if end else [wide], goals, rewriter)
+
+
+def _try_each(op: Operation, starts: Sequence[Value], goals: Iterator[ExpressionGoal], rewriter: Rewriter) -> Outcome:
+    attempts = ((goal.model, retype_web(op, goal, rewriter, starts, once_a_round=True)) for goal in goals)
+    return first_that_edits(op, attempts, rewriter)
 
 
 def _is_narrower(narrow: Type, wide: Type, op: Operation, rewriter: Rewriter) -> bool:
@@ -54,7 +61,7 @@ def _is_narrower(narrow: Type, wide: Type, op: Operation, rewriter: Rewriter) ->
     return False
 
 
-def _goals(model: Cast, wide: Value, narrow: Type, rewriter: Rewriter) -> Iterator[NumberGoal]:
+def _goals(model: Cast, wide: Value, narrow: Type, rewriter: Rewriter) -> Iterator[ExpressionGoal]:
     flow, old = _flow_of(wide, rewriter), wide.known_type.scalar
     if isinstance(format_of(old), FloatFormat):
         from castopt.passes.around.floats import FloatGoal

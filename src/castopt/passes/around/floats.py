@@ -14,10 +14,9 @@ from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Kept
 from castopt.ir.types import Type
 from castopt.passes.around.goal import ExpressionGoal
-from castopt.retype.plan import GONE, Fold
+from castopt.retype.plan import GONE, Constants, Fold
 from castopt.rewrite import computations
-from castopt.rewrite.computations import Prepared
-from castopt.rewrite.rewriter import Rewriter
+from castopt.rewrite.rewriter import Prepared, Rewriter
 from castopt.semantics import scalars
 from castopt.semantics.computations import ROUNDED_ONCE
 from castopt.semantics.conversion import Conversion, Kind
@@ -34,6 +33,7 @@ class FloatGoal(ExpressionGoal):
         assert isinstance(wide, FloatFormat)
         assert isinstance(narrow, FloatFormat)
         self._wide, self._narrow = wide, narrow
+        self.constants = Constants(Conversion(Kind.ROUND, wide, narrow), back=Conversion(Kind.ROUND, narrow, wide))
         self._rounded = None if ROUNDED_ONCE.isdisjoint(flow.names) else Solver[Value, bool](Behind(flow, ROUNDED_ONCE))
 
     def narrowed(self, computation: Computation) -> Prepared | Kept | None:
@@ -69,7 +69,7 @@ class FloatGoal(ExpressionGoal):
         direct = cast.conversion._replace(target=self._narrow, flags=frozenset(), rounding="")
         return [direct] if direct.kind is Kind.ROUND and direct.is_lossless else ()
 
-    def fold_cast(self, cast: Cast) -> Fold | Kept:
+    def fold(self, cast: Cast) -> Fold | Kept:
         conversion = cast.conversion
         if (
             conversion.is_float
@@ -78,6 +78,3 @@ class FloatGoal(ExpressionGoal):
         ):
             return GONE
         return self.fold_widened(cast)
-
-    def constant_conversion(self) -> tuple[Conversion, Conversion]:
-        return Conversion(Kind.ROUND, self._wide, self._narrow), Conversion(Kind.ROUND, self._narrow, self._wide)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 
 from castopt.analysis.expressions import ExpressionFlow
@@ -12,33 +12,28 @@ from castopt.analysis.ops.computations import Computation
 from castopt.dialects.casts import CastSpelling
 from castopt.ir.core import Operation, Use, Value, may_use
 from castopt.ir.reasons import Kept, Outcome
-from castopt.ir.spec import Role
 from castopt.ir.types import INDEX, Type, is_tensor
 from castopt.passes.folds import spell
-from castopt.retype.goal import NumberGoal
-from castopt.retype.plan import Entry, Fold, Plan
+from castopt.retype.goal import Goal, cast_like, needed_by
+from castopt.retype.plan import Fold, NewCast
 from castopt.rewrite import build
-from castopt.rewrite.computations import Prepared
-from castopt.rewrite.rewriter import Place, Rewriter
+from castopt.rewrite.rewriter import Prepared, Rewriter
 from castopt.semantics.algebra import Composition, compose
 from castopt.semantics.conversion import Conversion
 
 
-class ExpressionGoal(NumberGoal):
+class ExpressionGoal(Goal, ABC):
     """Each value of the web becomes what narrowing it would give."""
 
     flow: ExpressionFlow
-    may_grow = True
 
     def __init__(
         self, model: Cast, flow: ExpressionFlow, old: Type, new: Type, key: Hashable, rewriter: Rewriter
     ) -> None:
         self.index_widths = rewriter.index_widths(model.op)
-        super().__init__(flow, old, new, (key, model.op.spec.dialect, self.index_widths), rewriter)
+        super().__init__(flow, old, new, rewriter, (key, model.op.spec.dialect, self.index_widths))
         self.model = model
-        self._edits: dict[Operation, Prepared] = {}
-        self._restoring: dict[Value, CastSpelling] = {}
-        self._recasts: dict[Value, tuple[Cast, CastSpelling] | None] = {}
+        self._recasts: dict[Value, NewCast | None] = {}
 
     @abstractmethod
     def narrowed(self, computation: Computation) -> Prepared | Kept | None:
@@ -52,80 +47,51 @@ class ExpressionGoal(NumberGoal):
     def shortcuts(self, cast: Cast) -> Sequence[Conversion]:
         """The conversions that make a cast's result, narrowed, from its operand."""
 
-    def starts(self, op: Operation) -> list[Value]:
-        end = self.flow.taking((op, 0)) if op.role is Role.COMPARE else None
-        return list(end.targets) if end else super().starts(op)
-
-    def why_not_carry(self, transfer: Transfer) -> Outcome:
+    def carry(self, transfer: Transfer) -> Prepared | Kept | None:
         if self.new == INDEX and is_tensor(transfer.targets[-1].type) and not is_tensor(self.model.source_type):
             return Kept("type-not-taken", "the elements would be stored as index, whose size is not fixed", transfer.op)
         computation = self.flow.computation(transfer.op)
-        edit = self.narrowed(computation) if computation else None
-        if isinstance(edit, Kept):
-            return edit
-        if edit:
-            self._edits[transfer.op] = edit
-        return None
+        return self.narrowed(computation) if computation else None
 
-    def finish(self, plan: Plan) -> None:
-        for node in plan.actions:
-            if node.transfer and (edit := self._edits.get(node.transfer.op)):
-                edit()
-
-    def why_not_skip_cast(self, cast: Cast) -> Outcome:
+    def why_not_skip(self, cast: Cast) -> Outcome:
         is_undone = cast.source_type.scalar == self.new and self.shortcuts(cast)
-        return None if is_undone else super().why_not_skip_cast(cast)
+        return None if is_undone else super().why_not_skip(cast)
 
     def fold_widened(self, cast: Cast) -> Fold | Kept:
-        """For a cast that reads more than its operand holds once it is narrow."""
+        """For a cast that needs the wide value: it is composed with the widening that would give that value back."""
         for widening in self.widenings(cast.source, cast.op):
             composition = compose(widening, cast.conversion, (), self.index_widths)
             if composition and not isinstance(fold := self.spelt(composition, widening, cast), Kept):
                 return fold
-        return Kept("used", f"'{cast.op.name}' uses the elements as {self.old}", cast.op)
+        return needed_by(cast.op, self.old)
 
     def spelt(self, composition: Composition, first: Conversion, cast: Cast) -> Fold | Kept:
         source = cast.source_type.with_scalar(self.new)
         return spell(composition, CastSpelling(self.model.op.spec, first), cast, source, self.rewriter)
 
-    def entry(self, transfer: Transfer, use: Use) -> Entry:
-        value = use[0].operands[use[1]]
+    def cast_in(self, value: Value, use: Use, transfer: Transfer) -> NewCast | None:
         if value not in self._recasts:
             self._recasts[value] = self._recast(as_cast(value.op))
-        return Entry.IF_NEEDED if self._recasts[value] else Entry.NEVER
+        return self._recasts[value]
 
-    def _recast(self, cast: Cast | None) -> tuple[Cast, CastSpelling] | None:
-        """A cast from a third type can go to the new type instead."""
+    def _recast(self, cast: Cast | None) -> NewCast | None:
+        """In a web that goes from i32 to i16, `extsi %a : i8 to i32` can become `extsi %a : i8 to i16`."""
         if cast is None or cast.op.is_protected or cast.result.pin or not may_use(cast.op, cast.source):
             return None
         if cast.source_type.scalar in (self.old, self.new) or not cast.changes_only_elements:
             return None
-        spelling = build.new_spelling(self.shortcuts(cast), cast, self.rewriter)
-        return (cast, spelling) if spelling else None
+        if (spelling := build.new_spelling(self.shortcuts(cast), cast, self.rewriter)) is None:
+            return None
+        return NewCast(
+            lambda _: build.cast(cast.source, self.new, spelling, cast, cast.op, self.rewriter), bypasses_cast=True
+        )
 
-    def enters_by_its_cast(self, value: Value) -> bool:
-        return self._recasts.get(value) is not None
-
-    def can_restore(self, value: Value, transfer: Transfer) -> bool:
+    def cast_back(self, value: Value, transfer: Transfer) -> NewCast | None:
         widenings = self.widenings(value, value.op or next(iter(value.uses))[0]) if value.uses else ()
-        spelling = build.new_spelling(widenings, self.model, self.rewriter)
-        if spelling is None or not self._can_cast(value):
-            return False
-        self._restoring[value] = spelling
-        return True
+        return self.new_cast(value, self.old, build.new_spelling(widenings, self.model, self.rewriter))
 
-    def can_enter(self, value: Value) -> bool:
-        return self.entering is not None and self._can_cast(value)
-
-    def _can_cast(self, value: Value) -> bool:
-        """A cast in a generic is not worth another pass over a tensor."""
-        is_new_pass = is_tensor(value.type) and not is_tensor(self.model.source_type)
-        return not is_new_pass and build.can_cast(value, self.model)
-
-    def new_cast(self, value: Value, is_entry: bool, place: Place) -> Value:
-        if not is_entry:
-            return build.cast(value, self.old, self._restoring[value], self.model, place, self.rewriter)
-        if (recast := self._recasts.get(value)) is None:
-            return super().new_cast(value, is_entry, place)
-        cast, spelling = recast
-        return build.cast(cast.source, self.new, spelling, cast, cast.op, self.rewriter)
+    def new_cast(self, value: Value, scalar: Type, spelling: CastSpelling | None) -> NewCast | None:
+        """None for a tensor if the model is a scalar cast in a generic: that is not worth a new generic."""
+        if is_tensor(value.type) and not is_tensor(self.model.source_type):
+            return None
+        return cast_like(self.model, spelling, value, scalar, self.rewriter)

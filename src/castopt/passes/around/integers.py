@@ -12,15 +12,14 @@ from castopt.analysis.ops.computations import Computation
 from castopt.analysis.ranges.derived import Ranges, is_on_integers
 from castopt.dialects.predicates import comparison_of, signed_predicate
 from castopt.ir.core import Operation, Use, Value
-from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.reasons import Kept
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Type, is_tensor
 from castopt.passes.around.goal import ExpressionGoal
-from castopt.retype.plan import Entry, Fold
+from castopt.retype.plan import Constants, Fold, NewCast
 from castopt.rewrite import build, computations
-from castopt.rewrite.computations import Prepared
 from castopt.rewrite.options import TARGET
-from castopt.rewrite.rewriter import Rewriter
+from castopt.rewrite.rewriter import Prepared, Rewriter
 from castopt.semantics.algebra import Composition
 from castopt.semantics.comparisons import known_answer, narrow_comparisons
 from castopt.semantics.conversion import Conversion, Kind
@@ -35,8 +34,6 @@ _COMPUTED_WIDTHS = (0, 1, 8, 16, 32, 64)  # 0 is index
 
 
 class IntegerGoal(ExpressionGoal):
-    changes_weights = True
-
     def __init__(
         self, model: Cast, flow: ExpressionFlow, old: Type, new: Type, adds_narrowings: bool, rewriter: Rewriter
     ) -> None:
@@ -45,14 +42,15 @@ class IntegerGoal(ExpressionGoal):
         assert isinstance(wide, IntFormat)
         assert isinstance(narrow, IntFormat)
         self._wide, self._narrow, self._ranges = wide, narrow, rewriter.memo(Ranges)
-        if adds_narrowings:
-            self.entering = build.new_spelling(_resizes(wide, narrow, (True, False), model), model, rewriter)
+        self.constants = Constants(Conversion(Kind.WRAP, wide, narrow, wide.is_signed, narrow.is_signed), weights=True)
+        narrowings = _resizes(wide, narrow, (True, False), model)
+        self._narrowing = build.new_spelling(narrowings, model, rewriter) if adds_narrowings else None
 
-    def why_not_carry(self, transfer: Transfer) -> Outcome:
+    def carry(self, transfer: Transfer) -> Prepared | Kept | None:
         is_odd = self._narrow.width not in _COMPUTED_WIDTHS and is_tensor(transfer.targets[-1].type)
         if is_odd and self.rewriter.option(TARGET) != "any":
             return Kept("narrow-arithmetic", f"arithmetic on tensors of {self.new} may not lower", transfer.op)
-        return super().why_not_carry(transfer)
+        return super().carry(transfer)
 
     def narrowed(self, computation: Computation) -> Prepared | Kept:
         op, narrow = computation.op, self._narrow
@@ -105,7 +103,7 @@ class IntegerGoal(ExpressionGoal):
         ways = [direct._replace(signed_source=sign) for sign in signs]
         return ways if _wraps(cast) or conversion.source == self._narrow else ()
 
-    def fold_cast(self, cast: Cast) -> Fold | Kept:
+    def fold(self, cast: Cast) -> Fold | Kept:
         target = cast.conversion.target
         if not (cast.conversion.is_integer and _wraps(cast) and self._is_at_most(target, self._narrow)):
             return self.fold_widened(cast)
@@ -115,12 +113,10 @@ class IntegerGoal(ExpressionGoal):
     def _is_at_most(self, first: Format, second: Format) -> bool:
         return all((first.width or bits) <= (second.width or bits) for bits in self.index_widths)
 
-    def constant_conversion(self) -> tuple[Conversion, None]:
-        return Conversion(Kind.WRAP, self._wide, self._narrow, self._wide.is_signed, self._narrow.is_signed), None
-
-    def entry(self, transfer: Transfer, use: Use) -> Entry:
-        is_narrowed = self.flow.computation(transfer.op) is not None and self.can_enter(use[0].operands[use[1]])
-        return super().entry(transfer, use) or (Entry.IF_NEEDED if is_narrowed else Entry.NEVER)
+    def cast_in(self, value: Value, use: Use, transfer: Transfer) -> NewCast | None:
+        if recast := super().cast_in(value, use, transfer):
+            return recast
+        return self.new_cast(value, self.new, self._narrowing) if self.flow.computation(transfer.op) else None
 
 
 def _wraps(cast: Cast) -> bool:

@@ -9,8 +9,8 @@ from castopt.ir.reasons import Kept, Outcome, protected
 from castopt.ir.spec import Role
 from castopt.passes.flow_options import allowed_flow
 from castopt.retype import retype_web
-from castopt.retype.goal import NumberGoal
-from castopt.retype.plan import GONE, Fold
+from castopt.retype.goal import Goal
+from castopt.retype.plan import GONE, Constants, Fold
 from castopt.rewrite import build, literals
 from castopt.rewrite.rewriter import Rewriter
 from castopt.semantics.conversion import Conversion
@@ -59,22 +59,17 @@ def _fold_in_place(cast: Cast, constant: Operation, data: literals.ConstantData,
     return None
 
 
-class _ConstantGoal(NumberGoal):
-    changes_weights = True
-
+class _ConstantGoal(Goal):
     def __init__(self, cast: Cast, rewriter: Rewriter) -> None:
-        super().__init__(
-            allowed_flow(rewriter), cast.source_type.scalar, cast.result_type.scalar, cast.conversion, rewriter
-        )
-        self.model = cast
+        old, new = cast.source_type.scalar, cast.result_type.scalar
+        super().__init__(allowed_flow(rewriter), old, new, rewriter, cast.conversion)
+        self.constants = Constants(cast.conversion, weights=True)
+        self._conversion = cast.conversion
 
-    def fold_cast(self, cast: Cast) -> Fold | Kept:
-        if _plain(cast.conversion) == _plain(self.model.conversion):
+    def fold(self, cast: Cast) -> Fold | Kept:
+        if _plain(cast.conversion) == _plain(self._conversion):
             return GONE
         return Kept("stored-twice", "the constant is also cast in another way, and would be stored twice", cast.op)
-
-    def constant_conversion(self) -> tuple[Conversion, None]:
-        return self.model.conversion, None
 
 
 def _plain(conversion: Conversion) -> Conversion:
