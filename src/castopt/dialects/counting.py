@@ -9,7 +9,7 @@ from castopt.ir.core import Operation
 from castopt.ir.items import integer
 from castopt.ir.types import Shaped
 
-_MOST_THREADS = 1 << 31
+_ID_LIMIT = 1 << 32  # of MLIR's gpu dialect, where no bound is stated
 
 
 def counted_numbers(op: Operation) -> range | None:
@@ -32,9 +32,9 @@ def loop_of_position(op: Operation) -> int | None:
 def id_limit(op: Operation | None) -> int:
     """A number that an id, or a count of ids, stays below."""
     if op is None:
-        return _MOST_THREADS
+        return _ID_LIMIT
     stated = (integer([number]) for word, number in pairwise(op.form.items) if word.head == "upper_bound")
     bound = next(stated, None) or integer_attribute(op, "upper_bound")
-    if bound is None or not 0 < bound < _MOST_THREADS:
-        return _MOST_THREADS
+    if bound is None or bound <= 0:
+        return 1 << 31 if op.spec.dialect == "tt" else _ID_LIMIT  # Triton's are i32, and never negative
     return bound + 1 if op.computes == "id-count" else bound

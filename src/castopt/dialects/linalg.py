@@ -67,6 +67,8 @@ _CONTRACTIONS = {
     "depthwise_conv_2d_nhwc_hwcm": "nXYc,pqcm,nxycm",
     "depthwise_conv_3d_ndhwc_dhwc": "nXYZc,pqrc,nxyzc",
 }
+# The others extend as signed whatever the attribute says, as batch_reduce_matmul does in MLIR 22.
+_HONOUR_CAST = ("matmul", "matmul_transpose_a", "matmul_transpose_b", "batch_matmul", "contract")
 
 
 def packing(dialect: str) -> list[OpSpec]:
@@ -116,7 +118,7 @@ ROWS = [
             subscripts=subscripts,
             takes="float signless",
             products="float,integer:float integer:signless",
-            attributes="cast indexing_maps strides dilations",
+            attributes=f"indexing_maps strides dilations {'cast' if op in _HONOUR_CAST else ''}",
         )
     ),
     *pure(f"linalg: {_ELEMENTWISE} {_FUNCTIONS}", _NAMED, *_STRUCTURED, subscripts="*"),

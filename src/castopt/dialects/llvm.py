@@ -85,7 +85,7 @@ ROWS = [
     *pure("llvm: extractvalue", FIRST_ONLY),
     *pure("llvm: insertvalue", RESULT_ONLY),
     *rows("llvm: br cond_br", Role.BRANCH, "..."),
-    *rows("llvm: switch", Role.BRANCH, SWITCH),
+    *rows("llvm: switch", Role.BRANCH, SWITCH, Trait.PLAIN_NAMES),
     *rows("llvm: unreachable", Role.OTHER, "..."),
     *rows("llvm: call", Role.CALL, (FUNCTIONAL, ANYTHING)),
     *others("llvm: intr.frexp", FUNCTIONAL, Trait.READS_BITS),

@@ -28,7 +28,7 @@ _BIT_LOGIC = "aten.bitwise_and.Tensor=and aten.bitwise_or.Tensor=or aten.bitwise
 _FUNCTIONS = "aten.exp aten.tanh aten.sigmoid aten.sqrt=sqrt aten.rsqrt aten.reciprocal=reciprocal aten.gelu aten.silu"
 
 _COPIES = {"aten._to_copy": 7, "aten.to.dtype_layout": 8}  # with their numbers of operands
-_PLACEMENT = (2, 3, 4)  # their layout, device and pinning
+_PLACEMENT = (2, 3, 4)  # their layout, device and pinning; the last operand is the memory format
 _IMPORTED_VIEWS = """
     onnx.Reshape onnx.Transpose onnx.Slice onnx.Squeeze onnx.Unsqueeze onnx.Flatten onnx.Expand onnx.Gather
     onnx.Identity
@@ -44,14 +44,16 @@ def _comparisons(kind: str) -> str:
 
 
 ROWS = [
-    *casts("torch", _cast_of(5), {"aten.to.dtype": "convert"}, Trait.WRAPS),
+    *casts("torch", _cast_of(5), {"aten.to.dtype": "convert"}, Trait.WRAPS, Trait.SOMETIMES, absent=(4,)),
     *casts("torch", _cast_of(2), {"prims.convert_element_type": "convert"}, Trait.WRAPS),
     *(
         row
         for op, count in _COPIES.items()
-        for row in casts("torch", _cast_of(count), {op: "convert"}, Trait.WRAPS, Trait.SOMETIMES, absent=_PLACEMENT)
+        for row in casts(
+            "torch", _cast_of(count), {op: "convert"}, Trait.WRAPS, Trait.SOMETIMES, absent=(*_PLACEMENT, count - 1)
+        )
     ),
-    *others(f"torch: {' '.join(_COPIES)}", ARROW),
+    *others(f"torch: aten.to.dtype {' '.join(_COPIES)}", ARROW),
     *casts("torch", FUNCTIONAL, {"operator": "convert-onnx"}, when="onnx.Cast", attributes="name"),
     *views("torch: operator", FUNCTIONAL, when=_IMPORTED_VIEWS, attributes="name"),
     *rows("torch: vtensor.literal", Role.CONSTANT, "( literal : type(element) ) attrs : type(r0)", Trait.PURE),

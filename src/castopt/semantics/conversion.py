@@ -43,7 +43,8 @@ class Conversion(NamedTuple):
 
     def target_values(self, signed: bool | None = None) -> ValueSet:
         if isinstance(self.target, FloatFormat):
-            return self.target.values()
+            values = self.target.values()
+            return values._replace(infinity=False) if "may-saturate" in self.flags else values
         return self.target.values(self.signed_target if signed is None else signed)
 
     @property

@@ -20,7 +20,7 @@ def given_range(value: Value, width: int) -> IntRange:
     if op is None:
         launch = value.owner
         is_id = launch and launch.computes == "launch" and value.block is launch.body and value.index < _IDS_OF_A_LAUNCH
-        return not_negative(width, below=id_limit(None)) if is_id else anything(width)
+        return _id_range(width, id_limit(None)) if is_id else anything(width)
     if op.role is Role.CONSTANT and (patterns := listed_bits(op.form)):
         return hull(width, patterns)
     if op.computes == "size":
@@ -29,11 +29,16 @@ def given_range(value: Value, width: int) -> IntRange:
     if op.computes == "position":
         return not_negative(width, below=_iterations(op))
     if op.computes in ("id", "id-count"):
-        return not_negative(width, below=id_limit(op))
+        return _id_range(width, id_limit(op))
     numbers = counted_numbers(op)
     # Past the end of its type, an iota is left to the back end.
     is_held = numbers is not None and numbers.stop <= 1 << (width - 1)
     return span(width, numbers.start, numbers.stop - 1) if numbers and is_held else anything(width)
+
+
+def _id_range(width: int, limit: int) -> IntRange:
+    """Unlike a size, an id may have the sign bit of a 32-bit index set."""
+    return span(width, 0, limit - 1) if limit <= 1 << width else anything(width)
 
 
 def _static_size(op: Operation) -> int | None:
