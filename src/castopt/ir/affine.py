@@ -27,6 +27,7 @@ class Linear(NamedTuple):
 class AffineMap(NamedTuple):
     rank: int
     results: tuple[Linear | None, ...]  # None where a result is not linear
+    has_symbols: bool = False
 
     @property
     def dimensions(self) -> tuple[int | None, ...]:
@@ -34,7 +35,8 @@ class AffineMap(NamedTuple):
 
     @property
     def is_identity(self) -> bool:
-        return self.dimensions == tuple(range(self.rank))
+        """To MLIR, `(d0)[s0] -> (d0)` is another map than `(d0) -> (d0)`."""
+        return self.dimensions == tuple(range(self.rank)) and not self.has_symbols
 
     @property
     def layout(self) -> Layout | None:
@@ -52,7 +54,8 @@ def read_affine_map(item: Item) -> AffineMap | None:
     if item.name != "affine_map" or len(parts) not in (3, 4) or parts[-2].type != "ARROW":
         return None
     names = [name.head for name in parts[0].children if name.head != ","]
-    return AffineMap(len(names), tuple(_sum(result, names) for result in split(parts[-1].children)))
+    results = tuple(_sum(result, names) for result in split(parts[-1].children))
+    return AffineMap(len(names), results, has_symbols=len(parts) == 4 and bool(parts[1].children))
 
 
 def _unit(rank: int, dimension: int) -> Linear:

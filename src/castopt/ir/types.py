@@ -74,6 +74,7 @@ class Container(NamedTuple):
     layout: Layout | None = None  # of a ranked, strided memref
     space: str = ""  # the memory space, the same however it is spelt
     space_text: str = ""
+    named_element: str = ""  # the element type that a tensor's encoding names, and so is tied to
 
 
 class Shaped(Type):
@@ -130,6 +131,8 @@ def differ_only_in_elements(first: Type, second: Type) -> bool:
         one, other = first.container, second.container
         if (one.kind, one.shape, one.detail, one.space) != (other.kind, other.shape, other.detail, other.space):
             return False
+        if one.named_element or other.named_element:
+            return False
         first, second = first.element, second.element
     return not isinstance(first, Shaped) and not isinstance(second, Shaped)
 
@@ -142,7 +145,7 @@ def surely_differ(first: Type, second: Type) -> bool:
         if (first.kind, first.shape) != (second.kind, second.shape):
             return True
         layouts = first.container.layout, second.container.layout
-        if None not in layouts and layouts[0] != layouts[1]:
+        if (None not in layouts and layouts[0] != layouts[1]) or has_symbols(first) != has_symbols(second):
             return True
         first, second = first.element, second.element
     known = Scalar | Shaped | Pointer
@@ -160,4 +163,11 @@ def size_text(size: Size) -> str:
 def has_symbols(buffer: Shaped) -> bool:
     """Whether a buffer's layout is a map with symbols, for each of which an allocation needs an operand."""
     detail = buffer.container.detail
-    return isinstance(detail, tuple) and any(isinstance(part, tuple) and part[:1] == ("[",) for part in detail)
+    return isinstance(detail, tuple) and any(
+        isinstance(part, tuple) and part[:1] == ("[",) and part[1] for part in detail
+    )
+
+
+def is_tied_to_its_element(type_: Type | None) -> bool:
+    """As `tensor<8xf32, #sparse>` is, if the encoding has `implicitVal = 0.0 : f32`."""
+    return isinstance(type_, Shaped) and bool(type_.container.named_element)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from castopt.ir.items import Item, split
 from castopt.ir.spec import Trait
@@ -34,6 +35,15 @@ def initial_values(items: Sequence[Item]) -> dict[Item, Item]:
     """The mark of `%b` for that of each `%a` in `(%a = %b, ...)`."""
     entries = (entry for item in items if item.type == "PAREN" for entry in split(_without_locations(item.children)))
     return {entry[0]: entry[2] for entry in entries if len(entry) == 3 and entry[1].head == "="}
+
+
+def tied_results(items: Sequence[Item]) -> list[Item]:
+    """The marks in `-> %a` or `-> (f32, %a as T)` of a function, which name its arguments and use nothing."""
+    results = next((after for before, after in pairwise(items) if before.type == "ARROW"), None)
+    if results is None:
+        return []
+    entries = results.entries() if results.type == "PAREN" else [[results]]
+    return [entry[0] for entry in entries if entry and entry[0].type == "VALUE"]
 
 
 def _without_locations(items: Sequence[Item]) -> list[Item]:

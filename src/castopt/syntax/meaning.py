@@ -9,7 +9,7 @@ from castopt.ir.form import Form, Parts, TypeSlot
 from castopt.ir.items import VALUE_MARK, Item, integer
 from castopt.ir.spec import CAST_ROLES, Role, Trait
 from castopt.ir.types import BOOL, INDEX, Shaped, Type, dimensions_text, is_buffer, is_tensor
-from castopt.syntax.bindings import bound_values, initial_values
+from castopt.syntax.bindings import bound_values, initial_values, tied_results
 from castopt.syntax.patterns import (
     MAY_BE_DICTIONARY,
     Capture,
@@ -74,7 +74,10 @@ class _Reading:
         marks = _value_marks(items)
         self._bound = {} if form.is_generic else bound_values(items, form.spec.traits)
         self._bindings = [slot for slot, mark in enumerate(marks) if mark in self._bound]
-        self._operand_slots = [slot for slot, mark in enumerate(marks) if mark not in self._bound]
+        self._tied = tied_results(items) if form.spec.role is Role.FUNCTION and self._bound else []
+        self._operand_slots = [
+            slot for slot, mark in enumerate(marks) if mark not in self._bound and mark not in self._tied
+        ]
         self._operand_index = {marks[slot]: index for index, slot in enumerate(self._operand_slots)}
         self._operands: list[Type | None] = [None] * len(self._operand_slots)
         self._argument_marks = [marks[slot] for slot in self._bindings]
@@ -82,7 +85,7 @@ class _Reading:
 
     def fill(self, captures: list[Capture], states_results: bool) -> None:
         form, spec = self._form, self._form.spec
-        if len(self._operands) + len(self._bindings) != len(form.operand_slots):
+        if len(self._operands) + len(self._bindings) + len(self._tied) != len(form.operand_slots):
             raise _NoMatchError
         if spec.role is Role.FUNCTION and self._operands:
             raise _NoMatchError

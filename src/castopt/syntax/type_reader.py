@@ -90,7 +90,8 @@ class TypeReader:
             return self._with_layout(container, rest, depth)
         scalable = tuple(index for index, size in enumerate(sizes) if size.startswith("["))
         details = [self.key(entry, depth) for entry in rest]
-        return container._replace(detail=(scalable, *details) if scalable or details else None)
+        named = element.resolved().head if rest and _names_element(rest[0], element.resolved().head) else ""
+        return container._replace(detail=(scalable, *details) if scalable or details else None, named_element=named)
 
     def _with_layout(self, container: Container, rest: list[list[Item]], depth: int) -> Container:
         shape = container.shape
@@ -151,6 +152,19 @@ def _plain_shaped(found: re.Match[str], text: str) -> Shaped:
     shape = _shape(sizes.split("x")[:-1])
     layout = row_major(shape) if kind == "memref" and shape is not None else None
     return Shaped(Container(kind, shape, opening, ">", None, layout), _scalar(element, element), text)
+
+
+def _names_element(encoding: Sequence[Item], element: str) -> bool:
+    """The values of a sparse encoding have the element type even where it is left out, as it may be for f64."""
+    stack, seen = [item for item in encoding if item.resolved().children], set[Item]()
+    while stack:
+        item = stack.pop().resolved()
+        if item.head in (element, "explicitVal", "implicitVal"):
+            return True
+        if item not in seen:
+            seen.add(item)
+            stack += item.children
+    return False
 
 
 def _shape(sizes: list[str]) -> Shape | None:
