@@ -1,4 +1,8 @@
-"""What import-linter cannot see: rules name no op or dialect, read no text, and edit only through the rewriter."""
+"""What import-linter cannot see.
+
+Rules name no op or dialect, read no text, and edit only through the rewriter. A reason's wording decides nothing.
+Transfers are made in one file.
+"""
 
 import ast
 import re
@@ -8,7 +12,8 @@ import pytest
 from castopt.dialects.registry import BUILT_IN
 from tests.support.command import ROOT
 
-FILES = sorted(path for layer in ("passes", "retype") for path in (ROOT / "src" / "castopt" / layer).rglob("*.py"))
+SOURCE = ROOT / "src" / "castopt"
+FILES = sorted(path for layer in ("passes", "retype") for path in (SOURCE / layer).rglob("*.py"))
 DIALECTS = "|".join(BUILT_IN)
 
 
@@ -22,8 +27,21 @@ def offences(source):
             yield from (side.value for side in ast.walk(node) if isinstance(side, ast.Constant))
         elif isinstance(node, ast.Attribute):
             is_edit = isinstance(node.ctx, ast.Store) and node.attr in ("type", "operands", "results")
-            if is_edit or node.attr in ("form", "template"):
+            if is_edit or node.attr in ("form", "template", "text"):
                 yield f".{node.attr}"
+    yield from reads_of_text(tree, "name")
+
+
+def reads_of_text(tree, field):
+    """Where a string field is compared with a literal, cut up, or has a method called on it."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Compare):
+            sides = [part for side in (node.left, *node.comparators) for part in getattr(side, "elts", [side])]
+            has_literal = any(isinstance(side, ast.Constant) and isinstance(side.value, str) for side in sides)
+            if has_literal and any(getattr(side, "attr", "") == field for side in sides):
+                yield ast.unparse(node)
+        elif isinstance(node, ast.Attribute | ast.Subscript) and getattr(node.value, "attr", "") == field:
+            yield ast.unparse(node)
 
 
 def test_rules_see_only_roles_and_values():
@@ -32,7 +50,28 @@ def test_rules_see_only_roles_and_values():
 
 
 @pytest.mark.parametrize(
-    "source", ["x = op.name == 'arith.addf'", "x = op.spec.dialect != 'llvm'", "x = op.form.items", "value.type = new"]
+    "source",
+    [
+        "x = op.name == 'arith.addf'",
+        "x = op.spec.dialect != 'llvm'",
+        "x = op.form.items",
+        "value.type = new",
+        "x = new.text",
+        "x = number.name == 'tf32'",
+        "x = 'index' in (source.name, target.name)",
+        "x = number.name.startswith('u')",
+    ],
 )
 def test_each_kind_of_offence_is_found(source):
     assert list(offences(source))
+
+
+def test_nothing_branches_on_the_wording_of_a_reason():
+    assert list(reads_of_text(ast.parse("x = 'f8' not in kept.reason"), "reason"))
+    trees = (ast.parse(text) for path in SOURCE.rglob("*.py") if ".reason" in (text := path.read_text()))
+    assert [found for tree in trees for found in reads_of_text(tree, "reason")] == []
+
+
+def test_transfers_are_made_in_one_file():
+    makers = [path.name for path in SOURCE.rglob("*.py") if re.search(r"\bTransfer\(", path.read_text())]
+    assert makers == ["transfers.py"]

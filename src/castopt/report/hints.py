@@ -8,9 +8,11 @@ from castopt.analysis.cache import Analyses
 from castopt.analysis.ops.casts import as_cast
 from castopt.analysis.origins import MOVES
 from castopt.ir.core import Operation
+from castopt.ir.reasons import Kept
 from castopt.ir.spec import CAST_ROLES, Role
 from castopt.ir.types import INDEX
 from castopt.pipeline import Run, Step, parse_pipeline
+from castopt.semantics.formats import is_packed
 
 _EXACT, _HEADLINE = "canonicalize", "remove-redundant-casts"
 
@@ -35,13 +37,14 @@ class Hints:
             self._try("fold-casted-alloc")
         self._try(_HEADLINE, keeps=True)
         # Why even the headline pass leaves a cast.
-        self.kept = {op.start: kept for op, kept in self._fresh().history.kept.items() if op.spans and not op.erased}
-        for option in self._likely_options():
+        reasons = [(op, kept) for op, kept in self._fresh().history.kept.items() if op.spans and not op.erased]
+        self.kept = {op.start: kept for op, kept in reasons}
+        for option in self._likely_options(reasons):
             self._try(f"{_HEADLINE}{{{option}}}")
 
-    def _likely_options(self) -> list[str]:
-        reasons, ops = self.kept.values(), self._run.module.ops() if self._left else []
-        codes = {kept.code for kept in reasons}
+    def _likely_options(self, reasons: list[tuple[Operation, Kept]]) -> list[str]:
+        ops = self._run.module.ops() if self._left else []
+        codes = {kept.code for _, kept in reasons}
         widened = [
             cast.source for op in ops if (cast := as_cast(op)) and cast.conversion.is_float and not cast.is_narrowing
         ]
@@ -50,7 +53,7 @@ class Hints:
         makers = (origin.op for value in widened if (origin := flow.origin(value)) and origin.op)
         likely = {
             "min-bits=8": "quantisation" in codes,
-            "min-bits=4": any(kept.code == "quantisation" and "through f8" not in kept.reason for kept in reasons),
+            "min-bits=4": any(kept.code == "quantisation" and _is_under_a_byte(op) for op, kept in reasons),
             "narrow-ops=true": "emulation" in codes,
             "integers=true": "integer" in codes,
             "calls=true": any(_may_meet_a_cast(op, with_casts, analyses) for op in ops if op.role is Role.CALL),
@@ -90,6 +93,10 @@ class Hints:
 
 def _is_on_index(op: Operation) -> bool:
     return any(value.type and value.type.scalar == INDEX for value in (*op.operands[:1], *op.results))
+
+
+def _is_under_a_byte(op: Operation) -> bool:
+    return any(is_packed(value.type) for value in (*op.operands[:1], *op.results))
 
 
 def _may_meet_a_cast(call: Operation, with_casts: set[Operation | None], analyses: Analyses) -> bool:

@@ -163,7 +163,7 @@ def _is_plain_view(op: Operation, wide: Value) -> bool:
 def _read_instead(read: Access, views: list[Operation], wide: Value, widening: Cast, rewriter: Rewriter) -> Value:
     scalar = wide.known_type.scalar
     for op in views if read.op.role is Role.GENERIC else (*views, read.op):
-        copy = rewriter.clone(op, scalar.text, before=read.op)
+        copy = rewriter.clone(op, scalar, before=read.op)
         rewriter.set_operand(copy, 0, wide)
         wide = copy.result
         rewriter.set_type(wide, wide.known_type.with_scalar(scalar))

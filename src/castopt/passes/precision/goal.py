@@ -21,7 +21,7 @@ from castopt.retype.price import Price
 from castopt.rewrite import build
 from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
-from castopt.semantics.formats import format_of
+from castopt.semantics.formats import FLOATS, IntFormat, format_of
 
 ACCUMULATOR_BITS = 32
 
@@ -32,7 +32,10 @@ def accumulator_type(widening: Cast, contraction: Operation) -> Type | Kept:
         return Kept("accumulator-width", f"an accumulator has at most {ACCUMULATOR_BITS} bits", contraction)
     if conversion.target.width <= ACCUMULATOR_BITS:
         return widening.result_type.scalar
-    return Scalar(f"{'f' if conversion.is_float else conversion.target.name.rstrip('0123456789')}{ACCUMULATOR_BITS}")
+    target = conversion.target
+    if not isinstance(target, IntFormat):
+        return Scalar("f32")
+    return Scalar("i32" if target.is_signless else "si32" if target.is_signed else "ui32")
 
 
 class WideGoal(Goal):
@@ -70,13 +73,13 @@ class WideGoal(Goal):
         return self._why_not_accumulate(transfer.op) if transfer.role is Role.CONTRACTION else None
 
     def _why_not_accumulate(self, op: Operation) -> Outcome:
-        if self.new.text == "tf32" or self._widening.target.width > ACCUMULATOR_BITS:
+        if self._widening.target == FLOATS["tf32"] or self._widening.target.width > ACCUMULATOR_BITS:
             return Kept("accumulator-type", f"'{op.name}' cannot accumulate in {self.new} instead of {self.old}", op)
         if not sets_its_destination(op):
             return Kept(
                 "store-method", f"'{op.name}' combines its result with what its {self.old} destination holds", op
             )
-        is_unsigned = "cast_unsigned" in words_attribute(op, "cast") or self.old.text.startswith("u")
+        is_unsigned = "cast_unsigned" in words_attribute(op, "cast") or _is_unsigned(self.old)
         if self._widening.is_integer and is_unsigned == self._is_signed:
             return Kept("accumulator-sign", f"'{op.name}' and the widening do not agree on the sign", op)
         return self.rewriter.memo(Targets).why_not_widen(op, self.rewriter.option(TARGET))
@@ -125,3 +128,8 @@ class WideGoal(Goal):
 
 def _is_signed(widening: Cast) -> bool:
     return widening.conversion.signed_source or widening.conversion.is_float
+
+
+def _is_unsigned(scalar: Type) -> bool:
+    number = format_of(scalar)
+    return isinstance(number, IntFormat) and not (number.is_signless or number.is_signed)
