@@ -6,6 +6,7 @@ A rule's module is imported when a pass that has it runs.
 from __future__ import annotations
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from castopt.ir.core import Operation
@@ -32,129 +33,57 @@ class Pass(NamedTuple):
         return op.role in self.roles and (not self.dialects or op.spec.dialect in self.dialects)
 
 
-def _repeats() -> list[AnyRule]:
-    from castopt.passes import repeats
-
-    return [repeats.merge_repeated_casts, repeats.remove_identity_cast]
+def _rules(module: str, *names: str) -> Rules:
+    return lambda: [getattr(import_module(f"castopt.passes.{module}"), name) for name in names]
 
 
-def _pairs() -> list[AnyRule]:
-    from castopt.passes import number_casts
-
-    return [number_casts.fold_cast_pair, number_casts.contract_round_trip]
-
-
-def _quantized() -> list[AnyRule]:
-    from castopt.passes import quantized_casts
-
-    return [quantized_casts.cancel_quantized_casts]
-
-
-def _queries() -> list[AnyRule]:
-    from castopt.passes import queries
-
-    return [queries.query_cast_source]
-
-
-def _webs() -> list[AnyRule]:
-    from castopt.passes import number_casts
-
-    return [number_casts.fold_casts_through_views, number_casts.narrow_monotone_ops]
-
-
-def _around_ops() -> list[AnyRule]:
-    from castopt.passes import around
-
-    return [
-        around.skip_decided_selects,
-        around.narrow_expression,
-        around.narrow_comparison,
-        around.narrow_contraction_inputs,
-        around.retype_iota,
-    ]
-
-
-def _joins() -> list[AnyRule]:
-    from castopt.passes import number_casts
-
-    return [number_casts.join_casts_of_arms]
-
-
-def _placements() -> list[AnyRule]:
-    from castopt.passes import placement
-
-    return [placement.move_cast_behind_slice, placement.move_cast_before_broadcast]
-
-
-def _constants() -> list[AnyRule]:
-    from castopt.passes import constants
-
-    return [constants.fold_constant_cast]
-
-
-def _shapes() -> list[AnyRule]:
-    from castopt.passes import shapes
-
-    return [shapes.fold_cast_into_consumers, shapes.merge_shape_casts, shapes.fold_cast_into_producer]
-
-
-def _carried_types() -> list[AnyRule]:
-    from castopt.passes import carried_types
-
-    return [carried_types.carry_uncast_type]
-
-
-def _allocations() -> list[AnyRule]:
-    from castopt.passes import shapes
-
-    return [shapes.allocate_in_cast_type]
-
-
-def _allocations_that_lower() -> list[AnyRule]:
-    from castopt.passes import shapes
-
-    return [shapes.allocate_in_cast_type_if_it_lowers]
-
-
-def _unrealized() -> list[AnyRule]:
-    from castopt.passes import unrealized_casts
-
-    return [unrealized_casts.erase_unused_unrealized_casts, unrealized_casts.cancel_unrealized_casts]
-
-
-def _roundings() -> list[AnyRule]:
-    from castopt.passes import precision
-
-    return [
-        precision.drop_round_trip,
-        precision.widen_round_trip,
-        precision.slice_before_dot,
-        precision.widen_accumulator,
-        precision.widen_sum,
-        precision.forward_wide_value,
-        precision.widen_arithmetic,
-    ]
-
-
-def _matmuls() -> list[AnyRule]:
-    from castopt.passes import matmul
-
-    return [matmul.specialize_matmul]
-
+# Each row is a module of `passes`, and rules in it.
+_REPEATS = _rules("repeats", "merge_repeated_casts", "remove_identity_cast")
+_PAIRS = _rules("number_casts", "fold_cast_pair", "contract_round_trip")
+_QUANTIZED = _rules("quantized_casts", "cancel_quantized_casts")
+_QUERIES = _rules("queries", "query_cast_source")
+_WEBS = _rules("number_casts", "fold_casts_through_views", "narrow_monotone_ops")
+_AROUND_OPS = _rules(
+    "around",
+    "skip_decided_selects",
+    "narrow_expression",
+    "narrow_comparison",
+    "narrow_contraction_inputs",
+    "retype_iota",
+)
+_JOINS = _rules("number_casts", "join_casts_of_arms")
+_PLACEMENTS = _rules("placement", "move_cast_behind_slice", "move_cast_before_broadcast")
+_CONSTANTS = _rules("constants", "fold_constant_cast")
+_SHAPES = _rules("shapes", "fold_cast_into_consumers", "merge_shape_casts", "fold_cast_into_producer")
+_CARRIED_TYPES = _rules("carried_types", "carry_uncast_type")
+_ALLOCATIONS = _rules("shapes", "allocate_in_cast_type")
+_ALLOCATIONS_THAT_LOWER = _rules("shapes", "allocate_in_cast_type_if_it_lowers")
+_UNREALIZED = _rules("unrealized_casts", "erase_unused_unrealized_casts", "cancel_unrealized_casts")
+_ROUNDINGS = _rules(
+    "precision",
+    "drop_round_trip",
+    "widen_round_trip",
+    "slice_before_dot",
+    "widen_accumulator",
+    "widen_sum",
+    "forward_wide_value",
+    "widen_arithmetic",
+)
+_MATMULS = _rules("matmul", "specialize_matmul")
 
 _EXACT = (
-    _repeats,
-    _pairs,
-    _quantized,
-    _queries,
-    _webs,
-    _constants,
-    _around_ops,
-    _shapes,
-    _allocations_that_lower,
-    _unrealized,
-    _carried_types,
-    _joins,
+    _REPEATS,
+    _PAIRS,
+    _QUANTIZED,
+    _QUERIES,
+    _WEBS,
+    _CONSTANTS,
+    _AROUND_OPS,
+    _SHAPES,
+    _ALLOCATIONS_THAT_LOWER,
+    _UNREALIZED,
+    _CARRIED_TYPES,
+    _JOINS,
 )
 _EXACT_ROLES = (*CAST_ROLES, Role.COMPARE, Role.CONTRACTION)
 _EXACT_OPTIONS = (INDEX_WIDTHS, TARGET, CALLS, NARROW_OPS)
@@ -169,7 +98,7 @@ PASSES = {
         Pass(
             "canonicalize",
             "Every exact fold, in every dialect, through views, generics and control flow",
-            (*_EXACT, _placements),
+            (*_EXACT, _PLACEMENTS),
             roles=_EXACT_ROLES,
             options=_EXACT_OPTIONS,
             ignored=_OF_MLIR_OPT,
@@ -177,53 +106,53 @@ PASSES = {
         Pass(
             "remove-redundant-casts",
             "canonicalize, then drop roundings that are undone at once; this changes results",
-            (*_EXACT, _roundings, _placements),
+            (*_EXACT, _ROUNDINGS, _PLACEMENTS),
             roles=_EXACT_ROLES,
             options=(*_EXACT_OPTIONS, MIN_BITS, INTEGERS, WIDEN_OPS, SUMS),
         ),
         Pass(
             "arith-cast-canonicalize",
             "Chains of arith and llvm casts",
-            (_repeats, _pairs),
+            (_REPEATS, _PAIRS),
             ("arith", "llvm"),
             options=(INDEX_WIDTHS,),
         ),
-        Pass("tosa-cast-canonicalize", "Chains of tosa.cast", (_repeats, _pairs), ("tosa",)),
+        Pass("tosa-cast-canonicalize", "Chains of tosa.cast", (_REPEATS, _PAIRS), ("tosa",)),
         Pass(
             "tensor-cast-canonicalize",
             "Chains of tensor.cast, and its consumers and producers",
-            (_repeats, _shapes, _carried_types),
+            (_REPEATS, _SHAPES, _CARRIED_TYPES),
             ("tensor",),
         ),
         Pass(
             "memref-cast-canonicalize",
             "Chains of memref.cast, and its consumers",
-            (_repeats, _shapes, _carried_types),
+            (_REPEATS, _SHAPES, _CARRIED_TYPES),
             ("memref",),
         ),
         Pass(
             "fold-casted-alloc",
             "Allocate a buffer in the type that it is cast to",
-            (_repeats, _allocations),
+            (_REPEATS, _ALLOCATIONS),
             ("memref",),
         ),
         Pass(
             "reconcile-unrealized-casts",
             "Cancel chains of builtin.unrealized_conversion_cast",
-            (_repeats, _unrealized, _carried_types),
+            (_REPEATS, _UNREALIZED, _CARRIED_TYPES),
             roles=(Role.UNREALIZED_CAST,),
         ),
         Pass(
             "fold-constant-casts",
             "Casts of constants and weights",
-            (_repeats, _constants),
+            (_REPEATS, _CONSTANTS),
             roles=(Role.CAST,),
             options=(INDEX_WIDTHS,),
         ),
         Pass(
             "linalg-specialize-generic-ops",
             "linalg.generic to a named matmul, with the right cast",
-            (_matmuls,),
+            (_MATMULS,),
             roles=(Role.GENERIC,),
             options=(INDEX_WIDTHS,),
         ),
