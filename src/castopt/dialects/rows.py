@@ -30,6 +30,9 @@ FIRST_TWO = slice(0, 2)
 ALL = slice(None)
 BRANCHES = slice(1, 3)
 
+_SOURCES = ("operands", "*operands", "inputs", "outputs", "yields", "yields:N", "inserts")
+_TARGETS = ("results", "arguments", "*arguments", "arguments:N", "input_arguments")
+
 Syntax = str | tuple[str, ...]
 
 
@@ -123,8 +126,21 @@ def carries(*texts: str) -> tuple[Carry, ...]:
 
     The values at one place in the lists have the same element type. The shortest target says how many places there are.
     """
-    sides = (text.split("->") for text in texts)
-    return tuple(Carry(tuple(sources.split()), tuple(targets.split())) for sources, targets in sides)
+    return tuple(map(_carry, texts))
+
+
+def _carry(text: str) -> Carry:
+    sides = [tuple(side.split()) for side in text.split("->")]
+    if len(sides) != 2 or not all(sides):
+        raise ValueError(f"carries '{text}' is not of the form 'sources -> targets'")
+    for kind, words, known in zip(("source", "target"), sides, (_SOURCES, _TARGETS), strict=True):
+        for word in words:
+            name, colon, region = word.partition(":")
+            if (f"{name}:N" if region.isdecimal() else name + colon) not in known:
+                raise ValueError(f"carries '{text}' has the unknown {kind} '{word}'; expected {', '.join(known)}")
+            if word.startswith("*") and word != words[0]:
+                raise ValueError(f"carries '{text}' must have '{word}' as its first {kind}")
+    return Carry(*sides)
 
 
 FROM_ARMS = carries("yields -> results")

@@ -13,13 +13,16 @@ Place = TypeVar("Place")
 
 
 def lanes(op: Operation) -> list[tuple[list[Use], list[Value]]]:
-    """The operands and the values at each place. None at all if the op's regions do not fit its row."""
+    """A lane is one carried value: for `scf.for`, its initial value and yield, with its argument and result.
+
+    There are none if the op's regions do not fit its row.
+    """
     found = [_lanes(op, carry) for carry in op.spec.carries]
     return [] if None in found else [lane for listed in found for lane in listed or ()]
 
 
 class LanesByForm:
-    """For an op with one block, whose form fixes how many operands, arguments and results it has."""
+    """Caches lanes for ops with one block, such as generics, where all ops of one form have the same."""
 
     def __init__(self) -> None:
         self._places: dict[Form, list[tuple[list[tuple[bool, int]], list[tuple[bool, int]]]]] = {}
