@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.flow.solver import Solver
@@ -42,7 +42,13 @@ class ExpressionFlow(_FlowWithEnds):
         self._read: dict[Operation, tuple[list[Value], Computation | None]] = {}
         analyses.on_retype.append(lambda _: self._read.clear())
         self._ends -= {Role.OTHER, Role.ARITHMETIC}
-        self.is_computed = Solver[Value, bool](Behind(self, names)).fact  # a hint, like `origin`
+        self.is_computed = Solver[Value, bool](Behind(self, self._is_computed_here)).fact  # a hint, like `origin`
+
+    def _is_computed_here(self, value: Value) -> bool:
+        if self.computation(value.op):
+            return True
+        transfer = self.into(value) if Role.COMMUTING in self.roles and not is_buffer(value.type) else None
+        return transfer is not None and transfer.role is Role.COMMUTING
 
     def computation(self, op: Operation | None) -> Computation | None:
         if op is None or not op.computes:
@@ -60,21 +66,20 @@ class ExpressionFlow(_FlowWithEnds):
     def taking(self, use: Use) -> Transfer | None:
         op, index = use
         if (computation := self.computation(op)) is None:
-            return None if op.role is Role.COMPARE else super().taking(use)
+            return super().taking(use)
         if index not in computation.data:
             return None
         return self._end(op, computation.data) if op.role is Role.COMPARE else self.into(op.result)
 
 
 class Behind:
-    """Whether the elements of a value come through an op that computes one of `names`."""
+    """Whether the elements of a value come through a value that passes a test."""
 
-    def __init__(self, flow: ExpressionFlow, names: Collection[str]) -> None:
-        self._flow, self._names = flow, names
+    def __init__(self, flow: Flow, test: Callable[[Value], bool]) -> None:
+        self._flow, self._test = flow, test
 
     def initial(self, node: Value) -> bool:
-        computation = self._flow.computation(node.op)
-        return computation is not None and stem(computation.name) in self._names
+        return self._test(node)
 
     def inputs(self, node: Value) -> Sequence[Value]:
         transfer = None if is_buffer(node.type) or self.initial(node) else self._flow.into(node)

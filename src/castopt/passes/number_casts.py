@@ -6,7 +6,7 @@ from castopt.analysis.flow.transfers import Transfer
 from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.analysis.origins import Flow
 from castopt.ir.core import Operation, Use
-from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.reasons import Outcome
 from castopt.ir.spec import Role
 from castopt.passes.flow_options import MOVERS, allowed_flow
 from castopt.passes.folds import contracted_fold, exact_fold, fold_adjacent, ranged_fold
@@ -14,7 +14,6 @@ from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import rule
 from castopt.semantics.algebra import may_contract
 
-_COMPUTED_FLOATS = ("f16", "bf16", "f32", "f64")
 _JOINS = (Role.YIELD, Role.BRANCH, Role.CALL, Role.RETURN)
 
 
@@ -55,18 +54,16 @@ def fold_casts_through_views(op: Operation, rewriter: Rewriter) -> Outcome:
 
 @rule(Role.CAST, after=[Role.COMMUTING, *MOVERS])
 def narrow_monotone_ops(op: Operation, rewriter: Rewriter) -> Outcome:
-    """A negation, a maximum or another monotone op between a widening and the narrowing back is done narrow."""
+    """An op that commutes with rounding, such as a maximum, is done narrow between a widening and a narrowing."""
     if (outer := as_cast(op)) is None or not (outer.conversion.is_float and outer.is_narrowing):
         return None
     flow = allowed_flow(rewriter, Role.COMMUTING)
     inner = _distant_inner(outer, flow)
     if inner is None or inner.conversion.source != outer.conversion.target or not inner.conversion.is_lossless:
         return None
-    if (narrow := inner.conversion.source.name) not in _COMPUTED_FLOATS:
-        return Kept("narrow-arithmetic", f"arithmetic in {narrow} may not lower", inner.op)
-    from castopt.passes.chain_goal import fold_through
+    from castopt.passes.around.floats import narrow_commuting_ops
 
-    return fold_through(inner, outer, exact_fold, flow, rewriter)
+    return narrow_commuting_ops(inner, outer, flow.roles, rewriter)
 
 
 @rule(Role.CAST)

@@ -5,15 +5,18 @@ from __future__ import annotations
 import struct
 from collections.abc import Sequence
 
+from castopt.analysis.cache import Analyses
 from castopt.analysis.expressions import Behind, ExpressionFlow
 from castopt.analysis.flow.solver import Solver
 from castopt.analysis.ops.casts import Cast
 from castopt.analysis.ops.computations import Computation
 from castopt.dialects.predicates import orders_nans
 from castopt.ir.core import Operation, Value
-from castopt.ir.reasons import Kept
+from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.spec import Role
 from castopt.ir.types import Type
 from castopt.passes.around.goal import ExpressionGoal
+from castopt.retype import retype_web
 from castopt.retype.plan import GONE, Constants, Fold
 from castopt.rewrite import computations
 from castopt.rewrite.rewriter import Prepared, Rewriter
@@ -22,6 +25,28 @@ from castopt.semantics.computations import ROUNDED_ONCE
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FLOATS, FloatFormat, format_of
 from castopt.semantics.narrowing import COMPUTED_FLOATS, is_narrow_float_op_exact
+
+
+def narrow_commuting_ops(widening: Cast, narrowing: Cast, roles: frozenset[Role], rewriter: Rewriter) -> Outcome:
+    """`truncf(negf(extf %a))` becomes `negf %a`. No op of these roles rounds."""
+    flows = rewriter.memo(_flows)
+    if roles not in flows:
+        flows[roles] = ExpressionFlow(rewriter.analyses, roles, names=())
+    if not flows[roles].is_computed(narrowing.source):
+        return None  # only views lead to it, so `fold-casts-through-views` has the say
+    old, new = narrowing.source_type.scalar, narrowing.result_type.scalar
+    goal = FloatGoal(widening, flows[roles], old, new, rewriter)
+    return _why_not_compute_in(new, widening.op) or retype_web(narrowing.op, goal, rewriter)
+
+
+def _flows(_: Analyses) -> dict[frozenset[Role], ExpressionFlow]:
+    return {}
+
+
+def _why_not_compute_in(scalar: Type, op: Operation) -> Outcome:
+    if (number := format_of(scalar)) and number.name in COMPUTED_FLOATS:
+        return None
+    return Kept("narrow-arithmetic", f"arithmetic in {scalar} may not lower", op)
 
 
 class FloatGoal(ExpressionGoal):
@@ -34,12 +59,12 @@ class FloatGoal(ExpressionGoal):
         assert isinstance(narrow, FloatFormat)
         self._wide, self._narrow = wide, narrow
         self.constants = Constants(Conversion(Kind.ROUND, wide, narrow), back=Conversion(Kind.ROUND, narrow, wide))
-        self._rounded = None if ROUNDED_ONCE.isdisjoint(flow.names) else Solver[Value, bool](Behind(flow, ROUNDED_ONCE))
+        self._rounded = None if ROUNDED_ONCE.isdisjoint(flow.names) else Solver[Value, bool](Behind(flow, self._rounds))
 
     def narrowed(self, computation: Computation) -> Prepared | Kept | None:
         op, name = computation.op, computation.name
-        if self._narrow.name not in COMPUTED_FLOATS:
-            return Kept("narrow-arithmetic", f"arithmetic in {self.new} may not lower", op)
+        if kept := _why_not_compute_in(self.new, op):
+            return kept
         if orders_nans(op):
             return Kept("inexact", f"'{op.name}' tells NaNs apart, and a cast may change them", op)
         if not all(self._is_held(number) for number in computation.inputs if not isinstance(number, Value)):
@@ -51,6 +76,10 @@ class FloatGoal(ExpressionGoal):
                 "rounded-twice", f"{self.old} is too short for '{op.name}' to round as it does in {self.new}", op
             )
         return computations.promising_nothing(op, self.rewriter) if name in ROUNDED_ONCE else None
+
+    def _rounds(self, value: Value) -> bool:
+        computation = self.flow.computation(value.op)
+        return computation is not None and computation.name in ROUNDED_ONCE
 
     def _is_rounded(self, value: Value) -> bool:
         return self._rounded is not None and self._rounded.fact(value)
