@@ -112,7 +112,8 @@ def _signs(casts: list[Cast], rewriter: Rewriter) -> set[bool] | Kept:
 
 def _is_named_cast(conversion: Conversion, signed: bool) -> bool:
     source, target = conversion.source, conversion.target
-    if "index" in (source.name, target.name) or conversion.kind not in (Kind.WRAP, Kind.ROUND, Kind.TRUNCATE):
+    has_index = any(isinstance(number, IntFormat) and number.is_index for number in (source, target))
+    if has_index or conversion.kind not in (Kind.WRAP, Kind.ROUND, Kind.TRUNCATE):
         return False
     if isinstance(source, FloatFormat):
         return source.width != target.width if isinstance(target, FloatFormat) else conversion.signed_target == signed
