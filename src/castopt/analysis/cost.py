@@ -13,7 +13,7 @@ from castopt.ir.core import Block, Operation, Region, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Shaped, Size
 
-GUESS = 16  # for a size or a number of turns that is not static, so that only the static ones decide
+GUESS = 16  # for a size or a trip count that is not static, so that only the static ones decide
 
 
 class Count(NamedTuple):

@@ -27,8 +27,8 @@ class Role(Choice):
     CONTRACTION = auto()
     SUM = auto()  # adds up a tensor along some dimensions
     GENERIC = auto()
-    CONTROL = auto()  # hands values into and out of its regions
-    BRANCH = auto()  # hands its last operands to the blocks that it names, in order
+    CONTROL = auto()  # forwards values into and out of its regions
+    BRANCH = auto()  # forwards its last operands to the blocks that it names, in order
     CALL = auto()
     YIELD = auto()
     FUNCTION = auto()

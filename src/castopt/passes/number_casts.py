@@ -87,7 +87,7 @@ def _may_join(op: Operation) -> bool:
 
 
 def _is_first_cast_of_many(use: Use, join: Transfer) -> bool:
-    """One cast speaks for all, so that a join of many is looked at once."""
+    """Only the first cast that reaches a join tries it, so that a join of many is looked at once."""
     casts = ((op, index) for op, index in join.sources if as_cast(op.operands[index].op))
     return len(join.sources) > 1 and use == next(casts, None)
 

@@ -94,5 +94,5 @@ def _shrinks(view: Operation, rewriter: Rewriter) -> bool:
 
 
 def _is_smaller(first: Count, second: Count, is_implied: bool) -> bool:
-    """Sizes that are not static decide nothing, unless the op implies that the first is no larger."""
+    """Guessed sizes count only if the op implies that the first is no larger, as a slice does."""
     return first.number < second.number and (is_implied or (first.is_exact and second.is_exact))

@@ -13,7 +13,7 @@ _UNDOES = {"quantize": "dequantize", "dequantize": "quantize", "relabel": "relab
 
 @rule(Role.CAST, after=[Role.CAST])
 def cancel_quantized_casts(op: Operation, rewriter: Rewriter) -> Outcome:
-    """Codes that are relabelled and back, or dequantised and quantised alike, are the codes that they were."""
+    """A storage cast and its inverse cancel, and so do a dequantisation and the quantisation back."""
     inner = producer(op.operands[0], op) if op.computes in _UNDOES else None
     if inner is None or inner.computes != _UNDOES[op.computes]:
         return None

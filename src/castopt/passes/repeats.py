@@ -29,7 +29,7 @@ def remove_identity_cast(op: Operation, rewriter: Rewriter) -> Outcome:
 
 @module_rule
 def merge_repeated_casts(ops: list[Operation], rewriter: Rewriter) -> None:
-    """A cast that has always run already, on the same value with the same flags, serves its repeat."""
+    """A cast is replaced by one that dominates it, on the same value with the same flags."""
     casts = [op for op in ops if op.role in CAST_ROLES and op.results]
     wanted = set(casts)
     likely = (ancestor for op in casts if _may_repeat(op) for ancestor in (op, op.parent if _is_alone(op) else None))
@@ -63,6 +63,7 @@ def _may_repeat(cast: Operation) -> bool:
 
 
 def _is_alone(op: Operation) -> bool:
+    """Whether its block has nothing else but a terminator."""
     return op.block.first is op and op.next is op.block.last
 
 
@@ -84,7 +85,7 @@ def _key_of(op: Operation, casts: set[Operation]) -> Hashable:
 
 
 class _Visit:
-    """Open while the walk is in blocks that its block dominates."""
+    """The visit of a block. It is open for as long as the walk stays in blocks that this one dominates."""
 
     __slots__ = ("block", "is_open")
 

@@ -67,7 +67,7 @@ class _TypeGoal(Goal):
         return None
 
     def _is_same_container(self) -> bool:
-        """An unrealized cast may also start from a rank that is not taken: LLVM's vectors have one dimension."""
+        """For an unrealized cast the rank counts too: an LLVM op takes `vector<8xf32>`, but no `vector<2x4xf32>`."""
         is_ranked_alike = self._model.role is Role.SHAPE_CAST or _rank(self.old) == _rank(self.new)
         return _kind(self.old) == _kind(self.new) and is_ranked_alike
 

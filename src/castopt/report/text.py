@@ -28,7 +28,7 @@ def summary(report: FileReport, is_complete: bool = True) -> str:
     whole = total("total", report.tallies)
     if whole.uncounted_before or whole.uncounted_after:
         counts = f"{whole.uncounted_before:,} before and {whole.uncounted_after:,} after"
-        text += f"casts whose bytes are not counted, as a size or a number of turns is not static: {counts}\n"
+        text += f"casts whose bytes are not counted, as a size or a trip count is not static: {counts}\n"
     if not report.unknown_ops:
         return f"{text}every op was understood\n" if is_complete else text
     unknown = "".join(f"  {entry.op} x{entry.occurrences}, first at {entry.first}\n" for entry in report.unknown_ops)

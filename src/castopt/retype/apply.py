@@ -86,7 +86,7 @@ class _Edit:
         if op.role is Role.GENERIC:
             result = generics.add_result(value, self._suffix, rewriter)
             return [op.body.arguments[-1], result]
-        # The comparison of a select, or the list of a concatenation, belongs to its op.
+        # The comparison of a select and the list of a concatenation are cloned with their op.
         part = compare_of(op) if node.transfer and node.transfer.role is Role.COMMUTING else list_of(op)
         own_part = rewriter.clone(part, self._suffix) if part else None
         copy = rewriter.clone(op, self._suffix)

@@ -179,7 +179,7 @@ def _can_clone(transfer: Transfer) -> bool:
     op = transfer.op
     if transfer.role is not Role.GENERIC:
         return transfer.role in _CLONED_ROLES and (not op.regions or op.has_implied_body)
-    # An output that the body reads is computed from itself.
+    # An output that the body reads is an accumulator, which a second result could not share.
     argument = transfer.targets[0]
     return generics.can_grow(op) and (argument.index < op.input_count or not argument.uses)
 

@@ -78,7 +78,7 @@ def _convert_bounds(op: Operation, goal: Goal) -> Converted | Kept:
 
 
 def _is_held(bound: Value, goal: Goal) -> bool:
-    """A bound that is an operand is a scalar of no particular format, or is left out."""
+    """Whether both types hold a bound such as `torch.constant.float 6.0`, which has no format. `none` is held."""
     if (number := splat_of(bound)) is None:
         return is_none(bound)
     (bits,) = struct.unpack("<Q", struct.pack("<d", number))

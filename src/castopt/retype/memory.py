@@ -76,7 +76,7 @@ def _bytes(scalar: Type) -> int:
 
 
 def scaled_alignment(op: Operation, buffer: Buffer, goal: Goal) -> dict[str, int]:
-    """An address moves in proportion to the size of an element, and its alignment with it."""
+    """Offsets scale with the element size: an f16 load with `alignment = 4` becomes an f32 load with 8."""
     if (alignment := integer_attribute(op, "alignment")) is None:
         return {}
     scaled = max(alignment * _bytes(goal.new) // _bytes(goal.old), 1)

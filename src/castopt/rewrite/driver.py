@@ -55,7 +55,7 @@ def _visit_all(
     is_wanted: Callable[[Operation], bool],
     rewriter: Rewriter,
 ) -> None:
-    """An op that an edit touches is revisited at once, unless its turn is still to come."""
+    """An op that an edit touches is revisited at once, unless it is still waiting for its first visit."""
     stack, waiting, postponed = ops[::-1], set(ops), set[Operation]()
     while stack and not rewriter.history.is_full:
         op = stack.pop()

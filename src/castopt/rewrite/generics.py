@@ -1,4 +1,4 @@
-"""Edits to a generic: one more input or result, and the end of one that only copies."""
+"""Edits to a generic: one more input or result, and removing one that only copies."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def _add_operand(op: Operation, index: int, like: int, operand: Value, rewriter:
     rewriter.set_operands(op, template, [*op.operands[:index], operand, *op.operands[index:]])
     body, label, model = op.body, op.body.label, op.body.arguments[like]
     assert label is not None
-    argument = Value(rewriter.fresh_name(model, "twin"), model.known_type.with_scalar(operand.known_type.scalar))
+    argument = Value(rewriter.fresh_name(model, "clone"), model.known_type.with_scalar(operand.known_type.scalar))
     body.add_argument(argument, index)
     label.names.insert(index, argument.name)
     rewriter.respell(label, structured.with_argument(label.form, index, argument.known_type))

@@ -51,7 +51,7 @@ def _try_each(op: Operation, starts: Sequence[Value], goals: Iterator[Expression
 
 
 def _is_narrower(narrow: Type, wide: Type, op: Operation, rewriter: Rewriter) -> bool:
-    """Or as wide, at each width of index."""
+    """Whether it is another type that is no wider, at each width of index."""
     first, second = format_of(narrow), format_of(wide)
     if isinstance(first, IntFormat) and isinstance(second, IntFormat) and first != second:
         widths = rewriter.index_widths(op)

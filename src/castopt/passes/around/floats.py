@@ -50,7 +50,7 @@ def _why_not_compute_in(scalar: Type, op: Operation) -> Outcome:
 
 
 class FloatGoal(ExpressionGoal):
-    """The narrow type holds every value of the web, but for the result of an op that rounds."""
+    """Every value of the web fits the narrow type, except the result of an op that rounds, such as `addf`."""
 
     def __init__(self, model: Cast, flow: ExpressionFlow, old: Type, new: Type, rewriter: Rewriter) -> None:
         super().__init__(model, flow, old, new, None, rewriter)

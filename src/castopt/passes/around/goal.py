@@ -41,11 +41,11 @@ class ExpressionGoal(Goal, ABC):
 
     @abstractmethod
     def widenings(self, value: Value, user: Operation) -> Sequence[Conversion]:
-        """The conversions that give a value back once it is narrow."""
+        """The conversions, any of which would recover a value from its narrow form."""
 
     @abstractmethod
     def shortcuts(self, cast: Cast) -> Sequence[Conversion]:
-        """The conversions that make a cast's result, narrowed, from its operand."""
+        """For `extsi %a : i8 to i32` in a web that goes to i16: the conversions from i8 to i16 that can replace it."""
 
     def carry(self, transfer: Transfer) -> Prepared | Kept | None:
         if self.new == INDEX and is_tensor(transfer.targets[-1].type) and not is_tensor(self.model.source_type):

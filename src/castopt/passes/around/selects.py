@@ -23,7 +23,7 @@ def fold_across_selects(outer: Cast, rewriter: Rewriter) -> Outcome:
 
 
 def _choices(_: Analyses) -> dict[Value, Value]:
-    """Where the selects behind a value lead, so that a long row of them is walked once."""
+    """Where the selects behind a value lead, so that a long chain of them is walked once."""
     return {}
 
 

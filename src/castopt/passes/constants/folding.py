@@ -49,7 +49,7 @@ def _is_only_user(cast: Cast) -> bool:
 
 
 def _fold_in_place(cast: Cast, constant: Operation, data: literals.ConstantData, rewriter: Rewriter) -> Outcome:
-    """The most common web, of which a model has thousands."""
+    """A shortcut for a constant whose only user is the cast, of which a model has thousands."""
     converted = data.why_not_store(cast.conversion) or data.converted(cast.conversion, rewriter.index_widths(cast.op))
     if isinstance(converted, Kept):
         return converted

@@ -40,7 +40,7 @@ def accumulator_type(widening: Cast, contraction: Operation) -> Type | Kept:
 
 class WideGoal(Goal):
     def __init__(self, origins: Flow, widening: Cast, wide: Type, made_by: Operation, rewriter: Rewriter) -> None:
-        """`made_by` is a cast that has the wide type."""
+        """`made_by` is the cast that `wide` was taken from, whose dialect new casts may use."""
         self._is_signed = _is_signed(widening)
         flow = rewriter.analyses.flow(origins.roles | {Role.CONTRACTION})
         super().__init__(flow, widening.source_type.scalar, wide, rewriter, self._is_signed)
