@@ -141,20 +141,22 @@ def nested_loops(ops):
     """A value that is carried narrow through every level, and used wide in the innermost."""
     depth = ops // 3
     heads = (f"%r{n} = scf.for %i{n} = %i to %i step %i iter_args(%v{n + 1} = %v{n}) -> f16 {{" for n in range(depth))
-    turn = f"%w = arith.extf %v{depth} : f16 to f32\n%t = math.tanh %w : f32\n%r{depth} = arith.truncf %t : f32 to f16"
+    iteration = (
+        f"%w = arith.extf %v{depth} : f16 to f32\n%t = math.tanh %w : f32\n%r{depth} = arith.truncf %t : f32 to f16"
+    )
     ends = (f"scf.yield %r{n + 1} : f16\n}}" for n in reversed(range(depth)))
-    return _function([*heads, turn, *ends, _use("%r0", "f16")])
+    return _function([*heads, iteration, *ends, _use("%r0", "f16")])
 
 
 def carried_values(ops):
     numbers = range(ops // 3)
     starts, types = ", ".join(f"%c{n} = %v0" for n in numbers), ", ".join("f16" for _ in numbers)
-    turn = (
+    iteration = (
         "%w{0} = arith.extf %c{0} : f16 to f32\n%t{0} = math.tanh %w{0} : f32\n%n{0} = arith.truncf %t{0} : f32 to f16"
     )
     head = f"%r:{len(numbers)} = scf.for %j = %i to %i step %i iter_args({starts}) -> ({types}) {{"
     end = f"scf.yield {', '.join(f'%n{n}' for n in numbers)} : {types}\n}}"
-    return _function([head, *map(turn.format, numbers), end])
+    return _function([head, *map(iteration.format, numbers), end])
 
 
 def callers(ops):

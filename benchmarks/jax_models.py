@@ -63,15 +63,15 @@ def router():
 
 
 def scan():
-    """A linear recurrence, as in a state-space layer, whose state is rounded at each turn."""
+    """A linear recurrence, as in a state-space layer, whose state is rounded in each iteration."""
 
     def forward(inputs, decay):
         kept = jax.nn.sigmoid(decay + 4)
 
-        def turn(state, x):
+        def iteration(state, x):
             return (kept * state.astype(F32) + x).astype(BF16), None
 
-        return lax.scan(turn, jnp.zeros(inputs.shape[1:], BF16), inputs)[0].astype(F32)
+        return lax.scan(iteration, jnp.zeros(inputs.shape[1:], BF16), inputs)[0].astype(F32)
 
     return forward, (_wide(256, 32, 4 * WIDTH), _wide(4 * WIDTH))
 

@@ -14,7 +14,7 @@ from castopt.ir.types import INDEX
 from castopt.pipeline import Run, Step, parse_pipeline
 from castopt.semantics.formats import is_packed
 
-_EXACT, _HEADLINE = "canonicalize", "remove-redundant-casts"
+_EXACT, _INEXACT = "canonicalize", "remove-redundant-casts"
 
 
 class Hints:
@@ -35,12 +35,12 @@ class Hints:
             self._try(f"{_EXACT}{{index-bitwidth=64}}")
         if any(kept.code == "does-not-lower" for _, kept in reasons):
             self._try("fold-casted-alloc")
-        self._try(_HEADLINE, keeps=True)
-        # Why even the headline pass leaves a cast.
+        self._try(_INEXACT, keeps=True)
+        # Why even remove-redundant-casts leaves a cast.
         reasons = [(op, kept) for op, kept in self._fresh().history.kept.items() if op.spans and not op.erased]
         self.kept = {op.start: kept for op, kept in reasons}
         for option in self._likely_options(reasons):
-            self._try(f"{_HEADLINE}{{{option}}}")
+            self._try(f"{_INEXACT}{{{option}}}")
 
     def _likely_options(self, reasons: list[tuple[Operation, Kept]]) -> list[str]:
         ops = self._run.module.ops() if self._left else []
@@ -62,7 +62,7 @@ class Hints:
         return [option for option, is_likely in likely.items() if is_likely]
 
     def _try(self, passes: str, keeps: bool = False) -> None:
-        """Note what more passes remove. Unless their work is kept, the next trial starts from before them."""
+        """Run more passes, and note which casts they remove. Later trials see the edits only if `keeps`."""
         (step,) = parse_pipeline(passes)
         if not self._left or self._is_implied(step):
             return
@@ -81,7 +81,7 @@ class Hints:
         last = self._steps[-1] if self._steps and self._is_settled else None
         if last is None or last.anchors or last.disabled or last.options != step.options:
             return False
-        return last.pass_ is step.pass_ or (last.pass_.name, step.pass_.name) == (_HEADLINE, _EXACT)
+        return last.pass_ is step.pass_ or (last.pass_.name, step.pass_.name) == (_INEXACT, _EXACT)
 
     def _fresh(self) -> Run:
         if self._is_spoilt:

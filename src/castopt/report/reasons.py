@@ -76,7 +76,7 @@ class Reasons:
             return Kept("needed", f"nothing cancels it: its operand {came}, and its result is stored as {new}", maker)
         goes = f"the function returns {new}" if user.role is Role.RETURN else f"'{user.name}' uses its result as {new}"
         unknown = " (an op that is not understood)" if user.role is Role.OPAQUE else ""
-        # The narrow end is the one that someone might change.
+        # Blame the op on the narrow side, which someone might make wide: the maker of a widening, or else the user.
         is_computed = maker is not None and maker.role is not Role.FUNCTION and cast.conversion.is_lossless
         return Kept(
             "needed", f"nothing cancels it: its operand {came}, and {goes}{unknown}", maker if is_computed else user

@@ -9,14 +9,14 @@ from castopt.report.remark import FileReport, total
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
-    """The first column to the left, the others to the right."""
+    """Rows as text, with the first column aligned left and the others right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in rows)
     return "".join(f"  {'  '.join(line)}\n" for line in lines)
 
 
 def summary(report: FileReport, is_complete: bool = True) -> str:
-    """It is not complete if some input was refused."""
+    """The tallies as text. They are not complete if some input was refused."""
     rows: list[tuple[str, ...]] = [("kind", "before", "after", "bytes before", "bytes after")]
     rows += [
         (tally.kind, *(f"{count:,}" for count in tally[1:5]))

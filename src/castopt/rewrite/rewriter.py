@@ -49,7 +49,7 @@ class Rewriter:
         return setting
 
     def index_widths(self, op: Operation) -> tuple[int, ...]:
-        """Those that index may have at an op. What its module states wins over the option."""
+        """The widths that `index` may have at an op. The module's data layout wins over the option."""
         stated = stated_index_width(op)
         return (stated,) if stated else self.option(INDEX_WIDTHS)
 
@@ -134,7 +134,7 @@ class Rewriter:
                 self.set_operand(*use, restored)
 
     def restate(self, op: Operation) -> None:
-        """The op's text may state a type that has changed."""
+        """Have the types in an op's text brought up to date at the end of the round."""
         self._stale[op] = self.rule
         self._touch(op)
 
@@ -233,7 +233,7 @@ class Rewriter:
             self.history.changed[op] = self.rule
 
     def restate_now(self, op: Operation, held: Type | None = None, edits: Sequence[Edit] = ()) -> None:
-        """For an op whose meaning is read from its text, such as a cast or a constant."""
+        """`restate` at once, for an op whose meaning is read from its text, such as a cast or a constant."""
         self.respell(op, restated(op, held, edits))
         if op.has_implied_body:
             self.restate(op)  # its body follows at the end of the round
@@ -269,7 +269,7 @@ class Rewriter:
 
 
 def _has_stale_body(op: Operation) -> bool:
-    """Such an op is written in custom form, which leaves the body to MLIR."""
+    """Whether a `"linalg.matmul"` in generic form has a body of the old types. Custom form needs no body."""
     arguments = op.body.arguments if op.has_implied_body and op.regions[0].blocks else ()
     return any(value.type and value.type.scalar != argument.type for value, argument in zip(op.operands, arguments))
 

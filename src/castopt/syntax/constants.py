@@ -170,7 +170,7 @@ class ConstantData:
         return Converted([(literal.start, old_type.end() if old_type else literal.end, text)])
 
     def _is_long_list(self, conversion: Conversion) -> bool:
-        """Whether it is converted sooner at once, which may mean importing numpy, than literal by literal."""
+        """Whether converting it as an array, which may mean importing numpy, is faster than literal by literal."""
         most = LONGEST_LIST if packed.converts(conversion) else FEW_LITERALS
         return self._count > most and conversion.target.width > 1
 
@@ -221,7 +221,7 @@ class ConstantData:
     def _convert_packed(
         self, elements: bytes, conversion: Conversion, convert: Callable[[int], int | None]
     ) -> bytes | None:
-        """In the way that is quickest for a constant of this size."""
+        """Convert packed elements in the way that is quickest for a constant of this size."""
         if self._count <= FEW_FLOATS and (data := packed.convert(elements, conversion)) is not None:
             return data
         if self._count > FEW_ELEMENTS and "index" not in (conversion.source.name, conversion.target.name):

@@ -201,7 +201,7 @@ class _Reading:
         self._slots.append(TypeSlot(item, type_, operands, results))
 
     def _picked(self, vector: Type) -> Type:
-        """What a shuffle makes of a vector: one row for each entry of its mask."""
+        """The result type of `vector.shuffle`, whose first size is the length of its mask."""
         mask = next((item for item in self._items if item.type == "SQUARE"), None)
         if mask is None or not isinstance(vector, Shaped) or vector.kind != "vector" or vector.container.detail:
             raise _NoMatchError
@@ -331,7 +331,7 @@ def _value_marks(items: Sequence[Item]) -> list[Item]:
 
 
 def _as_range(indices: list[int]) -> Sequence[int]:
-    """If they make one, since each of thousands of operands is looked up among them."""
+    """Consecutive indices as a range, in which each of thousands of operands is found in constant time."""
     whole = range(indices[0], indices[-1] + 1) if indices else range(0)
     return whole if list(whole) == indices else indices
 

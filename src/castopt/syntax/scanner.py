@@ -207,7 +207,7 @@ class Scanner:
         return statement.name[0] in '"#!' or self._forms.knows(statement.name) or self._is_terminator(found)
 
     def _is_terminator(self, name: re.Match[str]) -> bool:
-        """A known one, followed by its operands or by the end of its region."""
+        """Whether it is a known terminator, followed by its operands or by the end of its region."""
         row = self._forms.dialects.find(name[0])
         is_followed = self._text.startswith(("%", "}"), self._skip_trivia(name.end()))
         return row is not None and row.role in (Role.RETURN, Role.YIELD) and is_followed
@@ -273,7 +273,7 @@ def _carrying(terminal: str, value: object) -> Token:
 
 
 def _token(terminal: str, text: str, start: int, end: int) -> Token:
-    """Its text starts with the white space that stands for the gap before it."""
+    """A token, whose text starts with the white space that stands for the gap before it."""
     return Token(terminal, text, start, end_pos=end)
 
 

@@ -74,7 +74,7 @@ class _Model:
 
     @cached_property
     def _numbers(self) -> list[Item]:
-        """Those in inherent attributes, such as the sizes of segments, on which the meaning may depend."""
+        """The numbers in inherent attributes, such as the sizes of segments, on which the meaning may depend."""
         if self.form.role is Role.OPAQUE and not self.form.misread:
             return []
         inherent = (value for key, value in self.form.attributes.items() if "." not in key)

@@ -1,5 +1,5 @@
 // RUN: castopt --pass=canonicalize %s | FileCheck %s
-// The last turn does not fit a signed byte.
+// The last iteration does not fit a signed byte.
 // Witness: the counter 128 comes back as -128.
 
 // CHECK-LABEL: @loop_counter_one_past_a_byte{{[(]}}

@@ -1,6 +1,6 @@
 // RUN: castopt --pass=canonicalize %s | FileCheck %s
 // RUN: castopt --pass=canonicalize %s | FileCheck %s --check-prefix=GONE
-// The generic has 40 turns, so its position fits i32, and goes to i64 in one cast.
+// The generic has 40 iterations, so its position fits i32, and goes to i64 in one cast.
 
 // GONE-NOT: {{[^_]}}i32
 // CHECK-LABEL: @position_in_a_generic_through_i32{{[(]}}

@@ -113,7 +113,7 @@ func.func @miss_and_alarm(%prediction: f32, %target: f32, %limit: f16) -> (f32, 
 // CHECK: {{^// -+$}}
 // -----
 
-// An op that is not understood may hand back the rounded scores, or their maximum, so the other operand stays rounded too.
+// An op that is not understood may return the rounded scores, or their maximum, so the other operand stays rounded too.
 // Witness: if it is a maximum, the top score 257 less 256 is 1, not 0.
 
 // CHECK: @shift_by_a_private_op(

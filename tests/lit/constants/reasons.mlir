@@ -71,7 +71,7 @@ func.func @f() {
 func.func @f() {
   %w = arith.constant dense_resource<w> : tensor<2xf32>
   %a = arith.truncf %w : tensor<2xf32> to tensor<2xf16>
-  %twin = arith.constant dense_resource<w> : tensor<2xf32>
+  %repeat = arith.constant dense_resource<w> : tensor<2xf32>
   return
 }
 {-# dialect_resources: {builtin: {w: "0x040000000000803F000020C0"}} #-}

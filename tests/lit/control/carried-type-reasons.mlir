@@ -31,7 +31,7 @@ func.func @f(%x: tensor<4xf32>, %y: tensor<?xf32>, %p: i1) -> tensor<?xf32> {
 
 // -----
 
-// Each turn computes a value of any size.
+// Each iteration computes a value of any size.
 // CHECK: kept tensor.cast {{.*}}(test.step at
 func.func @f(%x: tensor<4xf32>, %n: index) -> tensor<?xf32> {
   %c = tensor.cast %x : tensor<4xf32> to tensor<?xf32>
@@ -138,7 +138,7 @@ func.func @f(%v: vector<2x2xf32>) -> vector<2x2xf32> {
 
 // -----
 
-// Either output may be 4x5, but not both. The loop may run no turn.
+// Either output may be 4x5, but not both. The loop may run no iteration.
 // CHECK: kept tensor.cast tensor<4x5xf32> to tensor<?x?xf32>
 func.func @f(%n: index, %a: tensor<4x5xf32>) -> (tensor<4x5xf32>, tensor<4x5xf32>) {
   %x = tensor.cast %a : tensor<4x5xf32> to tensor<?x?xf32>

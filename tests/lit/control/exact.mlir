@@ -81,7 +81,7 @@ func.func @channel(%which: index, %red: i8, %green: i8, %blue: i8) -> i64 {
 // -----
 
 // The bounds and the step are widened bytes and the body narrows the counter, yet the loop cannot count in i8.
-// Witness: from 0 to 127 by 100 is two turns; in i8 the counter goes from 100 to -56 and the loop runs on.
+// Witness: from 0 to 127 by 100 is two iterations; in i8 the counter goes from 100 to -56 and the loop runs on.
 
 // CHECK: @count_in_bytes(
 // CHECK: scf.for {{.*}} : i32

@@ -1,6 +1,6 @@
 // RUN: castopt --pass='remove-redundant-casts' --split-input-file %s | FileCheck %s
 
-// Each turn narrows the total and the next widens it at once. The loop can carry f32, with both casts outside.
+// Each iteration narrows the total and the next widens it at once. The loop can carry f32, with both casts outside.
 
 // CHECK: @running_total(
 // CHECK: scf.for {{.*}} -> (vector<4xf32>)
@@ -24,7 +24,7 @@ func.func @running_total(%rows: memref<?x4xf32>, %count: index, %start: vector<4
 // CHECK: {{^// -+$}}
 // -----
 
-// A total that starts from zero is rounded at each turn and widened at the end. The zero is had wide for nothing.
+// A total that starts from zero is rounded in each iteration and widened at the end. The zero is had wide for nothing.
 
 // CHECK: @affine_total(
 // CHECK-NOT: {{arith.ext|arith.trunc|bf16}}
@@ -122,7 +122,7 @@ func.func @compound(%capital: f32, %rate: f32, %years: i32) -> f32 {
 // CHECK: {{^// -+$}}
 // -----
 
-// The inner loop rounds the total at each turn and the outer one only hands it on. Both carry f32, with the casts outside.
+// The inner loop rounds the total in each iteration and the outer one only forwards it. Both carry f32, with the casts outside.
 
 // CHECK: @grid_total(
 // CHECK-NOT: arith.trunc
@@ -220,7 +220,7 @@ func.func @marked_branch(%which: i1, %a: f32, %b: f32) -> f32 {
 // CHECK: {{^// -+$}}
 // -----
 
-// The region of a shape constraint only hands its value out, so the round trip across its end goes.
+// The region of a shape constraint only forwards its value, so the round trip across its end goes.
 
 // CHECK: @guarded_sum(
 // CHECK-NOT: {{arith.ext|arith.trunc|f16}}
@@ -249,13 +249,13 @@ func.func @guarded_sum(%same_size: !shape.witness, %a: tensor<?xf32>, %b: tensor
 // CHECK-NOT: {{stablehlo.convert|bf16}}
 // CHECK: stablehlo.tanh
 // CHECK-NOT: {{stablehlo.convert|bf16}}
-func.func @scan(%input: tensor<4xf32>, %turns: tensor<i32>) -> tensor<4xf32> {
+func.func @scan(%input: tensor<4xf32>, %trips: tensor<i32>) -> tensor<4xf32> {
   %zero = stablehlo.constant dense<0> : tensor<i32>
   %one = stablehlo.constant dense<1> : tensor<i32>
   %start = stablehlo.convert %input : (tensor<4xf32>) -> tensor<4xbf16>
   %out:2 = stablehlo.while(%i = %zero, %state = %start) : tensor<i32>, tensor<4xbf16>
   cond {
-    %again = stablehlo.compare LT, %i, %turns, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    %again = stablehlo.compare LT, %i, %trips, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
     stablehlo.return %again : tensor<i1>
   } do {
     %wide = stablehlo.convert %state : (tensor<4xbf16>) -> tensor<4xf32>
@@ -271,7 +271,7 @@ func.func @scan(%input: tensor<4xf32>, %turns: tensor<i32>) -> tensor<4xf32> {
 // CHECK: {{^// -+$}}
 // -----
 
-// Each turn widens one tile of an argument. Widening the whole before the loop removes nothing and takes more memory.
+// Each iteration widens one tile of an argument. Widening the whole before the loop removes nothing and takes more memory.
 // Witness: 4096 wide elements would be live in place of 8.
 
 // CHECK: @sum_of_tiles(
@@ -372,11 +372,11 @@ func.func @tiled_root(%x: tensor<4x8xf32>) -> tensor<4x8xf32> {
 // CHECK-NOT: {{arith.ext|arith.trunc}}
 // CHECK: scf.yield {{.*}} : f32, i32
 // CHECK-NOT: {{arith.ext|arith.trunc}}
-func.func @decay(%level: f32, %rate: f32, %turns: i32) -> f32 {
+func.func @decay(%level: f32, %rate: f32, %trips: i32) -> f32 {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
   %start = arith.truncf %level : f32 to f16
-  %out:2 = scf.while (%held = %start, %left = %turns) : (f16, i32) -> (i32, f16) {
+  %out:2 = scf.while (%held = %start, %left = %trips) : (f16, i32) -> (i32, f16) {
     %again = arith.cmpi sgt, %left, %zero : i32
     scf.condition(%again) %left, %held : i32, f16
   } do {

@@ -176,7 +176,7 @@ func.func @vector_contraction_with_one_widened_input(%weights: vector<8xf16>, %i
 // CHECK-NOT: f32
 func.func @view_with_a_discardable_attribute(%x: tensor<2x3xbf16>) -> tensor<3x2xbf16> {
   %wide = stablehlo.convert %x : (tensor<2x3xbf16>) -> tensor<2x3xf32>
-  %turned = stablehlo.transpose %wide, dims = [1, 0] {mhlo.sharding = "{replicated}"} : (tensor<2x3xf32>) -> tensor<3x2xf32>
-  %short = stablehlo.convert %turned : (tensor<3x2xf32>) -> tensor<3x2xbf16>
+  %transposed = stablehlo.transpose %wide, dims = [1, 0] {mhlo.sharding = "{replicated}"} : (tensor<2x3xf32>) -> tensor<3x2xf32>
+  %short = stablehlo.convert %transposed : (tensor<3x2xf32>) -> tensor<3x2xbf16>
   return %short : tensor<3x2xbf16>
 }

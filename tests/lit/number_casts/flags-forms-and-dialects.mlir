@@ -113,7 +113,7 @@ func.func @concatenation_and_padding(%x: tensor<2xf16>, %y: tensor<2xf16>) -> te
 
 // -----
 
-// The dim needs the index itself, not only its shape, so the select has a twin.
+// The dim needs the index itself, not only its shape, so the select has a clone.
 // CHECK-LABEL: @also_an_index
 // CHECK-DAG: %[[N:[a-z_0-9]+]] = arith.select {{.*}} : i32
 // CHECK-DAG: %[[I:[a-z_0-9]+]] = arith.select {{.*}} : index

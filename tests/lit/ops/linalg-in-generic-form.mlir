@@ -5,8 +5,8 @@
 // CHECK: %[[ZEROS:.*]] = linalg.fill ins({{.*}} : f32) outs({{.*}} : tensor<2x2xf32>) -> tensor<2x2xf32>
 // CHECK: %zeros = "linalg.fill"
 // CHECK: %product = linalg.matmul indexing_maps = [#left, #right, #out] {my.tag} ins(%x, %x : tensor<2x2xf16>, tensor<2x2xf16>) outs(%[[ZEROS]] : tensor<2x2xf32>) -> tensor<2x2xf32>
-// CHECK: %turned = linalg.transpose ins(%product : tensor<2x2xf32>) outs({{.*}} : tensor<2x2xf32>) permutation = [1, 0]
-// CHECK-NEXT: return %turned, %zeros
+// CHECK: %transposed = linalg.transpose ins(%product : tensor<2x2xf32>) outs({{.*}} : tensor<2x2xf32>) permutation = [1, 0]
+// CHECK-NEXT: return %transposed, %zeros
 #left = affine_map<(m, n, k) -> (k, m)>
 #right = affine_map<(m, n, k) -> (k, n)>
 #out = affine_map<(m, n, k) -> (m, n)>
@@ -23,11 +23,11 @@ func.func @retyped(%x: tensor<2x2xf16>) -> (tensor<2x2xf32>, tensor<2x2xf16>) {
     %sum = arith.addf %so_far, %term : f16
     linalg.yield %sum : f16
   }) {my.tag} : (tensor<2x2xf16>, tensor<2x2xf16>, tensor<2x2xf16>) -> tensor<2x2xf16>
-  %turned = "linalg.transpose"(%product, %room) <{permutation = array<i64: 1, 0>}> ({
+  %transposed = "linalg.transpose"(%product, %room) <{permutation = array<i64: 1, 0>}> ({
   ^bb0(%in: f16, %unused: f16):
     linalg.yield %in : f16
   }) : (tensor<2x2xf16>, tensor<2x2xf16>) -> tensor<2x2xf16>
-  %wide = arith.extf %turned : tensor<2x2xf16> to tensor<2x2xf32>
+  %wide = arith.extf %transposed : tensor<2x2xf16> to tensor<2x2xf32>
   return %wide, %zeros : tensor<2x2xf32>, tensor<2x2xf16>
 }
 

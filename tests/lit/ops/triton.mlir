@@ -89,8 +89,8 @@ tt.func @views(%x: tensor<1xf32>, %at: tensor<8xi32>) -> tensor<8xf32> {
   %line = tt.splat %one : f16 -> tensor<4xf16>
   %row = tt.expand_dims %line {axis = 0 : i32} : tensor<4xf16> -> tensor<1x4xf16>
   %rows = tt.broadcast %row : tensor<1x4xf16> -> tensor<2x4xf16>
-  %turned = tt.trans %rows {order = array<i32: 1, 0>} : tensor<2x4xf16> -> tensor<4x2xf16>
-  %pairs = tt.join %turned, %turned : tensor<4x2xf16> -> tensor<4x2x2xf16>
+  %transposed = tt.trans %rows {order = array<i32: 1, 0>} : tensor<2x4xf16> -> tensor<4x2xf16>
+  %pairs = tt.join %transposed, %transposed : tensor<4x2xf16> -> tensor<4x2x2xf16>
   %flat = tt.reshape %pairs allow_reorder : tensor<4x2x2xf16> -> tensor<16xf16>
   %twice = tt.cat %flat, %flat : tensor<16xf16> -> tensor<32xf16>
   %picked = tt.gather %twice[%at] {axis = 0 : i32} : (tensor<32xf16>, tensor<8xi32>) -> tensor<8xf16>

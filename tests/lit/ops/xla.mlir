@@ -8,8 +8,8 @@ func.func @mhlo_views_and_maximum(%x: tensor<12xf16>) -> tensor<4xf16> {
   %a = mhlo.convert %x : (tensor<12xf16>) -> tensor<12xf32>
   %grid = mhlo.reshape %a : (tensor<12xf32>) -> tensor<3x4xf32>
   %own = mhlo.copy %grid : tensor<3x4xf32>
-  %turned = "mhlo.transpose"(%own) <{permutation = dense<[1, 0]> : tensor<2xi64>}> : (tensor<3x4xf32>) -> tensor<4x3xf32>
-  %peak = mhlo.reduce(%turned init: %lowest) applies mhlo.maximum across dimensions = [1] : (tensor<4x3xf32>, tensor<f32>) -> tensor<4xf32>
+  %transposed = "mhlo.transpose"(%own) <{permutation = dense<[1, 0]> : tensor<2xi64>}> : (tensor<3x4xf32>) -> tensor<4x3xf32>
+  %peak = mhlo.reduce(%transposed init: %lowest) applies mhlo.maximum across dimensions = [1] : (tensor<4x3xf32>, tensor<f32>) -> tensor<4xf32>
   %b = mhlo.convert %peak : (tensor<4xf32>) -> tensor<4xf16>
   return %b : tensor<4xf16>
 }
@@ -21,11 +21,11 @@ func.func @mhlo_views_and_maximum(%x: tensor<12xf16>) -> tensor<4xf16> {
 // CHECK: return %chosen
 func.func @mhlo_control_flow(%x: tensor<4xf32>, %go: tensor<i1>) -> tensor<4xf32> {
   %a = mhlo.convert %x : (tensor<4xf32>) -> tensor<4xf16>
-  %last = mhlo.while(%turn = %a) : tensor<4xf16>
+  %last = mhlo.while(%carried = %a) : tensor<4xf16>
    cond {
     mhlo.return %go : tensor<i1>
   } do {
-    %next = "mhlo.reverse"(%turn) <{dimensions = dense<0> : tensor<1xi64>}> : (tensor<4xf16>) -> tensor<4xf16>
+    %next = "mhlo.reverse"(%carried) <{dimensions = dense<0> : tensor<1xi64>}> : (tensor<4xf16>) -> tensor<4xf16>
     mhlo.return %next : tensor<4xf16>
   }
   %chosen = "mhlo.if"(%go) ({

@@ -1,5 +1,5 @@
 // RUN: castopt --disable-rule=narrow-comparison --pass='remove-redundant-casts' --split-input-file --explain %s -o /dev/null 2>&1 | FileCheck %s
-// Another version of the value comes from a maximum, an unknown op, another read, or the turn before.
+// Another version of the value comes from a maximum, an unknown op, another read, or the iteration before.
 
 // -----
 

@@ -1,5 +1,5 @@
 // RUN: castopt --pass=remove-redundant-casts %s | FileCheck %s
-// One widening gives the next turn its addend, and this turn's subtraction its operand.
+// One widening gives the next iteration its addend, and this iteration's subtraction its operand.
 
 // CHECK-LABEL: @kahan
 // CHECK: arith.extf

@@ -20,7 +20,7 @@ _CONSTANTS = {
 
 
 def without_promises(form: Form, name: str) -> str:
-    """The op under a name, with no flags for overflow or fast math."""
+    """The template with this op name, and without flags such as `overflow<nsw>` or `fastmath<nnan>`."""
     flags = (item for item in form.items if item.type == "NAMED" and item.name in _FLAG_LISTS)
     edits: list[Edit] = [(flag.start - (form.template[flag.start - 1] == " "), flag.end, "") for flag in flags]
     edits += [edit for item in form.items if (edit := without_flags(item))]
@@ -29,7 +29,7 @@ def without_promises(form: Form, name: str) -> str:
 
 
 def with_comparison(compare: Operation, comparison: Comparison) -> str | None:
-    """None if its sign is written in an alias."""
+    """The template with another predicate. None if its sign is written in an alias."""
     form = compare.form
     if (old := signed_predicate(compare)) is None:
         parts = (part for item in form.items for part in item.walk())

@@ -30,7 +30,7 @@ def can_grow(generic: Form) -> bool:
 
 
 def with_operand(op: Operation, index: int, like: int, type_: Type) -> str:
-    """One more operand after the last input, or after the last output, whose result the op has already."""
+    """The template with one more input or output at the end. The op must have the new output's result already."""
     form, is_output = op.form, like >= op.input_count
     mark = [part for item in form.items for part in item.walk() if part.type == "VALUE"][index - 1]
     stated = next(slot.item for slot in form.type_slots if index - 1 in slot.operands)
@@ -77,7 +77,7 @@ def elementwise(source: Type, target: Shaped, model: Form | None) -> str:
 
 
 def matmul(generic: Operation, inputs: Sequence[Type], maps: Sequence[tuple[int, ...]], is_signed: bool) -> str:
-    """In place of a generic. The maps have the loops in the order (batch,) row, column, sum."""
+    """A named matmul to replace a generic. The maps have the loops in the order (batch,) row, column, sum."""
     rank = len(maps[2]) + 1
     *batch, row, column, depth = range(rank)
     parts = ["linalg.batch_matmul" if batch else "linalg.matmul"]

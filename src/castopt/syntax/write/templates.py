@@ -12,7 +12,7 @@ from castopt.semantics.formats import FloatFormat, format_of
 
 
 def without_discardable_attributes(form: Form) -> str:
-    """Such attributes describe one value, and may not fit another."""
+    """For a copy of an op: an attribute such as a sharding describes one value, and may not fit another."""
     braces = (item for item in form.items if item.type == "BRACE")
     return edited(
         form.template, [(item.start - (form.template[item.start - 1] == " "), item.end, "") for item in braces]
