@@ -41,4 +41,5 @@ def test_output_verifies_wherever_the_input_does(passes, form):
             "// -----\n"
         )
     outputs = [castopt.optimize(chunk, passes) for chunk in chunks]
+    assert sum(output != castopt.parse(chunk).text() for chunk, output in zip(chunks, outputs, strict=True)) >= 10
     assert [output for output, is_valid in zip(outputs, mlir.accepted(outputs), strict=True) if not is_valid] == []

@@ -46,7 +46,8 @@ def check(text, passes):
 @pytest.mark.parametrize("kind", [TensorProgram, BufferProgram])
 def test_exact_mode_keeps_every_bit(kind, seed):
     generator = random.Random(seed)
-    check(module_of(kind, generator, lambda: round(generator.gauss(0, 3), 6) or 1.0), "canonicalize")
+    text = module_of(kind, generator, lambda: round(generator.gauss(0, 3), 6) or 1.0)
+    assert check(text, "canonicalize") > 0
 
 
 @pytest.mark.parametrize("kind", [TensorProgram, BufferProgram])
