@@ -6,6 +6,7 @@ A rule's module is imported when a pass that has it runs.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -34,7 +35,11 @@ class Pass(NamedTuple):
 
 
 def _rules(module: str, *names: str) -> Rules:
-    return lambda: [getattr(import_module(f"castopt.passes.{module}"), name) for name in names]
+    return partial(_import_rules, module, names)  # no lambda, as a pass is pickled for the workers of a batch
+
+
+def _import_rules(module: str, names: tuple[str, ...]) -> list[AnyRule]:
+    return [getattr(import_module(f"castopt.passes.{module}"), name) for name in names]
 
 
 # Each row is a module of `passes`, and rules in it.
