@@ -9,6 +9,7 @@ from castopt.analysis.cost import Costs
 from castopt.analysis.flow.symbols import Symbols
 from castopt.analysis.flow.transfers import Transfers
 from castopt.analysis.memory.buffers import Buffers
+from castopt.analysis.memory.model import Memory
 from castopt.analysis.origins import Flow
 from castopt.ir.core import Operation, Value
 from castopt.ir.spec import Role
@@ -26,6 +27,10 @@ class Analyses:
     @cached_property
     def symbols(self) -> Symbols:
         return Symbols(self.ops())
+
+    @cached_property
+    def memory(self) -> Memory:
+        return Memory(self.ops(), self.buffers, self.transfers, self.new_buffer_uses)
 
     @cached_property
     def costs(self) -> Costs:

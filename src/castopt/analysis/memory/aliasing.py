@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 
-from castopt.analysis.cache import Analyses
+from castopt.analysis.flow.transfers import Transfers
+from castopt.analysis.memory.buffers import Buffer, Buffers
 from castopt.analysis.ops.effects import is_stored_whole
 from castopt.ir.core import Operation, Pin, Use, Value
 from castopt.ir.spec import Role, Trait
@@ -17,44 +18,44 @@ _FOLLOWED = (Role.QUERY, Role.CONTRACTION, Role.ALLOC, Role.GET_GLOBAL)
 class Aliasing:
     """Two arguments of a function count as apart, unless a call in the file gives them one buffer."""
 
-    def __init__(self, analyses: Analyses) -> None:
-        self._analyses = analyses
-        self._is_private: dict[Value, bool] = {}
+    def __init__(self, ops: Sequence[Operation], buffers: Buffers, transfers: Transfers) -> None:
+        self._ops, self._buffers, self._transfers = ops, buffers, transfers
+        self._analysed: dict[Value, Buffer] = {}
         self._groups: dict[Value, list[Value]] | None = None
         self._first_addresses: dict[Hashable, Value] = {}
         self._unknown = Value("memory", None)  # stands for every buffer that is kept in another value
 
-    def group(self, alias: Value) -> Value:
-        """One buffer that stands for all those that may be the same as this one."""
-        buffers = self._analyses.buffers
-        root = buffers.root_of(alias)
-        if root not in self._is_private:
-            self._is_private[root] = buffers.analyse(root).is_private
-        return root if self._is_private[root] else self._all_groups().get(root, [root])[0]
+    def buffer(self, alias: Value) -> Buffer:
+        root = self._buffers.root_of(alias)
+        if root not in self._analysed:
+            self._analysed[root] = self._buffers.analyse(root)
+        return self._analysed[root]
 
-    def roots(self, group: Value) -> list[Value]:
-        return [group] if self._is_private.get(group) else self._all_groups().get(group, [group])
+    def roots(self, alias: Value) -> list[Value]:
+        """The buffers that may be the same memory as this one."""
+        buffer = self.buffer(alias)
+        return [buffer.root] if buffer.is_private else self._all_groups().get(buffer.root, [buffer.root])
 
-    def uses(self, group: Value) -> Iterator[Use]:
-        """Of every buffer in a group and every view of one."""
-        for root in self.roots(group):
-            aliases = [root]
-            for alias in aliases:  # grows as views are found
-                for op, index in alias.uses:
-                    if index == 0 and op.has(Trait.ALIASES) and op.result.pin is not Pin.FROZEN:
-                        aliases.append(op.result)
-                    yield op, index
+    @staticmethod
+    def accesses(roots: list[Value]) -> Iterator[Use]:
+        """The uses of these buffers and their views that may touch an element."""
+        aliases = roots.copy()
+        for op, index in (use for alias in aliases for use in alias.uses):  # the list grows as views are found
+            if not op.has(Trait.ALIASES) and op.role is not Role.QUERY:
+                yield op, index
+            elif index == 0 and op.has(Trait.ALIASES) and op.result.pin is not Pin.FROZEN:
+                aliases.append(op.result)
 
     def _all_groups(self) -> dict[Value, list[Value]]:
         if self._groups is None:
             self._groups = {}
-            for op in filter(_has_buffers, self._analyses.ops()):
+            for op in filter(_has_buffers, self._ops):
                 for together in self._joined_by(op):
                     self._join(self._groups, together)
         return self._groups
 
     def _joined_by(self, op: Operation) -> Iterator[list[Value]]:
-        root_of, transfers = self._analyses.buffers.root_of, self._analyses.transfers
+        root_of, transfers = self._buffers.root_of, self._transfers
         if op.role is Role.GET_GLOBAL:
             yield [root_of(op.result), op.result]
         if op.has(Trait.PURE) and not op.operands and op.results and is_buffer(op.result.type):

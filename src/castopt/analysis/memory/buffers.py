@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from castopt.analysis.flow.symbols import Symbol, Symbols
+from castopt.analysis.ops.effects import may_write
 from castopt.analysis.ops.structured import as_generic
 from castopt.ir.attributes import has_attribute, words_attribute
 from castopt.ir.core import Operation, Pin, Use, Value
@@ -58,14 +59,38 @@ class Buffer:
             self.aliases.append(op.result)
         elif form.role is Role.QUERY:
             self.queries.append(op)
-        elif index == form.destination or (op.has(Trait.STRUCTURED) and index >= form.input_count):
+        elif _is_output(op, index):
             self.writes.append(use)
-            if not form.data and (op.has(Trait.STRUCTURED) or not sets_its_destination(op)):
+            if _may_read_output(op):
                 self.reads.append(use)
         elif _only_reads(op, index, alias):
             self.reads.append(use)
         else:
             self.escape = op
+
+
+def writes(use: Use) -> bool:
+    """Whether an op may write a buffer that it is given."""
+    op, index = use
+    is_known = op.has(Trait.STRUCTURED) or op.has(Trait.ACCESSES)
+    return _is_output(op, index) or (not is_known and op.operands[index] in may_write(op))
+
+
+def reads(use: Use) -> bool:
+    """Whether an op may depend on the elements of a buffer that it is given."""
+    op, index = use
+    if not _is_output(op, index):
+        return True
+    generic = as_generic(op)
+    return bool(generic.arguments[index].uses) if generic else _may_read_output(op)
+
+
+def _is_output(op: Operation, index: int) -> bool:
+    return index == op.destination or (op.has(Trait.STRUCTURED) and index >= op.input_count)
+
+
+def _may_read_output(op: Operation) -> bool:
+    return not op.data and (op.has(Trait.STRUCTURED) or not sets_its_destination(op))
 
 
 def is_global_memory(type_: Shaped) -> bool:

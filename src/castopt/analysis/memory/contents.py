@@ -44,7 +44,7 @@ class _Life:
 
 class Memory:
     def __init__(self, analyses: Analyses) -> None:
-        self._aliasing = Aliasing(analyses)
+        self._aliasing = Aliasing(analyses.ops(), analyses.buffers, analyses.transfers)
         self._new_reads = analyses.new_buffer_uses
         self._new_reads_seen = len(self._new_reads)
         self._lives: dict[Value, _Life] = {}
@@ -64,7 +64,7 @@ class Memory:
     def catch_up(self) -> None:
         """Add the reads that rules have made. No rule adds a write."""
         for op, alias in self._new_reads[self._new_reads_seen :]:
-            life = None if op.erased else self._lives.get(self._aliasing.group(alias))
+            life = None if op.erased else self._lives.get(self._aliasing.roots(alias)[0])
             if life and op not in life.written:
                 statement = _statement(op, life.home)
                 contents = life.contents[bisect_right(life.times, self._time(statement) if statement else 0) - 1]
@@ -73,7 +73,7 @@ class Memory:
         self._new_reads_seen = len(self._new_reads)
 
     def _life(self, alias: Value) -> _Life:
-        group = self._aliasing.group(alias)
+        group = self._aliasing.roots(alias)[0]
         if group not in self._lives:
             self._lives[group] = self._follow(group)
         return self._lives[group]
@@ -81,7 +81,9 @@ class Memory:
     def _follow(self, group: Value) -> _Life:
         roots = self._aliasing.roots(group)
         accesses = [
-            (op, at) for op, at in self._aliasing.uses(group) if op.role is not Role.QUERY and not op.has(Trait.ALIASES)
+            (op, at)
+            for op, at in self._aliasing.accesses(self._aliasing.roots(group))
+            if op.role is not Role.QUERY and not op.has(Trait.ALIASES)
         ]
         statements = [_statement(op, group.home) for op, _ in accesses]
         life = _Life(group.home if len(roots) == 1 and None not in statements and _starts_anew(group) else None)

@@ -24,7 +24,7 @@ class _Loop(NamedTuple):
 class Steering:
     def __init__(self, analyses: Analyses) -> None:
         self._analyses = analyses
-        self._aliasing = Aliasing(analyses)
+        self._aliasing = Aliasing(analyses.ops(), analyses.buffers, analyses.transfers)
         self._loops: dict[Value, Operation] = {}
         self._guarding: set[Operation] = set()
         self._followed: set[Operation] = set()
@@ -82,7 +82,9 @@ class Steering:
     def _inputs(self, value: Value) -> Iterator[Value]:
         analyses = self._analyses
         if is_buffer(value.type):
-            uses = (use for use in self._aliasing.uses(value) if use[0].block in self._repeated)
+            uses = (
+                use for use in self._aliasing.accesses(self._aliasing.roots(value)) if use[0].block in self._repeated
+            )
             ops = [op for op, index in uses if op.operands[index] in may_write(op)]
             yield from (value for op in ops for value in self._guards(op))
         elif (transfer := analyses.transfers.into(value)) and transfer.role in (Role.CONTROL, Role.BRANCH, Role.CALL):
@@ -108,7 +110,7 @@ class Steering:
             parent = parent.parent
 
     def _node(self, value: Value) -> Value:
-        return self._aliasing.group(value) if is_buffer(value.type) else value
+        return self._aliasing.roots(value)[0] if is_buffer(value.type) else value
 
 
 def _loops_of(op: Operation) -> Iterator[_Loop]:

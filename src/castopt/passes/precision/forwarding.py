@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from castopt.analysis.memory.accesses import Access, read_of
 from castopt.analysis.memory.buffers import Buffer, is_global_memory
-from castopt.analysis.memory.writes import Writes, side_by_side
+from castopt.analysis.memory.clock import side_by_side
+from castopt.analysis.memory.model import Memory
 from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.analysis.ops.structured import as_generic
 from castopt.analysis.rounding.versions import Change
@@ -39,8 +40,8 @@ def read_wide_source(widening: Cast, rewriter: Rewriter) -> Outcome:
     root = rewriter.analyses.buffers.root_of(read.alias).op if read else None
     if read is None or root is None or root.role is not Role.ALLOC or why_keep_widening(widening, rewriter):
         return None
-    writes = rewriter.memo(Writes)
-    buffer, copy = writes.buffer(read.alias), _last_copy(read, writes)
+    memory = rewriter.analyses.memory
+    buffer, copy = memory.buffer(read.alias), _last_copy(read, memory)
     if copy is None or not _are_a_round_trip(copy.narrowing, widening, rewriter):
         return None
     fold = fold_onto(copy.narrowing.source_type, copy.narrowing.op, widening, rewriter)
@@ -53,7 +54,7 @@ def read_wide_source(widening: Cast, rewriter: Rewriter) -> Outcome:
     views = _views_between(copy.write.alias, read, wide) if wide and _may_read(read, wide) else None
     if isinstance(fold, Kept) or (not is_direct and views is None):
         return None
-    if wide and (clobber := writes.of(wide).first_within(copy.span)):
+    if wide and (clobber := memory.changes(wide).first_within(copy.span)):
         return _clobbered(wide, clobber, rewriter.history.kept.get(widening.op))
     if found := objection(
         Change([(widening.op, 0)], [copy.narrowing.source]), [widening.source], widening.conversion, rewriter
@@ -65,14 +66,14 @@ def read_wide_source(widening: Cast, rewriter: Rewriter) -> Outcome:
     return None
 
 
-def _last_copy(read: Access, writes: Writes) -> _Copy | None:
-    buffer, timeline = writes.buffer(read.alias), writes.of(read.alias)
-    writer = timeline.last_before(writes.order.places.get(read.op, 0)) if buffer.is_private else None
-    stored = _stored_narrowing(writer, buffer, writes) if writer and not writer.erased else None
+def _last_copy(read: Access, memory: Memory) -> _Copy | None:
+    buffer, timeline = memory.buffer(read.alias), memory.changes(read.alias)
+    writer = timeline.last_before(memory.clock.time(read.op)) if buffer.is_private else None
+    stored = _stored_narrowing(writer, buffer, memory) if writer and not writer.erased else None
     if stored is None or stored[0].op.fence is not read.op.fence:
         return None
     first, last = side_by_side(stored[0].op, read.op)
-    span = writes.order.span(first, last) if first is not last and first.block is last.block else None
+    span = memory.clock.span(first, last) if first is not last and first.block is last.block else None
     if span is None or timeline.first_within(span, ignoring=stored[0].op):
         return None
     return _Copy(*stored, first, span)
@@ -96,9 +97,9 @@ def _clobbered(wide: Value, clobber: Operation, earlier: Outcome) -> Kept:
     return Kept("overwritten", f"{earlier.reason}; {reason}" if earlier else reason, clobber)
 
 
-def _stored_narrowing(writer: Operation, buffer: Buffer, writes: Writes) -> tuple[Access, Cast] | None:
+def _stored_narrowing(writer: Operation, buffer: Buffer, memory: Memory) -> tuple[Access, Cast] | None:
     places = [index for index, value in enumerate(writer.operands) if is_buffer(value.type)]
-    written = [index for index in places if writes.buffer(writer.operands[index]) is buffer]
+    written = [index for index in places if memory.buffer(writer.operands[index]) is buffer]
     if len(written) != 1 or writer.is_protected:
         return None
     write, generic = Access(writer, written[0]), as_generic(writer)
