@@ -57,6 +57,12 @@ class Symbols:
             # Any other mention may lead into any table, as `@module::@name` does.
             for name in dict.fromkeys(names[1:] if is_followed else names):
                 strays.setdefault(name, []).append(op)
+        self._may_store_for: dict[Operation, list[Operation]] = {}
+        for naming in strays.values():
+            stores = [op for op in naming if not op.results]
+            for op in stores:
+                later = [stores[0]] if op is not stores[0] else [load for load in naming if load.results]
+                self._may_store_for.setdefault(op, []).extend(later)
         for (_, name), symbol in self._tables.items():
             symbol.other_mentions = strays.get(name, ())
             for op in symbol.other_mentions if symbol.op.role is Role.FUNCTION else ():
@@ -69,6 +75,10 @@ class Symbols:
     def may_run(self, op: Operation) -> Sequence[Operation]:
         """The functions that an op names other than by calling them."""
         return self._may_run.get(op, ())
+
+    def may_store_for(self, op: Operation) -> Sequence[Operation]:
+        """The way from an unknown store of a symbol to its loads. It leads through the first store, to stay linear."""
+        return self._may_store_for.get(op, ())
 
     def _add_user(self, op: Operation, name: bytes) -> bool:
         table = op.fence.op

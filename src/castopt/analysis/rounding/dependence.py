@@ -1,0 +1,211 @@
+"""The graph of what depends on what.
+
+A node is a value, the contents of a buffer, an op that may mix all its operands, or a block, which stands for the
+decision to run it. An op that only forwards its operands, as a loop or a call does, is skipped.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from castopt.analysis.cache import Analyses
+from castopt.analysis.flow.blocks import successors
+from castopt.analysis.flow.sums import is_sum, is_summed
+from castopt.analysis.flow.transfers import Transfer, list_of
+from castopt.analysis.memory.model import Contents
+from castopt.analysis.ops.effects import may_write
+from castopt.ir.choice import Choice, auto
+from castopt.ir.core import Block, Operation, Use, Value
+from castopt.ir.spec import CAST_ROLES, Role, Trait
+from castopt.ir.types import INDEX, is_buffer
+from castopt.semantics.formats import format_of
+
+
+class Link(Choice):
+    """How closely one node follows another. A walk along one kind also takes the closer ones."""
+
+    COPY = auto()  # the same elements: views, casts, buffers, control flow, and ops that commute with rounding
+    UNKNOWN = auto()  # through an op that may copy them
+    ARITHMETIC = auto()
+    ANY = auto()  # also as a term of a sum or a contraction, as an index, or as a condition
+
+
+Node = Value | Contents | Operation | Block
+Edge = tuple[Link, Use | None, Node]  # with the operand that it goes through, and the node at its far end
+
+_FORWARDING = frozenset({Role.GENERIC, Role.CONTROL, Role.BRANCH, Role.CALL, Role.YIELD, Role.RETURN})
+_COPYING = frozenset({Role.VIEW, Role.COMMUTING})
+_IN_TRANSFERS = _FORWARDING | _COPYING | {Role.COMPARE}  # a comparison may be part of a maximum
+
+
+class Graph:
+    """It reads the IR as it is. Edits only cut its paths short, so a fact about what a node may reach stays safe."""
+
+    def __init__(self, analyses: Analyses) -> None:
+        self.memory, self._analyses, self._transfers = analyses.memory, analyses, analyses.transfers
+        self._bases: dict[Value, Value] = {}
+        self._branches, self._link = cache(successors), cache(self._find_link)
+
+    def after(self, node: Node) -> Iterator[Edge]:
+        if isinstance(node, Value):
+            for use in node.uses:
+                yield from self.through(use)
+        elif isinstance(node, Operation):
+            for value in node.results:
+                yield from () if self._forwarding_into(value) else [(Link.COPY, None, self._written(node, value))]
+            if node.regions or not node.has(Trait.PURE) or not node.results or node.destination is not None:
+                yield from self._effects(node)
+        elif isinstance(node, Contents):
+            for use in node.reads():
+                yield from self.through(use)
+            yield from [(Link.COPY, None, node.later)] if node.later else ()
+            yield from ((Link.UNKNOWN, None, op) for op in self._launchers(node.buffer.owner))
+        else:
+            yield from ((Link.ANY, None, op) for op in node)
+
+    def through(self, use: Use) -> Sequence[Edge]:
+        """The edges that go through an operand."""
+        op, index = use
+        role = op.form.role
+        if role is Role.QUERY or (index == 0 and op.has(Trait.ALIASES)):
+            return ()
+        if role in _IN_TRANSFERS or op.has(Trait.INSERTS) or op.has(Trait.LISTS):
+            transfer = self._transfers.taking(use)
+            if transfer and use in transfer.blanks:
+                return ()
+            if transfer and transfer.role in _FORWARDING:
+                link = Link.ANY if is_sum(transfer.op) else Link.COPY
+                return [(link, use, self._written(transfer.op, value)) for value in transfer.targets]
+            if transfer and transfer.role in _COPYING:
+                return [(Link.COPY, use, transfer.op)]
+        if role is Role.RETURN:
+            return [(Link.ANY, use, op), *((Link.UNKNOWN, use, other) for other in self._launchers(op.parent))]
+        if index == op.destination and index not in op.data and op.spec.subscripts == "*":
+            return ()
+        reader = op.parent if op.parent and _hands_back(op) else op
+        return [(self._link(reader, use), use, reader)]
+
+    def before(self, node: Node) -> Iterator[Edge]:
+        """The edges into a node, but for those by which a condition decides."""
+        uses: Sequence[Use] = ()
+        if isinstance(node, Value) and (transfer := self._forwarding_into(node)):
+            uses = transfer.sources
+        elif isinstance(node, Value) and node.owner:
+            yield Link.COPY, None, node.owner
+        elif isinstance(node, Operation):
+            yield from ((Link.UNKNOWN, None, op) for op in self._launchers(node))
+            yield from ((Link.UNKNOWN, None, end) for end in _ends(node) if _reduces_for_parent(end))
+            listed = list_of(node)
+            uses = _operands(node, *_ends(node), *([listed] if listed else []))
+        elif isinstance(node, Contents):
+            yield from [(Link.COPY, None, node.earlier)] if node.earlier else ()
+            writers = [op for op in node.writers if not op.erased]
+            yield from ((Link.COPY, None, op) for op in writers if op.role is not Role.GENERIC)
+            uses = _operands(*(end for op in writers if op.role is Role.GENERIC for end in _ends(op)))
+        for use in uses:
+            value = use[0].operands[use[1]]
+            source = self.memory.read_by(use[0], value) if is_buffer(value.type) else value
+            yield from ((link, use, source) for link, _, target in self.through(use) if target is node)
+
+    def _find_link(self, reader: Operation, use: Use) -> Link:
+        op, index = use
+        role = reader.form.role
+        if role in CAST_ROLES:
+            return Link.COPY if index == 0 or role is Role.UNREALIZED_CAST else Link.ANY
+        if role in (Role.CONTRACTION, Role.SUM) or reader.has(Trait.SUMS) or (op.has(Trait.REDUCES) and is_sum(op)):
+            return Link.ARITHMETIC if reader.has(Trait.ACCUMULATES) and index == op.destination else Link.ANY
+        if is_summed(op, index, self._transfers) or self._is_condition(reader, use):
+            return Link.ANY
+        if role is Role.VIEW and op.operands[index].type == INDEX:
+            return Link.ANY
+        if role is Role.VIEW and op is reader and index not in op.data:
+            return Link.ARITHMETIC  # the mask of a select is as close to the data as what it was computed from
+        may_copy = role in _COPYING or role in _FORWARDING or reader.has(Trait.LISTS) or is_unknown(reader)
+        return Link.UNKNOWN if may_copy else Link.ARITHMETIC
+
+    def _is_condition(self, reader: Operation, use: Use) -> bool:
+        """Whether an operand that is not forwarded is a mere bound or condition."""
+        if reader.role is Role.BRANCH:
+            return use[1] == 0 and len(reader.form.labels) > 1
+        is_understood = reader.role is Role.CONTROL and reader.spec.carries and not reader.has(Trait.STRUCTURED)
+        return bool(is_understood) and all(map(self._transfers.into, reader.results[:1]))
+
+    def _effects(self, op: Operation) -> Iterator[Edge]:
+        """What an op may write, run, or decide."""
+        yield from ((Link.COPY, None, self.memory.written_by(op, value)) for value in may_write(op))
+        blocks = [block for region in op.regions for block in region.blocks if not op.has_implied_body]
+        blocks += self._branches(op.block.region).get(op, ()) if op.has_successors else ()
+        yield from ((Link.ANY, None, block) for block in blocks)
+        for value in (*op.results, *(value for block in blocks for value in block.arguments)):
+            yield (Link.ANY if self._forwarding_into(value) else Link.COPY), None, self._written(op, value)
+        if op.parent and _reduces_for_parent(op):
+            yield Link.UNKNOWN, None, op.parent
+        if op.form.has_symbols and (op.role is Role.CALL or is_unknown(op)):
+            symbols = self._analyses.symbols
+            callee = symbols.of(op)
+            yield from [(Link.ANY, None, callee.op.body)] if callee and _has_body(callee.op) else ()
+            yield from ((Link.UNKNOWN, None, other) for other in symbols.may_run(op))
+        if is_unknown(op) and not op.results:
+            yield from ((Link.UNKNOWN, None, node) for node in self._stored_through(op))
+
+    def _stored_through(self, op: Operation) -> Iterator[Node]:
+        """`tt.store %p, %v` may show in what is loaded through the base of `%p`, and `store @g` in any load of `@g`."""
+        yield from (self._base(value) for value in op.operands if _may_point(value))
+        yield from self._analyses.symbols.may_store_for(op) if op.form.has_symbols else ()
+
+    def _base(self, pointer: Value) -> Value:
+        path = []
+        while pointer not in self._bases:
+            self._bases[pointer] = pointer
+            path.append(pointer)
+            transfer = self._transfers.into(pointer)
+            uses = transfer.sources if transfer else _operands(pointer.op) if pointer.op else ()
+            pointer = next(filter(_may_point, (op.operands[index] for op, index in uses)), pointer)
+        self._bases.update(dict.fromkeys(path, self._bases[pointer]))
+        return self._bases[pointer]
+
+    def _launchers(self, function: Operation | None) -> Sequence[Operation]:
+        """The unknown ops that name a function, and so may run it."""
+        symbol = self._analyses.symbols.of(function) if function and function.role is Role.FUNCTION else None
+        return [op for op in symbol.other_mentions if is_unknown(op)] if symbol else ()
+
+    def _written(self, op: Operation, value: Value) -> Node:
+        return self.memory.written_by(op, value) if is_buffer(value.type) else value
+
+    def _forwarding_into(self, value: Value) -> Transfer | None:
+        transfer = self._transfers.into(value) if value.op is None or value.op.form.role in _FORWARDING else None
+        return transfer if transfer and transfer.role in _FORWARDING else None
+
+
+def is_unknown(op: Operation) -> bool:
+    return op.form.role is Role.OPAQUE or Trait.CATCH_ALL in op.form.traits
+
+
+def _may_point(value: Value) -> bool:
+    return format_of(value.type) is None and not is_buffer(value.type)
+
+
+def _has_body(function: Operation) -> bool:
+    return bool(function.regions and function.regions[0].blocks)
+
+
+def _operands(*ops: Operation) -> list[Use]:
+    return [(op, index) for op in ops for index in range(len(op.operands))]
+
+
+def _ends(op: Operation) -> list[Operation]:
+    return [block.last for region in op.regions for block in region.blocks if block.last and not op.has_implied_body]
+
+
+def _hands_back(op: Operation) -> bool:
+    """Whether an op is a terminator that gives its operands to the op around it."""
+    if op.next is not None or op.results or op.regions or op.has_successors or may_write(op):
+        return False
+    return op.parent is not None and op.parent.role is not Role.FUNCTION
+
+
+def _reduces_for_parent(op: Operation) -> bool:
+    """As `scf.reduce` does at the end of a parallel loop."""
+    parent = op.parent if op.regions and not op.results and op.next is None else None
+    return parent is not None and bool(parent.results) and not parent.spec.carries
