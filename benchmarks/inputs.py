@@ -69,7 +69,7 @@ def buffers(ops):
 
 
 def one_busy_buffer(ops):
-    """It is also read narrow, so each widening is forwarded instead."""
+    """It is also read narrow, so each widening might be forwarded, and is then found to meet the rounded value."""
     step = (
         "%n{0} = arith.truncf %x{0} : f32 to f16\nmemref.store %n{0}, %m[%i] : memref<4xf16>\n"
         "%l{0} = memref.load %m[%i] : memref<4xf16>\n%w{0} = arith.extf %l{0} : f16 to f32\n"

@@ -64,17 +64,13 @@ def test_a_splat_of_ten_billion_elements():
 
 
 def test_a_rounding_with_too_many_versions_to_follow_stays():
-    iteration = (
-        "%n{0} = arith.truncf %x{0} : f32 to f16\nmemref.store %n{0}, %m[%i] : memref<4xf16>\n"
-        "%l{0} = memref.load %m[%i] : memref<4xf16>\n%w{0} = arith.extf %l{0} : f16 to f32\n"
-        "%x{1} = arith.mulf %w{0}, %x : f32\n"
-    )
+    step = "%n{0} = arith.truncf %x{0} : f32 to f16\n%w{0} = arith.extf %n{0} : f16 to f32\n"
+    step += "%x{1} = arith.mulf %w{0}, %x : f32\n"
     text = (
-        "func.func @f(%x: f32, %h: f16, %i: index) -> f16 {\n"
-        "%m = memref.alloca() : memref<4xf16>\n%x0 = arith.negf %x : f32\n"
-        + "".join(iteration.format(n, n + 1) for n in range(300))
-        + "%last = memref.load %m[%i] : memref<4xf16>\n%d = arith.subf %last, %h : f16\nreturn %d : f16\n}"
+        "func.func @f(%x: f32, %x0: f32) -> f32 {\n"
+        + "".join(step.format(n, n + 1) for n in range(300))
+        + "%d = arith.subf %x300, %x0 : f32\nreturn %d : f32\n}"
     )
     result = capped(text, "--explain")
-    assert "kept arith.extf f16 to f32: the value has too many other versions" in result.stderr
+    assert "kept arith.extf f16 to f32: the value leads too far" in result.stderr
     assert "arith.extf" in result.stdout

@@ -34,10 +34,10 @@ def codes_shown(text, passes):
 
 
 def rounding_with_many_versions():
-    """Two chains, on the rounded value and on the wide one. They pass a lowered limit; the real one is slow."""
+    """Two chains, on the rounded value and on the wide one. Each is longer than the budget."""
     lines = ["%short = arith.truncf %x0 : f32 to f16", "%y0 = arith.extf %short : f16 to f32"]
-    lines += [f"%{name}{at + 1} = arith.subf %{name}{at}, %z : f32" for name in "xy" for at in range(100)]
-    return "func.func @f(%x0: f32, %z: f32) -> (f32, f32) {{\n{}\nreturn %x100, %y100 : f32, f32\n}}".format(
+    lines += [f"%{name}{at + 1} = arith.subf %{name}{at}, %z : f32" for name in "xy" for at in range(200)]
+    return "func.func @f(%x0: f32, %z: f32) -> (f32, f32) {{\n{}\nreturn %x200, %y200 : f32, f32\n}}".format(
         "\n".join(lines)
     )
 
@@ -47,12 +47,10 @@ def test_the_codes_are_those_in_the_docs():
     assert {code for row in rows for code in re.findall("`(.*?)`", row)} == codes_in_source()
 
 
-def test_some_input_shows_each_code(monkeypatch):
+def test_some_input_shows_each_code():
     shown = set()
     for chunk, passes in lit_runs():
         with contextlib.suppress(castopt.InputError):  # the tests of errors
             shown |= codes_shown(chunk, passes)
-    monkeypatch.setattr("castopt.analysis.rounding.versions._FEW_STEPS", (5, 10))
-    monkeypatch.setattr("castopt.analysis.rounding.versions._MANY_STEPS", (15, 20))
     shown |= codes_shown(rounding_with_many_versions(), "remove-redundant-casts")
     assert codes_in_source() - shown == NEVER_SHOWN

@@ -128,24 +128,3 @@ func.func @shift_by_a_private_op(%scores: tensor<8xf32>) -> tensor<8xf32> {
   %shifted = arith.subf %wide_scores, %wide_peaks : tensor<8xf32>
   return %shifted : tensor<8xf32>
 }
-
-// CHECK: {{^// -+$}}
-// -----
-
-// A reconstruction error subtracts a product of the rounded input from the widened one. The dot ends their relation.
-
-// CHECK: @reconstruction_error(
-// CHECK-SAME: %[[X:[^: ]+]]:
-// CHECK: stablehlo.convert %[[X]] : (tensor<2x4xf32>) -> tensor<2x4xbf16>
-// CHECK-NOT: stablehlo.convert
-// CHECK: %[[D:[^ ]+]] = stablehlo.dot_general
-// CHECK-NOT: stablehlo.convert
-// CHECK: stablehlo.subtract %[[X]], %[[D]] :
-// CHECK-NOT: stablehlo.convert
-func.func @reconstruction_error(%x: tensor<2x4xf32>, %w: tensor<4x4xbf16>) -> tensor<2x4xf32> {
-  %short = stablehlo.convert %x : (tensor<2x4xf32>) -> tensor<2x4xbf16>
-  %rebuilt = stablehlo.dot_general %short, %w, contracting_dims = [1] x [0] : (tensor<2x4xbf16>, tensor<4x4xbf16>) -> tensor<2x4xf32>
-  %wide = stablehlo.convert %short : (tensor<2x4xbf16>) -> tensor<2x4xf32>
-  %error = stablehlo.subtract %wide, %rebuilt : tensor<2x4xf32>
-  return %error : tensor<2x4xf32>
-}

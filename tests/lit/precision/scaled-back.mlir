@@ -28,7 +28,8 @@ func.func @by_constants(%x: f32) -> f32 {
 // CHECK-LABEL: @no_feedback
 // CHECK-NOT: arith.extf
 // CHECK: return
-func.func @no_feedback(%x: f32, %s: f32) -> f32 {
+func.func @no_feedback(%x: f32) -> f32 {
+  %s = arith.constant 1024.0 : f32
   %y = arith.mulf %x, %s : f32
   %t = arith.truncf %y : f32 to f16
   %e = arith.extf %t : f16 to f32

@@ -1,17 +1,40 @@
-"""Values that are computed twice, as front ends that do no CSE leave them, or by a scaling and its inverse."""
+"""Values that are computed twice, as front ends that do no CSE leave them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import islice, product
-from math import isclose
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 
 from castopt.analysis.ops.constants import splat_of
+from castopt.analysis.rounding.dependence import Graph, Link, Node
+from castopt.analysis.rounding.search import NEVER, Earliest, Edges, Walk, entering
+from castopt.analysis.rounding.sources import is_rounding
 from castopt.ir.core import Operation, Value
-from castopt.ir.spec import Trait
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import is_buffer
 
 _DEEPEST = 3
 _MOST_USERS = 16
+
+
+def other_roundings(makers: Collection[Operation], graph: Graph, data: Earliest, size: int) -> list[Operation]:
+    """The ops that make the same rounded value again, as each of two fused generics narrows their common input."""
+    narrowings = [op for op in makers if op.role is Role.CAST]
+
+    def copies(starts: Iterable[Node], edges: Edges) -> list[Node]:
+        walk = Walk(entering(starts), edges, Link.COPY, makers)
+        return [node for node, _, _ in walk.arrivals(lambda node: not is_rounding(node), size)]
+
+    behind = copies((op.operands[0] for op in narrowings), graph.before)
+    wide = [node for node in behind if not isinstance(node, Operation) and data.of(node) != NEVER]
+    wide += [again for node in wide if isinstance(node, Value) for again in recomputations(node)]
+    types = {op.result.known_type.scalar for op in narrowings}
+    casts = (node for node in copies(wide, graph.after) if isinstance(node, Operation) and node.role is Role.CAST)
+    sums = (
+        again for op in makers if op.role is not Role.CAST for value in op.results for again in recomputations(value)
+    )
+    found = (*(op for op in casts if op.result.known_type.scalar in types), *(value.op for value in sums))
+    return [op for op in dict.fromkeys(found) if op and op not in makers]
 
 
 def recomputations(value: Value, depth: int = _DEEPEST) -> Iterator[Value]:
@@ -20,22 +43,11 @@ def recomputations(value: Value, depth: int = _DEEPEST) -> Iterator[Value]:
     if op is None or not depth or not op.has(Trait.PURE) or op.regions or len(op.results) != 1:
         return
     first = next((operand for operand in op.operands if splat_of(operand) is None), None)
+    if first and is_buffer(first.type):
+        return  # what two loads share is for the model of memory to say
     for source in (first, *recomputations(first, depth - 1)) if first else ():
         users = dict.fromkeys(user for user, _ in islice(source.uses, _MOST_USERS) if user is not op)
         yield from (user.result for user in users if _are_alike(op, user, depth))
-
-
-def is_scaling(op: Operation) -> bool:
-    return op.computes in ("multiply", "divide") and len(op.operands) == 2
-
-
-def undone_scale(first: Operation, second: Operation) -> int | None:
-    """The operand of one scaling, if another op scales by its inverse."""
-    for (index, one), other in product(enumerate(first.operands), second.operands if is_scaling(second) else ()):
-        is_inverse = isclose((splat_of(one) or 0) * (splat_of(other) or 0), 1, rel_tol=1e-6)
-        if is_inverse if first.computes == second.computes else _are_equal(one, other, _DEEPEST):
-            return index
-    return None
 
 
 def _are_alike(first: Operation, second: Operation, depth: int) -> bool:

@@ -1,71 +1,71 @@
-"""The ops whose result depends on whether two versions of a value agree."""
+"""The ops whose result a rounding can decide: those that set one operand against another, test it, or read its bits."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator
 
-from castopt.analysis.cache import Analyses
+from castopt.analysis.flow.transfers import Transfers
 from castopt.analysis.ops.constants import splat_of
-from castopt.analysis.rounding.derivation import Derivation, Node, may_hand_on
-from castopt.ir.core import Operation
+from castopt.analysis.rounding.dependence import Edge, Graph, Link, Node, is_unknown
+from castopt.analysis.rounding.search import NEVER, Earliest
+from castopt.ir.core import Operation, Value
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import is_buffer
+from castopt.ir.types import BOOL, is_buffer, is_truth_value
+from castopt.semantics.formats import IntFormat, format_of
 
 
 class Sensitivity:
-    def __init__(self, analyses: Analyses, graph: Derivation) -> None:
-        self._analyses, self._graph = analyses, graph
+    def __init__(self, graph: Graph, transfers: Transfers) -> None:
+        self._graph, self._transfers = graph, transfers
+        self._takes_negated, self._takes_reciprocal = self._taking(_is_negated), self._taking(_is_reciprocal)
 
     def is_sensitive(self, op: Operation) -> bool:
-        """A comparison, a subtraction, a division or a remainder, or an op that may be one."""
+        """`a < b`, `a - b`, `a / b`, `a % b`, `a + -b`, `a * (1 / b)`, or an op that may be one of these."""
         computes = op.computes
         if len(set(op.operands) if computes else op.operands) < 2:
             return False
         if computes in ("compare", "subtract") or "divide" in computes or "remainder" in computes:
             return True
         if computes in ("add", "multiply-add") and not op.has(Trait.SUMS):
-            return op.start in self._taking_negated
+            return self._takes_negated(op)
         if computes == "multiply":
-            return op.start in self._taking_reciprocal
-        return self._is_unknown(op) and bool(op.results or any(is_buffer(value.type) for value in op.operands))
+            return self._takes_reciprocal(op)
+        may_be_anything = self._transfers.taking((op, 0)) is None if op.role is Role.CALL else is_unknown(op)
+        return may_be_anything and bool(op.results or any(is_buffer(value.type) for value in op.operands))
 
-    def _is_unknown(self, op: Operation) -> bool:
-        if op.role is Role.CALL:
-            return self._analyses.transfers.taking((op, 0)) is None
-        return op.role is Role.OPAQUE or op.has(Trait.CATCH_ALL)
+    def _taking(self, is_wanted: Callable[[Value], bool]) -> Callable[[Operation], bool]:
+        """Tells whether an op has an operand that is a wanted value, only copied or scaled."""
+        graph = self._graph
 
-    @cached_property
-    def _taking_negated(self) -> set[int]:
-        return self._reached_from(_negates)
+        def copied_or_scaled(node: Node) -> Iterator[Edge]:
+            is_product = isinstance(node, Operation) and node.computes == "multiply"
+            return (edge for edge in graph.before(node) if is_product or edge[0] <= Link.UNKNOWN)
 
-    @cached_property
-    def _taking_reciprocal(self) -> set[int]:
-        return self._reached_from(_inverts)
-
-    def _reached_from(self, is_start: Callable[[Operation], bool]) -> set[int]:
-        """The ops that take what such ops make, only moved or scaled. By offset, which a later copy of an op shares."""
-        graph, reached = self._graph, set[int]()
-        nodes: list[Node] = [op for op in self._analyses.ops() if is_start(op)]
-        seen = set(nodes)
-        for step in (step for node in nodes for step in graph.after(node)):  # the list grows as the walk goes on
-            if isinstance(step, tuple):
-                reached.add(step[0].start)
-            for node in graph.after_use(step) if isinstance(step, tuple) else [step]:
-                is_scaling = isinstance(node, Operation) and node.computes == "multiply"
-                if node not in seen and (is_scaling or may_hand_on(node)):
-                    seen.add(node)
-                    nodes.append(node)
-        return reached
+        behind = Earliest(copied_or_scaled, Link.ANY, lambda n: 0 if isinstance(n, Value) and is_wanted(n) else NEVER)
+        return lambda op: behind.after(graph.before(op)) != NEVER
 
 
-def _negates(op: Operation) -> bool:
-    computes = op.form.spec.computes
-    if not op.operands and op.results:
-        return (splat_of(op.result) or 0) < 0
-    return computes == "negate" or (computes == "subtract" and splat_of(op.operands[0]) == 0)
+def _is_negated(value: Value) -> bool:
+    op = value.op
+    if op is None or not op.operands:
+        return (splat_of(value) or 0) < 0
+    return op.computes == "negate" or (op.computes == "subtract" and splat_of(op.operands[0]) == 0)
 
 
-def _inverts(op: Operation) -> bool:
-    computes = op.form.spec.computes if op.operands else ""
-    return computes == "reciprocal" or (computes == "divide" and splat_of(op.operands[0]) is not None)
+def _is_reciprocal(value: Value) -> bool:
+    op = value.op
+    if op is None or not op.operands:
+        return False
+    return op.computes == "reciprocal" or (op.computes == "divide" and splat_of(op.operands[0]) is not None)
+
+
+def reads_bits(node: Node) -> bool:
+    if isinstance(node, Operation):
+        return node.has(Trait.READS_BITS) or node.spec.conversion in ("bitcast", "same-bits")
+    # Floats go in and only integers come out of a load, or of an op that is not understood.
+    op = node.op if isinstance(node, Value) and node.op and node.op.role in (Role.VIEW, Role.OPAQUE) else None
+    return op is not None and all(isinstance(n := format_of(v.type), IntFormat) and n.width > 1 for v in op.results)
+
+
+def gives_truth_values(op: Operation) -> bool:
+    return any(value.type and (value.type.scalar == BOOL or is_truth_value(value.type)) for value in op.results)

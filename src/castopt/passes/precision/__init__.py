@@ -5,7 +5,7 @@ from __future__ import annotations
 from castopt.analysis.flow.sums import is_sum
 from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.analysis.origins import Flow
-from castopt.analysis.rounding.versions import Change
+from castopt.analysis.rounding.question import Rounding
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role
@@ -35,14 +35,16 @@ def drop_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
     fold = fold_onto(inner.source_type, inner.op, outer, rewriter)
     if kept := why_not_fold(fold, inner, outer, rewriter):
         return kept
-    if objection(Change([(op, 0)], [inner.source]), [inner.result], outer.conversion, rewriter):
+    if outer.conversion.is_float and len(inner.result.uses) > 1:
         return _widen(outer, inner.source_type.scalar, inner.op, _flow(outer, rewriter), rewriter)  # all users at once
+    if outer.conversion.is_float and (found := objection(Rounding([(op, 0)], [inner.op], [inner.result]), rewriter)):
+        return found.kept
     return fold_adjacent(fold, inner, outer, rewriter)
 
 
 @rule(Role.CAST, after=_IN_WEBS, exact=False)
 def widen_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
-    """The views, generics, buffers, loops and monotone ops between a narrowing and a widening carry the wide type."""
+    """The views, generics, buffers, loops and commuting ops between a narrowing and a widening carry the wide type."""
     if (outer := as_widening(op)) is None:
         return None
     flow = _flow(outer, rewriter)

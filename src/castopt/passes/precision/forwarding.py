@@ -10,7 +10,7 @@ from castopt.analysis.memory.clock import side_by_side
 from castopt.analysis.memory.model import Memory
 from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.analysis.ops.structured import as_generic
-from castopt.analysis.rounding.versions import Change
+from castopt.analysis.rounding.question import Rounding
 from castopt.dialects.legality import takes
 from castopt.ir.attributes import has_attribute
 from castopt.ir.core import Operation, Value, may_use, producer
@@ -56,9 +56,9 @@ def read_wide_source(widening: Cast, rewriter: Rewriter) -> Outcome:
         return None
     if wide and (clobber := memory.changes(wide).first_within(copy.span)):
         return _clobbered(wide, clobber, rewriter.history.kept.get(widening.op))
-    if found := objection(
-        Change([(widening.op, 0)], [copy.narrowing.source]), [widening.source], widening.conversion, rewriter
-    ):
+    carriers = copy.narrowing.result, memory.read_by(read.op, read.alias), widening.source
+    rounding = Rounding([(widening.op, 0)], [copy.narrowing.op], carriers)
+    if widening.conversion.is_float and (found := objection(rounding, rewriter)):
         return found.kept
     source = _read_instead(read, views or [], wide, widening, rewriter) if wide else copy.narrowing.source
     apply_fold(fold, widening, source, rewriter)

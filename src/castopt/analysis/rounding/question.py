@@ -1,0 +1,149 @@
+"""A rounding that a rule wants to drop, and what the hazards need to know about it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache, cached_property
+from typing import NamedTuple, TypeGuard
+
+from castopt.analysis.cache import Analyses
+from castopt.analysis.memory.model import Contents
+from castopt.analysis.ops.constants import splat_of
+from castopt.analysis.origins import MOVES
+from castopt.analysis.rounding.dependence import Edge, Graph, Link, Node
+from castopt.analysis.rounding.loops import Loops
+from castopt.analysis.rounding.recomputed import other_roundings
+from castopt.analysis.rounding.search import (
+    NEVER,
+    Arrival,
+    Budget,
+    Earliest,
+    Walk,
+    entering,
+)
+from castopt.analysis.rounding.sensitivity import Sensitivity, gives_truth_values, reads_bits
+from castopt.analysis.rounding.sources import Sources, holds_data, is_rounding, sources_of
+from castopt.ir.core import Block, Operation, Use, Value
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import is_buffer
+from castopt.semantics.formats import FloatFormat, IntFormat, format_of
+
+
+class Rounding(NamedTuple):
+    """What a rule wants to drop."""
+
+    uses: Collection[Use]  # the changed uses, which would get the wide value
+    makers: Collection[Operation]  # that round: narrowings, and narrow sums and contractions
+    carriers: Collection[Value | Contents]  # between the two; a buffer stands for all its contents
+
+
+class Facts:
+    """What the questions of one round share."""
+
+    def __init__(self, analyses: Analyses) -> None:
+        self.analyses, self.clock = analyses, analyses.memory.clock
+        self.graph = graph = Graph(analyses)
+        is_sensitive = cache(Sensitivity(graph, analyses.transfers).is_sensitive)
+        self.meeting_places = Earliest(graph.after, Link.ANY, self._time_of_meeting_place)
+        self.sensitive_ops = Earliest(graph.after, Link.ARITHMETIC, self._time_if(is_sensitive))
+        self.tests = Earliest(graph.after, Link.ANY, self._time_if(self._may_test_for_infinity))
+        self.data = Earliest(graph.before, Link.UNKNOWN, lambda node: 0 if holds_data(node) else NEVER)
+
+    @cached_property
+    def loops(self) -> Loops:
+        return Loops(self.analyses, self.graph)
+
+    def splat_behind(self, use: Use) -> float | None:
+        origin = self.analyses.flow(MOVES | {Role.ALLOC, Role.CALL}).origin(use[0].operands[use[1]])
+        return splat_of(origin) if origin else None
+
+    def _time_if(self, is_wanted: Callable[[Operation], bool]) -> Callable[[Node], int]:
+        return lambda node: self.clock.time(node) if isinstance(node, Operation) and is_wanted(node) else NEVER
+
+    def _time_of_meeting_place(self, node: Node) -> int:
+        """Returning both versions, or storing both in a buffer, is no meeting."""
+        op = node.owner if isinstance(node, Value) else node if isinstance(node, Operation) else None
+        return self.clock.time(op) if op and op.role is not Role.RETURN else NEVER
+
+    def _may_test_for_infinity(self, op: Operation) -> bool:
+        """Any truth value may be such a test, as `abs(x) < limit` is, unless it only picks the larger of two."""
+        if op.role is Role.COMPARE:
+            is_on_floats = not isinstance(format_of(op.operands[0].type), IntFormat)
+            return is_on_floats and self.analyses.transfers.taking((op, 0)) is None
+        return op.has(Trait.CLASSIFIES) or reads_bits(op) or gives_truth_values(op)
+
+
+class Question:
+    """One rounding, and the walks that its hazards share."""
+
+    def __init__(self, rounding: Rounding, facts: Facts) -> None:
+        self.uses, self.makers, self.carriers = rounding
+        self.facts, self.graph = facts, facts.graph
+        self.wide = [edge for use in self.uses for edge in self.graph.through(use)]
+        # A walk may look at as much again as the rule itself has.
+        self.size = len(self.carriers) + sum(1 + len(value.uses) for op, _ in self.uses for value in op.results)
+        widths = (number.width for op, _ in self.uses for value in op.results if (number := format_of(value.type)))
+        self._width = max(widths, default=0)
+
+    def copies(self, link: Link) -> list[Arrival]:
+        """Where the wide value arrives unchanged, with the ops that end that."""
+        return list(Walk(self.wide, self.graph.after, link).arrivals(self._keeps_wide_floats, self.size))
+
+    def _keeps_wide_floats(self, node: Node) -> bool:
+        value = node.result if isinstance(node, Operation) and node.role is Role.CAST else node
+        number = format_of(value.type) if isinstance(value, Value) else None
+        return number is None or (isinstance(number, FloatFormat) and number.width >= self._width)
+
+    @cached_property
+    def plain_copies(self) -> dict[Node, Arrival]:
+        return {arrival.node: arrival for arrival in self.copies(Link.COPY)}
+
+    @cached_property
+    def possible_copies(self) -> Iterable[Arrival]:
+        """Also through the ops that are not known."""
+        return self.copies(Link.UNKNOWN)
+
+    @cached_property
+    def sources(self) -> Sources:
+        return sources_of(self.makers, self.uses, self.graph, Budget(self.size))
+
+    @cached_property
+    def is_set_against_anything(self) -> bool:
+        may_have_sources = any(op.role in (Role.CAST, Role.ARITHMETIC) for op in self.makers)
+        return may_have_sources and self.facts.sensitive_ops.after(self.wide) != NEVER
+
+    @cached_property
+    def rounded_again(self) -> list[Operation]:
+        """`narrow(view(widen(r)))` gives `r` back, and would stay rounded."""
+        changed = {*self.makers, *(op for op, _ in self.uses)}
+        ends = (node for node in self.plain_copies if is_rounding(node) and not self._keeps_wide_floats(node))
+        return [node for node in ends if isinstance(node, Operation) and node not in changed]
+
+    @cached_property
+    def narrow(self) -> list[Edge]:
+        """The readers that would keep the rounded value. With none, the rounding goes for all its users."""
+        again = (*self.rounded_again, *other_roundings(self.makers, self.graph, self.facts.data, self.size))
+        return [*self._narrow_readers(), *entering(again)]
+
+    def _narrow_readers(self) -> Iterator[Edge]:
+        graph, budget = self.graph, Budget(self.size)
+        carriers = {graph.memory.group(node) if _is_buffer(node) else node for node in self.carriers}
+
+        def carries(node: Node) -> bool:
+            return node in carriers or (isinstance(node, Contents) and node.buffer in carriers)
+
+        inside, seen = list[Node](self.makers), set[Node](self.makers)
+        for edge in (edge for node in inside for edge in budget.spend(graph.after(node))):  # the list grows
+            link, use, node = edge
+            is_view = link is Link.COPY and isinstance(node, Operation)
+            if use in self.uses or isinstance(node, Block):
+                continue
+            if not (any(carries(made) for _, _, made in graph.after(node)) if is_view else carries(node)):
+                yield edge
+            elif node not in seen:
+                seen.add(node)
+                inside.append(node)
+
+
+def _is_buffer(node: Node) -> TypeGuard[Value]:
+    return isinstance(node, Value) and is_buffer(node.type)
