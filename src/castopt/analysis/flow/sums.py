@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from castopt.analysis.flow.transfers import Transfers
+from castopt.analysis.flow.transfers import Transfer, Transfers
 from castopt.analysis.ops.casts import Cast
 from castopt.analysis.ops.structured import as_generic
 from castopt.ir.core import Operation, Value
@@ -81,12 +81,19 @@ def _writer_of_total(term: Value, add: Operation, transfers: Transfers) -> Opera
             if op.role is Role.CAST:
                 sums.append(op.result)
             elif op.role in (Role.YIELD, Role.BRANCH) and (transfer := transfers.taking((op, index))):
-                if term in transfer.targets:
+                if term in transfer.targets or _reads_output(term, transfer):
                     return op if _repeats(transfer.op) else None
                 sums += transfer.targets
             elif index == 0 and term.op and _same_address(term.op, op):
                 return op
     return None
+
+
+def _reads_output(argument: Value, written: Transfer) -> bool:
+    """Whether it is the argument by which a generic reads the buffer that it writes."""
+    op = written.op
+    is_own = op.role is Role.GENERIC and argument.block is op.body and argument.index >= op.input_count
+    return is_own and op.operands[argument.index] in written.targets
 
 
 def _same_address(load: Operation, store: Operation) -> bool:
