@@ -42,9 +42,8 @@ def test_odd_bytes_in_a_string_are_kept():
     assert castopt(text=b'a.b "\xff  %x // \xc3\xa9"').stdout == 'a.b "\udcff  %x // é"\n'
 
 
-def test_an_empty_file_and_bytecode():
+def test_an_empty_file():
     assert castopt(text="").stdout == ""
-    assert "<stdin>:1:1: error: this is MLIR bytecode" in castopt(text=b"ML\xefR\x0d", status=1).stderr
 
 
 def test_an_error_shows_its_line_cut_and_a_caret():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from castopt.artifact import as_text, is_artifact
+from castopt.artifact import as_text, is_bytecode
 from castopt.cli.chunks import SPLIT_MARKER, split_at
 from castopt.cli.optimizer import Optimizer, Output
 from castopt.cli.settings import Settings
@@ -40,8 +40,8 @@ class Job:
         place = self.name
         try:
             with opened(self._path) as file:
-                if self._settings.edits_text and is_artifact(file):
-                    raise Source(self.name, "").error(0, "a portable artifact has no text to edit; write text with -o")
+                if self._settings.edits_text and is_bytecode(file):
+                    raise Source(self.name, "").error(0, "bytecode has no text to edit; write text with -o")
                 source, blobs = read_source(as_text(file, self.name), self.name)
                 text = self._process(source, blobs)
                 self.is_counted = not self._has_refused_chunks

@@ -9,7 +9,6 @@ from castopt.ir.items import BLOB_MARK
 
 CHUNK = 1 << 20
 SHORTEST_LIFTED = 1 << 12
-BYTECODE_MAGIC = b"ML\xefR"
 _OPENING = b'"0x'
 
 
@@ -71,8 +70,6 @@ def read_source(file: BinaryIO, name: str) -> tuple[Source, Blobs]:
     """Read a seekable file, which must stay open while its blobs are in use."""
     blobs, pieces, pending = Blobs(file), list[str](), bytearray()
     position = file.tell()
-    if file.read(len(BYTECODE_MAGIC)) == BYTECODE_MAGIC:
-        raise Source(name, "").error(0, "this is MLIR bytecode; turn it into text first: mlir-opt FILE -o FILE.mlir")
     long_hex = re.compile(_OPENING + b"[0-9A-Fa-f]{%d}" % SHORTEST_LIFTED)
     overlap = SHORTEST_LIFTED + len(_OPENING)
     while True:
