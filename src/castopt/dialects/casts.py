@@ -72,9 +72,6 @@ def conversion_of(form: Form) -> Conversion | None:
 
 def fits_row(cast: Form) -> bool:
     """False if the op does more, or other things, than its row's conversion."""
-    left_out = (cast.operand_types[index] for index in cast.spec.absent if index < len(cast.operand_types))
-    if not all(type_ and type_.text.rpartition(".")[2] == "none" for type_ in left_out):
-        return False
     if Trait.SOMETIMES in cast.traits and conversion_of(cast) is None:
         return False
     return flags_of(cast) is not None

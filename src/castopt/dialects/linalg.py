@@ -11,6 +11,7 @@ from castopt.dialects.rows import (
     carries,
     commuting,
     control,
+    functions,
     others,
     pure,
     rows,
@@ -27,10 +28,12 @@ _REDUCE = "ins operands outs operands settings ( any ) region"
 _PACK = "% (? padding_value operands ?) ... into %dest attrs : type(0) -> type(dest)"
 _TILING = "outer_dims_perm inner_dims_pos inner_tiles static_inner_tiles"
 _POOLINGS = "nhwc_max nhwc_min nchw_max nwc_max nwc_min ncw_max ndhwc_max ndhwc_min"
+_SUM_POOLINGS = "pooling_nhwc_sum pooling_nchw_sum pooling_nwc_sum pooling_ncw_sum pooling_ndhwc_sum"
+_SOFTMAX = "attrs dimension ( any ) ins operands outs operands (? -> results ?)"
 _EXTREMES = "arith.maximumf arith.minimumf arith.maxnumf arith.minnumf"
 _THROUGH_BODY = carries("inputs -> input_arguments", "outputs yields -> arguments results")
 _ELEMENTWISE = "add=add sub=subtract mul=multiply div=divide div_unsigned=divide-unsigned"
-_FUNCTIONS = "powf exp log sqrt rsqrt square tanh erf ceil floor round"
+_FUNCTIONS = "powf exp log sqrt rsqrt square tanh erf ceil floor round reciprocal=reciprocal"
 
 _CONTRACTIONS = {
     "matmul": "mk,kn,mn",
@@ -121,6 +124,8 @@ ROWS = [
             attributes=f"indexing_maps strides dilations {'cast' if op in _HONOUR_CAST else ''}",
         )
     ),
-    *pure(f"linalg: {_ELEMENTWISE} {_FUNCTIONS}", _NAMED, *_STRUCTURED, subscripts="*"),
+    *rows(f"linalg: {_SUM_POOLINGS}", Role.OTHER, _NAMED, Trait.PURE, Trait.SUMS, *_STRUCTURED),
+    *functions("linalg: softmax", _SOFTMAX, Trait.NORMALIZES, *_STRUCTURED, subscripts="*"),
+    *functions(f"linalg: {_ELEMENTWISE} {_FUNCTIONS}", _NAMED, *_STRUCTURED, subscripts="*"),
     *others("linalg: *", _NAMED, *_STRUCTURED),
 ]

@@ -15,6 +15,7 @@ from castopt.dialects.rows import (
     casts,
     commuting,
     function,
+    functions,
     others,
     pure,
     rows,
@@ -88,6 +89,7 @@ ROWS = [
     *rows("llvm: switch", Role.BRANCH, SWITCH, Trait.PLAIN_NAMES),
     *rows("llvm: unreachable", Role.OTHER, "..."),
     *rows("llvm: call", Role.CALL, (FUNCTIONAL, ANYTHING)),
+    *functions("llvm: intr.exp intr.exp2 intr.log intr.log2 intr.pow intr.sin intr.cos", FUNCTIONAL, takes=_FLOATS),
     *others("llvm: intr.frexp", FUNCTIONAL, Trait.READS_BITS),
     *others("llvm: intr.*", FUNCTIONAL),
 ]

@@ -1,7 +1,7 @@
 """rocMLIR's MIGraphX dialect."""
 
 from castopt.dialects.legality import PORTABLE
-from castopt.dialects.rows import ARROW, BRANCHES, arithmetic, casts, commuting, others, rows, sums, views
+from castopt.dialects.rows import ARROW, BRANCHES, arithmetic, casts, commuting, functions, others, rows, sums, views
 from castopt.ir.spec import Role, Trait
 
 TAKES = PORTABLE
@@ -37,5 +37,6 @@ ROWS = [
         attributes="padding stride dilation group padding_mode perf_config",
     ),
     *sums("migraphx: quant_dot quant_convolution reduce_sum reduce_mean", ARROW),
+    *functions("migraphx: softmax", ARROW, Trait.NORMALIZES),
     *others("migraphx: *", ARROW),
 ]

@@ -92,9 +92,14 @@ def pure(names: str, syntax: Syntax, *traits: Trait, **fields: Unpack[Fields]) -
     return rows(names, Role.OTHER, syntax, Trait.PURE, *traits, **fields)
 
 
-def sums(names: str, syntax: Syntax) -> list[OpSpec]:
-    """Contractions and sums that no rule changes."""
-    return rows(names, Role.OTHER, syntax, Trait.SUMS)
+def functions(names: str, syntax: Syntax, *traits: Trait, **fields: Unpack[Fields]) -> list[OpSpec]:
+    """Float ops that only promotion changes. With `Trait.CATCH_ALL`, one may also pick or subtract its operands."""
+    return pure(names, syntax, Trait.FLOAT_MATH, *traits, **fields)
+
+
+def sums(names: str, syntax: Syntax, **fields: Unpack[Fields]) -> list[OpSpec]:
+    """Contractions and sums that only promotion changes."""
+    return rows(names, Role.OTHER, syntax, Trait.SUMS, **fields)
 
 
 def others(names: str, syntax: Syntax, *traits: Trait) -> list[OpSpec]:

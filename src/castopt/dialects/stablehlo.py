@@ -16,10 +16,10 @@ from castopt.dialects.rows import (
     casts,
     commuting,
     control,
+    functions,
     others,
     pure,
     rows,
-    sums,
     views,
 )
 from castopt.ir.spec import Role, Trait
@@ -77,7 +77,7 @@ ROWS = [
         products="float:float integer:integer",
         attributes=_OF_CONTRACTIONS,
     ),
-    *sums("stablehlo: dot_general=dot", FUNCTIONAL),
+    *rows("stablehlo: dot_general=dot", Role.OTHER, FUNCTIONAL, Trait.SUMS, Trait.FIXED_ROUNDING),
     *commuting("stablehlo: reduce", FUNCTIONAL, when="stablehlo.maximum stablehlo.minimum", attributes="dimensions"),
     *rows(
         "stablehlo: reduce", Role.SUM, FUNCTIONAL, Trait.PURE, when="stablehlo.add", data=ALL, attributes="dimensions"
@@ -87,7 +87,9 @@ ROWS = [
     *control("stablehlo: reduce_window=window", (), Trait.PURE, Trait.REDUCES, carries=THROUGH_REDUCER),
     *control("stablehlo: while", _WHILE, Trait.ASSIGNS, Trait.BINDS_EVERY_REGION, Trait.WHILE, carries=_AROUND_WHILE),
     *control("stablehlo: if case", (), carries=FROM_ARMS),
-    *pure("stablehlo: and=and or=or xor=xor not=not floor ceil sign round_nearest_even round_nearest_afz", _EITHER),
+    *pure("stablehlo: and=and or=or xor=xor not=not", _EITHER),
+    *functions("stablehlo: floor ceil sign round_nearest_even round_nearest_afz", _EITHER),
+    *functions("stablehlo: batch_norm_inference batch_norm_training", FUNCTIONAL, Trait.NORMALIZES, Trait.CATCH_ALL),
     *pure("stablehlo: shift_left=shift-left shift_right_arithmetic=shift-right-signed", _EITHER, takes=_NUMBERS),
     *pure("stablehlo: shift_right_logical=shift-right-unsigned iota=iota", _EITHER, takes=_NUMBERS),
     *pure("stablehlo: get_dimension_size=size", FUNCTIONAL),

@@ -1,5 +1,6 @@
 """torch-mlir's dialect. Only value tensors have a shape and element type here; the others alias."""
 
+from castopt.dialects import onnx
 from castopt.dialects.rows import (
     ARROW,
     BRANCHES,
@@ -9,6 +10,7 @@ from castopt.dialects.rows import (
     arithmetic,
     casts,
     commuting,
+    functions,
     others,
     pure,
     rows,
@@ -27,6 +29,27 @@ _ON_SCALARS = "aten.add.Scalar=add aten.sub.Scalar=subtract aten.mul.Scalar=mult
 _BIT_LOGIC = "aten.bitwise_and.Tensor=and aten.bitwise_or.Tensor=or aten.bitwise_xor.Tensor=xor aten.bitwise_not=not"
 _FUNCTIONS = "aten.exp aten.tanh aten.sigmoid aten.sqrt=sqrt aten.rsqrt aten.reciprocal=reciprocal aten.gelu aten.silu"
 
+_MORE_FUNCTIONS = """
+    pow.Tensor_Scalar pow.Tensor_Tensor pow.Scalar square exp2 expm1 log log2 log10 log1p erf sin cos tan sinh cosh atan
+    floor ceil round leaky_relu elu selu softplus mish hardswish hardsigmoid log_sigmoid prelu rsub.Scalar
+    batch_norm native_batch_norm upsample_bilinear2d upsample_bilinear2d.vec
+"""
+_NORMS = """
+    layer_norm native_layer_norm rms_norm group_norm native_group_norm instance_norm _softmax _log_softmax
+    scaled_dot_product_attention
+"""
+_MAY_PICK_OR_SUBTRACT = "max.dim min.dim addcmul addcdiv lerp.Tensor lerp.Scalar mse_loss l1_loss"
+_SUMS = """
+    mm bmm matmul mv dot linear addmm baddbmm convolution conv1d conv2d conv3d logsumexp
+    var var.dim var.correction std std.dim std.correction var_mean var_mean.dim var_mean.correction
+    avg_pool1d avg_pool2d avg_pool3d adaptive_avg_pool1d adaptive_avg_pool2d _adaptive_avg_pool2d
+"""
+_SUMS_WITH_DTYPE = {
+    "sum mean": 1,
+    "cumsum": 2,
+    "sum.dim_IntList mean.dim": 3,
+    "linalg_vector_norm": 4,
+}  # at this operand
 _COPIES = {"aten._to_copy": 7, "aten.to.dtype_layout": 8}  # with their numbers of operands
 _PLACEMENT = (2, 3, 4)  # their layout, device and pinning; the last operand is the memory format
 _IMPORTED_VIEWS = """
@@ -37,6 +60,10 @@ _IMPORTED_VIEWS = """
 
 def _cast_of(count: int) -> str:
     return f"{' , '.join('%' * count)} attrs : types(operands) -> type(r0)"
+
+
+def _of_aten(names: str) -> str:
+    return f"torch: {' '.join(f'aten.{name}' for name in names.split())}"
 
 
 def _comparisons(kind: str) -> str:
@@ -56,6 +83,8 @@ ROWS = [
     *others(f"torch: aten.to.dtype {' '.join(_COPIES)}", ARROW),
     *casts("torch", FUNCTIONAL, {"operator": "convert-onnx"}, when="onnx.Cast", attributes="name"),
     *views("torch: operator", FUNCTIONAL, when=_IMPORTED_VIEWS, attributes="name"),
+    *commuting("torch: operator", FUNCTIONAL, when="onnx.Relu onnx.Max onnx.Min", takes=_FLOATS, attributes="name"),
+    *(row._replace(name="torch.operator", when=row.name) for row in onnx.math_rows(FUNCTIONAL)),
     *rows("torch: vtensor.literal", Role.CONSTANT, "( literal : type(element) ) attrs : type(r0)", Trait.PURE),
     *pure("torch: constant.int=number constant.float=number", ("literal attrs", "...")),
     *pure("torch: constant.bool constant.none constant.str constant.device", "..."),
@@ -80,8 +109,14 @@ ROWS = [
     *rows(f"torch: {_comparisons('Tensor')}", Role.COMPARE, ARROW, Trait.PURE, takes=_NUMBERS),
     *rows(f"torch: {_comparisons('Scalar')}", Role.COMPARE, ARROW, Trait.PURE, data=FIRST, takes=_NUMBERS),
     *arithmetic(f"torch: aten.div.Scalar=divide {_FUNCTIONS}", ARROW, data=FIRST, takes=_FLOATS),
-    *sums("torch: aten.mm aten.bmm aten.matmul aten.linear aten.convolution aten.conv2d", ARROW),
-    *sums("torch: aten.sum aten.sum.dim_IntList aten.mean aten.mean.dim aten.var.correction", ARROW),
+    *functions(_of_aten(_MORE_FUNCTIONS), ARROW),
+    *functions(_of_aten(_NORMS), ARROW, Trait.NORMALIZES),
+    *functions(_of_aten(_MAY_PICK_OR_SUBTRACT), ARROW, Trait.CATCH_ALL),
+    *functions(_of_aten("softmax.int log_softmax.int"), ARROW, Trait.NORMALIZES, absent=(2,)),
+    *sums(_of_aten(_SUMS), ARROW),
+    *(row for names, at in _SUMS_WITH_DTYPE.items() for row in sums(_of_aten(names), ARROW, absent=(at,))),
+    *rows(_of_aten(" ".join(_SUMS_WITH_DTYPE)), Role.OTHER, ARROW, Trait.SUMS, Trait.FIXED_ROUNDING),
+    *others(_of_aten("softmax.int log_softmax.int"), ARROW),
     *others("torch: aten.view.dtype aten.view_copy.dtype aten.frexp.Tensor aten.nextafter", ARROW, Trait.READS_BITS),
     *others("torch: aten.nan_to_num", ARROW, Trait.CLASSIFIES),
     *others("torch: aten.*", ARROW),

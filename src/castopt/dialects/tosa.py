@@ -9,6 +9,7 @@ from castopt.dialects.rows import (
     arithmetic,
     casts,
     commuting,
+    functions,
     others,
     pure,
     rows,
@@ -65,6 +66,7 @@ ROWS = [
     *rows(
         "tosa: equal=compare greater=compare greater_equal=compare", Role.COMPARE, FUNCTIONAL, Trait.PURE, takes=_WORDS
     ),
-    *sums("tosa: conv2d conv3d depthwise_conv2d transpose_conv2d reduce_sum avg_pool2d", FUNCTIONAL),
+    *sums("tosa: conv2d conv3d depthwise_conv2d transpose_conv2d reduce_sum reduce_product avg_pool2d", FUNCTIONAL),
+    *functions("tosa: sin cos floor ceil", FUNCTIONAL, takes=_FLOATS),
     *others("tosa: *", FUNCTIONAL),
 ]

@@ -73,6 +73,9 @@ class Trait(Choice):
     WRAPS = auto()  # a cast that keeps the low bits of an integer on every back end, though its dialect leaves it open
     NEVER_WRAPS = auto()  # an integer result out of range is an error, or is clipped
     WIDENS_INPUTS = auto()  # a contraction that converts its inputs to the type of its result
+    FLOAT_MATH = auto()  # computes the same thing in any float type that its float operands and results share
+    NORMALIZES = auto()  # takes a sum on the way, as a norm or a softmax does
+    FIXED_ROUNDING = auto()  # a sum that says how it rounds, so that it is never promoted
     READS_BITS = auto()  # its result depends on the bits of a float, and not only on its size
     CLASSIFIES = auto()  # tests for infinity or NaN, though it gives no truth value
     SENDS = auto()  # may send its operand to other devices

@@ -117,8 +117,9 @@ class FormReader:
     def _understood(
         self, template: str, candidates: list[OpSpec], items: list[Item] | None, is_generic: bool
     ) -> Form | None:
+        said = set(words(items or ())) if any(spec.when for spec in candidates) else set()
         for spec in candidates if items is not None else ():
-            if spec.when and set(spec.when.split()).isdisjoint(words(items or ())):
+            if spec.when and said.isdisjoint(spec.when.split()):
                 continue
             form = Form(template, spec)
             form.is_generic = is_generic
@@ -160,10 +161,16 @@ def _has_only_known_flags(form: Form) -> bool:
         listed = (*form.spec.attributes.split(), "operandSegmentSizes", "operand_segment_sizes")
         if any("." not in key and key not in listed for key in form.attributes):
             return False
+    if not all(map(_is_left_out, (form.operand_types[at] for at in form.spec.absent if at < len(form.operand_types)))):
+        return False
     if form.role is Role.CAST:
         return fits_row(form)
     is_ordered = bool(integer(form.attributes.get("ordering", ())))
     return not (Trait.ACCESSES in form.traits and is_ordered)
+
+
+def _is_left_out(operand: Type | None) -> bool:
+    return operand is not None and operand.text.rpartition(".")[2] == "none"
 
 
 def _opaque(template: str, name: str) -> Form:
