@@ -5,7 +5,7 @@ Each `can_` function answers, while a rule plans, whether the builder after it c
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from castopt.analysis.ops.casts import Cast
 from castopt.analysis.ops.destinations import empty_behind
@@ -58,15 +58,12 @@ def can_cast(value: Value, model: Cast) -> bool:
 
 def cast(value: Value, scalar: Type, spelling: CastSpelling, model: Cast, place: Place, rewriter: Rewriter) -> Value:
     type_, like = value.known_type.with_scalar(scalar), value.op or model.op
-    if isinstance(type_, Shaped) and is_tensor(type_) and not is_tensor(model.source_type):
-        template = structured.elementwise(value.known_type, type_, model.op.parent.form if model.op.parent else None)
-        blank = empty_like(value, type_, place, like, rewriter)
-        generic = rewriter.create(template, [value, blank], place, like, [rewriter.fresh_name(value, scalar)])
-        scalars = value.known_type.scalar, scalar
-        body = rewriter.add_body(generic, list(map(rewriter.fresh_name, ("%in", "%out"), scalars)), scalars)
-        element = cast(body.arguments[0], scalar, spelling, model, body, rewriter)
-        rewriter.create(structured.yield_of([scalar]), [element], body, like, [])
-        return generic.result
+    if is_tensor(type_) and not is_tensor(model.source_type):
+
+        def cast_element(element: Value, body: Place) -> Value:
+            return cast(element, scalar, spelling, model, body, rewriter)
+
+        return elementwise(value, scalar, cast_element, like, model.op.parent, place, rewriter)
     op = rewriter.create(
         respelt(model.op.form, spelling),
         [value, *model.op.operands[1:]],
@@ -79,6 +76,27 @@ def cast(value: Value, scalar: Type, spelling: CastSpelling, model: Cast, place:
     op.result.type = type_
     rewriter.restate_now(op)
     return op.result
+
+
+def elementwise(
+    value: Value,
+    scalar: Type,
+    compute: Callable[[Value, Place], Value],
+    like: Operation,
+    model: Operation | None,
+    place: Place,
+    rewriter: Rewriter,
+) -> Value:
+    """A generic that makes a `scalar` of each element of a tensor. Its maps are spelt like those of `model`."""
+    type_ = value.known_type.with_scalar(scalar)
+    assert isinstance(type_, Shaped)
+    template = structured.elementwise(value.known_type, type_, model.form if model else None)
+    blank = empty_like(value, type_, place, like, rewriter)
+    generic = rewriter.create(template, [value, blank], place, like, [rewriter.fresh_name(value, scalar)])
+    scalars = value.known_type.scalar, scalar
+    body = rewriter.add_body(generic, list(map(rewriter.fresh_name, ("%in", "%out"), scalars)), scalars)
+    rewriter.create(structured.yield_of([scalar]), [compute(body.arguments[0], body)], body, like, [])
+    return generic.result
 
 
 def _rank(type_: Type) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept
 from castopt.ir.types import Type
-from castopt.rewrite.rewriter import Rewriter
+from castopt.rewrite.rewriter import Prepared, Rewriter
 from castopt.semantics.formats import Format
 from castopt.syntax.constants import ConstantData, Converted, constant_data
 from castopt.syntax.write import restate
@@ -27,6 +27,11 @@ def with_numbers(op: Operation, numbers: Mapping[str, int], number_format: Forma
     return Converted([restate.number_edit(op, name, bits, number_format) for name, bits in numbers.items()])
 
 
+def accumulating_in(op: Operation, scalar: Type, rewriter: Rewriter) -> Prepared:
+    """For an op that names its accumulator, as in `acc_type = f16`."""
+    return lambda: rewriter.restate_now(op, edits=[restate.attribute_edit(op, "acc_type", scalar)])
+
+
 def set_held(
     op: Operation,
     scalar: Type,
@@ -35,7 +40,7 @@ def set_held(
     integers: Mapping[str, int] = {},
 ) -> None:
     """Set the element type of what an op holds or points to, with its converted numbers and integer attributes."""
-    edits = [restate.integer_edit(op, name, number) for name, number in integers.items()]
+    edits = [restate.attribute_edit(op, name, number) for name, number in integers.items()]
     rewriter.restate_now(op, scalar, [*edits, *(converted.edits if converted else ())])
     for commit in converted.commits if converted else ():
         commit()

@@ -68,6 +68,7 @@ def may_edit_integer(op: Operation, name: str) -> bool:
     return integer(value) is not None and value[0].phrase.text == op.form.template
 
 
-def integer_edit(op: Operation, name: str, number: int) -> Edit:
+def attribute_edit(op: Operation, name: str, value: object) -> Edit:
+    """For a number or a type, which is the first item of the attribute."""
     written = op.form.attributes[name][0]
-    return written.start, written.end, str(number)
+    return written.start, written.end, str(value)
