@@ -12,7 +12,18 @@ from typing import Any, NamedTuple
 
 from castopt.ir.core import Operation
 from castopt.ir.spec import CAST_ROLES, Role
-from castopt.rewrite.options import CALLS, INDEX_WIDTHS, INTEGERS, MIN_BITS, NARROW_OPS, SUMS, TARGET, WIDEN_OPS, Option
+from castopt.rewrite.options import (
+    CALLS,
+    INDEX_WIDTHS,
+    INTEGERS,
+    MIN_BITS,
+    NARROW_OPS,
+    PROMOTED_OPS,
+    SUMS,
+    TARGET,
+    WIDEN_OPS,
+    Option,
+)
 from castopt.rewrite.rule import AnyRule
 
 Rules = Callable[[], list[AnyRule]]
@@ -114,6 +125,13 @@ PASSES = {
             (*_EXACT, _ROUNDINGS, _PLACEMENTS),
             roles=_EXACT_ROLES,
             options=(*_EXACT_OPTIONS, MIN_BITS, INTEGERS, WIDEN_OPS, SUMS),
+        ),
+        Pass(
+            "promote-floats",
+            "Do sums, marked ops or all arithmetic on 16-bit floats in f32; this adds casts and changes results",
+            (_rules("repeats", "merge_repeated_casts"), _rules("promotion", "promote_float_ops", "join_promoted_ops")),
+            roles=(Role.CAST, Role.ARITHMETIC, Role.SUM, Role.CONTRACTION, Role.COMPARE, Role.OTHER),
+            options=(PROMOTED_OPS, TARGET),
         ),
         Pass(
             "arith-cast-canonicalize",

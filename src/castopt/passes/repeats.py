@@ -27,7 +27,7 @@ def remove_identity_cast(op: Operation, rewriter: Rewriter) -> Outcome:
     return None
 
 
-@module_rule
+@module_rule()
 def merge_repeated_casts(ops: list[Operation], rewriter: Rewriter) -> None:
     """A cast is replaced by one that dominates it, on the same value with the same flags."""
     casts = [op for op in ops if op.role in CAST_ROLES and op.results]

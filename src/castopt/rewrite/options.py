@@ -30,3 +30,4 @@ MIN_BITS = Option("min-bits", {"16": 16, "8": 8, "6": 6, "4": 4, "32": 32}, "the
 INTEGERS = switch("integers", "also drop integer round trips, assuming that the values fit")
 WIDEN_OPS = switch("widen-ops", "do narrow arithmetic in the wide type where that removes casts")
 SUMS = switch("sums", "add up in the wide type where a sum is widened")
+PROMOTED_OPS = Option("ops", {name: name for name in ("sums", "marked", "all")}, "the ops to do in f32")

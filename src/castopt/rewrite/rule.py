@@ -39,8 +39,8 @@ def rule(
     return lambda function: Rule(*_described(function), roles, function, exact, after)
 
 
-def module_rule(function: Callable[[list[Operation], Rewriter], None]) -> ModuleRule:
-    return ModuleRule(*_described(function), function)
+def module_rule(*, exact: bool = True) -> Callable[[Callable[[list[Operation], Rewriter], None]], ModuleRule]:
+    return lambda function: ModuleRule(*_described(function), function, exact)
 
 
 def _described(function: Callable[..., object]) -> tuple[str, str]:

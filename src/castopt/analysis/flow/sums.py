@@ -10,6 +10,7 @@ from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Shaped
 
+_ENDS = (Role.YIELD, Role.BRANCH)
 _LONGEST_WAY_BACK = 8  # casts and terminators between a sum and the total that it becomes
 
 
@@ -52,7 +53,17 @@ def is_summed(op: Operation, index: int, transfers: Transfers) -> bool:
     if op.computes not in ("add", "multiply-add") or not _is_on_registers(op):
         return False
     total = op.operands[2 if op.computes == "multiply-add" else 1 - min(index, 1)]
-    writer = None if total is op.operands[index] else _writer_of_total(total, op, transfers)
+    return total is not op.operands[index] and _is_repeated_write(_writer_of_total(total, op, transfers))
+
+
+def is_running_total(op: Operation, transfers: Transfers) -> bool:
+    """Whether an op adds to what it gave the last time, if on whole tensors or in a function that a loop calls."""
+    terms = op.operands if op.computes in ("add", "subtract", "multiply-add") else ()
+    writers = (_writer_of_total(term, op, transfers, (*_ENDS, Role.RETURN, Role.CALL)) for term in terms)
+    return any(map(_is_repeated_write, writers))
+
+
+def _is_repeated_write(writer: Operation | None) -> bool:
     return writer is not None and (not writer.has(Trait.ACCESSES) or _revisits_address(writer))
 
 
@@ -68,7 +79,9 @@ def _with_casts(value: Value) -> list[Value]:
     return [value, *once, *(op.result for cast in once for op in cast.users() if op.role is Role.CAST)]
 
 
-def _writer_of_total(term: Value, add: Operation, transfers: Transfers) -> Operation | None:
+def _writer_of_total(
+    term: Value, add: Operation, transfers: Transfers, ends: tuple[Role, ...] = _ENDS
+) -> Operation | None:
     """The terminator or the store by which a sum goes back to where this term came from."""
     if term.op and term.op.role is Role.CAST:
         term = term.op.operands[0]
@@ -80,7 +93,7 @@ def _writer_of_total(term: Value, add: Operation, transfers: Transfers) -> Opera
         for op, index in uses:
             if op.role is Role.CAST:
                 sums.append(op.result)
-            elif op.role in (Role.YIELD, Role.BRANCH) and (transfer := transfers.taking((op, index))):
+            elif op.role in ends and (transfer := transfers.taking((op, index))):
                 if term in transfer.targets or _reads_output(term, transfer):
                     return op if _repeats(transfer.op) else None
                 sums += transfer.targets

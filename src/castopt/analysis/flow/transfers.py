@@ -147,6 +147,18 @@ def ending_at(op: Operation, data: Sequence[int]) -> Transfer:
     return end
 
 
+def across(op: Operation, operands: Sequence[int], results: Sequence[Value]) -> Transfer:
+    """Operands and results that an op can have in another type together, whatever it computes."""
+    if not results:
+        return ending_at(op, operands)
+    is_overwritten = op.spec.subscripts == "*"
+    transfer = Transfer(
+        op, op.role, [(op, at) for at in operands if not is_overwritten or at < op.input_count], results
+    )
+    transfer.blanks = [(op, at) for at in operands if is_overwritten and at >= op.input_count]
+    return transfer
+
+
 def from_destination(result: Value) -> Transfer | None:
     """`%r = linalg.fill ins(%x) outs(%t)` has the whole type of `%t`, whatever becomes of the elements."""
     op = result.op

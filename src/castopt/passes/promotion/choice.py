@@ -1,0 +1,109 @@
+"""Which ops are promoted."""
+
+from __future__ import annotations
+
+from castopt.analysis.flow.sums import is_contraction_multiply, is_running_total
+from castopt.analysis.ops.casts import Cast, as_cast
+from castopt.analysis.ops.constants import splat_of
+from castopt.analysis.origins import MOVES, Flow
+from castopt.analysis.rounding.dependence import is_unknown
+from castopt.analysis.targets import Targets
+from castopt.dialects.legality import may_produce
+from castopt.ir.attributes import has_attribute, words_attribute
+from castopt.ir.core import Operation, Value
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import Scalar
+from castopt.passes.precision.policy import why_keep_narrowing
+from castopt.rewrite.options import PROMOTED_OPS, TARGET
+from castopt.rewrite.rewriter import Rewriter
+
+MARK = "castopt.wide"
+F32 = Scalar("f32")
+NARROW = (Scalar("f16"), Scalar("bf16"))
+
+_COMPUTING = (Role.ARITHMETIC, Role.SUM, Role.CONTRACTION, Role.COMPARE)
+_BETWEEN = MOVES | {Role.CALL, Role.ALLOC, Role.COMMUTING}
+
+
+def is_narrow(value: Value) -> bool:
+    return value.type is not None and value.type.scalar in NARROW
+
+
+def is_promotable(op: Operation) -> bool:
+    """Whether an op has 16-bit floats, and its row says that it computes the same thing in f32."""
+    computes = op.role in _COMPUTING or op.has(Trait.SUMS) or op.has(Trait.FLOAT_MATH)
+    return computes and not op.has(Trait.FIXED_ROUNDING) and any(map(is_narrow, (*op.operands, *op.results)))
+
+
+def is_marked(op: Operation | None) -> bool:
+    """Whether the mark is on this op or on one around it."""
+    while op and not has_attribute(op, MARK):
+        op = op.parent
+    return op is not None
+
+
+def narrow_flow(rewriter: Rewriter) -> Flow:
+    """What may lie between two promoted ops. A scan's body is a private function, so calls are followed too."""
+    return rewriter.analyses.flow(_BETWEEN)
+
+
+class Chooser:
+    def __init__(self, rewriter: Rewriter) -> None:
+        self._rewriter, self._flow = rewriter, narrow_flow(rewriter)
+        self._transfers, self._ops = rewriter.analyses.transfers, rewriter.option(PROMOTED_OPS)
+
+    def chooses(self, op: Operation) -> bool:
+        if not is_promotable(op) or self._is_part_of_a_maximum(op):
+            return False
+        if not any(map(is_narrow, op.results)):
+            # A comparison, or a contraction that is wide already, gains only if a rounding in front of it can go.
+            return self._wants_wide_inputs(op)
+        if self._ops == "marked" or is_marked(op):
+            return is_marked(op)
+        return not _is_whole_body_of_unknown_op(op) and (self._ops == "all" or self._adds_up(op))
+
+    def _is_part_of_a_maximum(self, op: Operation) -> bool:
+        return op.role is Role.COMPARE and self._transfers.taking((op, 0)) is not None
+
+    def keeps_inputs_narrow(self, op: Operation) -> bool:
+        """Whether a contraction only gets a wide accumulator."""
+        if op.role is not Role.CONTRACTION or not may_produce(op, F32) or self._wants_wide_inputs(op):
+            return False
+        return not self._rewriter.memo(Targets).why_not_widen(op, self._rewriter.option(TARGET))
+
+    def _wants_wide_inputs(self, op: Operation) -> bool:
+        if self._ops != "all" and not is_marked(op):
+            return False
+        narrowings = (self._narrowing_behind(value) for value in op.operands if is_narrow(value))
+        return any(cast and not why_keep_narrowing(cast, self._rewriter) for cast in narrowings)
+
+    def _narrowing_behind(self, value: Value) -> Cast | None:
+        origin = self._flow.origin(value)
+        cast = as_cast(origin.op) if origin else None
+        return cast if cast and cast.source_type.scalar == F32 else None
+
+    def _adds_up(self, op: Operation) -> bool:
+        if self._is_sum(op) or op.role is Role.CONTRACTION or op.has(Trait.NORMALIZES):
+            return [Scalar(word) for word in words_attribute(op, "acc_type")] != [F32]
+        return is_contraction_multiply(op, self._transfers) or self._ends_a_mean(op)
+
+    def _is_sum(self, op: Operation) -> bool:
+        return op.role is Role.SUM or op.has(Trait.SUMS) or is_running_total(op, self._transfers)
+
+    def _ends_a_mean(self, op: Operation) -> bool:
+        """`sum(x) / 4096` may fit where the sum does not."""
+        if op.computes not in ("divide", "multiply") or len(op.operands) < 2 or not self._is_number(op.operands[1]):
+            return False
+        narrowing = self._narrowing_behind(op.operands[0])
+        origin = self._flow.origin(narrowing.source) if narrowing else None
+        total = origin.op if origin else None
+        return total is not None and total.role is not Role.CONTRACTION and self._is_sum(total)
+
+    def _is_number(self, value: Value) -> bool:
+        return splat_of(self._flow.origin(value) or value) is not None
+
+
+def _is_whole_body_of_unknown_op(op: Operation) -> bool:
+    """The addition in a scatter would gain nothing but casts, and back ends look for it alone."""
+    is_alone = op.previous is None and op.next is op.block.last
+    return is_alone and op.parent is not None and is_unknown(op.parent)
