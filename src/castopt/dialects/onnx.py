@@ -66,6 +66,7 @@ ROWS = [
         takes=_FLOATS,
         attributes=f"axes keepdims noop_with_empty_axes {_NAMED}",
     ),
+    *rows("onnx: Shape Size Dim", Role.QUERY, (), Trait.PURE),
     *math_rows(()),
     *rows("onnx: Return", Role.OTHER, TERMINATOR),
     *others("onnx: BitCast", (), Trait.READS_BITS),

@@ -92,7 +92,7 @@ ROWS = [
     *functions("stablehlo: batch_norm_inference batch_norm_training", FUNCTIONAL, Trait.NORMALIZES, Trait.CATCH_ALL),
     *pure("stablehlo: shift_left=shift-left shift_right_arithmetic=shift-right-signed", _EITHER, takes=_NUMBERS),
     *pure("stablehlo: shift_right_logical=shift-right-unsigned iota=iota", _EITHER, takes=_NUMBERS),
-    *pure("stablehlo: get_dimension_size=size", FUNCTIONAL),
+    *rows("stablehlo: get_dimension_size=size", Role.QUERY, FUNCTIONAL, Trait.PURE),
     *rows("stablehlo: return", Role.YIELD, TERMINATOR),
     *others("stablehlo: *", FUNCTIONAL),
 ]

@@ -83,6 +83,8 @@ ROWS = [
     *others(f"torch: aten.to.dtype {' '.join(_COPIES)}", ARROW),
     *casts("torch", FUNCTIONAL, {"operator": "convert-onnx"}, when="onnx.Cast", attributes="name"),
     *views("torch: operator", FUNCTIONAL, when=_IMPORTED_VIEWS, attributes="name"),
+    *rows("torch: operator", Role.QUERY, FUNCTIONAL, Trait.PURE, when="onnx.Shape onnx.Size"),
+    *rows("torch: aten.size.int aten.size aten.dim aten.numel", Role.QUERY, ARROW, Trait.PURE),
     *commuting("torch: operator", FUNCTIONAL, when="onnx.Relu onnx.Max onnx.Min", takes=_FLOATS, attributes="name"),
     *(row._replace(name="torch.operator", when=row.name) for row in onnx.math_rows(FUNCTIONAL)),
     *rows("torch: vtensor.literal", Role.CONSTANT, "( literal : type(element) ) attrs : type(r0)", Trait.PURE),
