@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
 import os
 import shutil
@@ -15,7 +16,7 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 
 from castopt.comparison.backends import BackendError, CallingError, Executable, gist
-from castopt.comparison.program import Array, Program
+from castopt.comparison.program import Array, Program, encoded
 
 _KEPT_EXECUTABLES = 4
 _TIMING_SECONDS = 0.25
@@ -45,10 +46,11 @@ class Worker:
         return best
 
     def _compiled(self, program: Program, inputs: Sequence[Array], strict: bool) -> Executable:
-        key = program.text, program.entry, tuple(array.shape for array in inputs), strict
+        digest = hashlib.sha256(encoded(program.text)).digest()  # the text may hold gigabytes of weights
+        key = digest, program.entry, tuple(array.shape for array in inputs), strict
         if key not in self._executables:
             if len(self._executables) == _KEPT_EXECUTABLES:
-                del self._executables[next(iter(self._executables))]
+                del self._executables[list(self._executables)[1]]  # the first is the input, which is timed last
             self._executables[key] = import_module(self._module).compile_program(program, inputs, strict)
         return self._executables[key]
 
