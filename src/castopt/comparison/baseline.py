@@ -21,7 +21,7 @@ from castopt.syntax.parser import ParsedModule
 
 Progress = Callable[[str], None]
 
-_COUNTS_BYTES = re.compile(r"\bmemref\.view\b|!llvm\.ptr\b")  # sizes in bytes would not grow with the floats
+_COUNTS_BYTES = ("memref.view ", '"memref.view"', "!llvm.ptr")  # sizes in bytes would not grow with the floats
 
 
 class Baseline:
@@ -31,6 +31,7 @@ class Baseline:
         self.refusals: list[str] = []  # of the back ends that were tried first
         self.dialects = dialects
         self._known: dict[tuple[str, bool], Execution] = {}
+        self._references: dict[tuple[str, ...], list[Array]] = {}
 
     def read(self, text: str) -> Program:
         return read_program(text, self.program.entry, self.dialects)
@@ -48,19 +49,32 @@ class Baseline:
 
     def reference(self, sample: Sample, widening: Widening) -> list[Array] | None:
         """The outputs with these floats widened, or None if that program is not valid."""
-        before = self.execution(sample).joined()
-        text = widened(self.program.text, widening)
-        if text == self.program.text:
-            return before
-        if not _COUNTS_BYTES.search(text):
-            with suppress(BackendError, InputError):
-                wide = self.read(text)
-                draws = [
-                    [array.astype(type_.dtype) for array, type_ in zip(draw, wide.arguments)] for draw in sample.draws
-                ]
-                outputs = self.runner.run(wide, draws).joined()
-                return outputs if [array.shape for array in outputs] == [array.shape for array in before] else None
+        with suppress(BackendError):
+            return self.required_reference(sample, widening)
         return None
+
+    def required_reference(self, sample: Sample, widening: Widening) -> list[Array]:
+        """The same, but raises `BackendError` to say why there is none."""
+        key = sample.origin, *widening.narrow, widening.wide
+        if key not in self._references:
+            before = self.execution(sample).joined()
+            text = widened(self.program.text, widening)
+            outputs = before if text == self.program.text else self.run_widened(text, sample)
+            if [array.shape for array in outputs] != [array.shape for array in before]:
+                raise BackendError("its results have other shapes")
+            self._references[key] = outputs
+        return self._references[key]
+
+    def run_widened(self, text: str, sample: Sample) -> list[Array]:
+        """The outputs of a program whose floats, arguments included, have been widened. Raises `BackendError`."""
+        if any(word in text for word in _COUNTS_BYTES):
+            raise BackendError("it addresses memory by the byte")
+        try:
+            wide = self.read(text)
+        except InputError as error:
+            raise BackendError(error.diagnostic.message) from None
+        draws = [[array.astype(type_.dtype) for array, type_ in zip(draw, wide.arguments)] for draw in sample.draws]
+        return self.runner.run(wide, draws).joined()
 
     def judge(
         self, program: Program, sample: Sample, reference: Sequence[Array] | None, tolerance: float | None
@@ -71,12 +85,12 @@ class Baseline:
         try:
             after = self.runner.run(program, sample.draws, strict=strict)
         except BackendError as error:
-            fault = Fault("fails", f"the new program does not run: {_placed(error, '<new program>')}")
+            fault = Fault("fails", f"the new program does not run: {placed(error, '<new program>')}")
             return Measures([], None, None, [fault]), None
         return measure(self.program, before.joined(), after.joined(), reference, tolerance), after
 
 
-def _placed(error: BackendError, name: str) -> str:
+def placed(error: BackendError, name: str) -> str:
     """Back ends are given the text, and do not know the name of its file."""
     return re.sub(r"(?<!\S)(?:<stdin>|-)(?=:\d+:\d+)", lambda _: printable(name), str(error))
 
@@ -108,9 +122,7 @@ def open_baseline(
                 refusals.append(f"castopt cannot call @{program.entry} on {backend.name}: {error}")
                 continue
             except BackendError as error:
-                refusals.append(
-                    f"the input itself does not run on {backend.name}: {_placed(error, module.source.name)}"
-                )
+                refusals.append(f"the input itself does not run on {backend.name}: {placed(error, module.source.name)}")
                 continue
             baseline.refusals = refusals
             yield baseline

@@ -28,6 +28,8 @@ class Request(NamedTuple):
     seed: int = 0
     tolerance: float = TOLERANCE
     time_limit: float = TIME_LIMIT
+    task: str = "compare"  # or diagnose, repair, or mark: a repair that only writes its marks
+    max_error: float | None = None  # None for the default of the model's narrow type
 
     def check(self) -> None:
         """Raises `UsageError`, also for a back end that is not installed."""
@@ -39,6 +41,8 @@ class Request(NamedTuple):
             raise UsageError(f"the seed must not be negative, and is {self.seed}")
         if not 0 <= self.tolerance < math.inf:
             raise UsageError(f"the tolerance must be a finite number from 0 up, and is {self.tolerance}")
+        if self.max_error is not None and not 0 < self.max_error < math.inf:
+            raise UsageError(f"the largest error must be a finite number over 0, and is {self.max_error}")
         if not 0 < self.time_limit <= _LONGEST_TIME_LIMIT:
             raise UsageError(f"the time limit must be over 0 and at most {_LONGEST_TIME_LIMIT} seconds")
 

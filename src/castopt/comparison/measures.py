@@ -69,6 +69,18 @@ def measure(
     return Measures(outputs, errors[0], errors[1], _not_finite(outputs) + faults, doubts)
 
 
+def error_of(program: Program, outputs: Sequence[Array], reference: Sequence[Array]) -> float:
+    """Of all outputs together. Infinite if one has a NaN or an infinity where the reference has a number."""
+    if any(count_not_finite(*pair) for pair in zip(outputs, reference)):
+        return math.inf
+    with np.errstate(all="ignore"):
+        return _together(program, [_norms(new, new, right) for new, right in zip(outputs, reference)]).errors[1]
+
+
+def count_not_finite(output: Array, reference: Array) -> int:
+    return int((~np.isfinite(as_numbers(output)) & np.isfinite(as_numbers(reference))).sum())
+
+
 def as_numbers(array: Array) -> Array:
     with np.errstate(invalid="ignore"):
         return array.astype(np.complex128 if array.dtype.kind == "c" else np.float64).ravel()

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from castopt.comparison.backends import BackendError, ending, gist
+from castopt.comparison.backends import BackendError, TimeLimitError, ending, gist
 from castopt.comparison.facts import TIME_LIMIT
 from castopt.comparison.program import Array, Program
 
@@ -57,7 +57,7 @@ class Runner:
             connection.send(request)
             if not connection.poll(self._time_limit):
                 self._stop()
-                raise BackendError(f"no answer within the time limit of {self._time_limit:g} s")
+                raise TimeLimitError(f"no answer within the time limit of {self._time_limit:g} s")
             answer = connection.recv()
         except (EOFError, ConnectionError):
             with suppress(subprocess.TimeoutExpired):

@@ -176,6 +176,6 @@ def _limits(
         warnings.append(f"the input itself computes NaN in {nans:,} of {values.size:,} elements, which show nothing")
     if reference is None and wide:
         warnings.append(f"the program does not run in {wide}, so the change in its outputs is judged, not their error")
-    if (measures.error_before or 0) > _FAR_FROM_REFERENCE and wide:
+    if min(measures.error_before or 0, measures.error_after or 0) > _FAR_FROM_REFERENCE and wide:
         warnings.append(f"the input itself is far from its {wide} version on this back end, so its error shows little")
     return warnings

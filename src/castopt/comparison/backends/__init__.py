@@ -22,6 +22,10 @@ class CallingError(BackendError):
     """A function that may well run, but that castopt cannot call on this back end."""
 
 
+class TimeLimitError(BackendError):
+    """A compilation or a run that took too long."""
+
+
 class Call(NamedTuple):
     outputs: list[Array]
     seconds: float  # of CPU time, without copying inputs and outputs
