@@ -1,4 +1,4 @@
-"""castopt removes casts from MLIR text. The names here are its public API.
+"""castopt removes needless casts from MLIR text, and adds needed ones. The names here are its public API.
 
 They are imported on first use. So the command can take over Ctrl-C before anything slow happens, and a run that
 compares nothing imports nothing for that.
@@ -6,8 +6,9 @@ compares nothing imports nothing for that.
 
 TYPE_CHECKING = False  # type checkers know this name; importing it would take longer than all else here
 if TYPE_CHECKING:
-    from castopt.api import Module, compare, optimize, parse, parse_file
+    from castopt.api import Module, compare, diagnose, optimize, parse, parse_file, repair
     from castopt.comparison.result import Comparison
+    from castopt.diagnosis.result import Diagnosis, Finding
     from castopt.diagnostics import CastoptError, CompareError, Diagnostic, InputError, Location, UsageError
     from castopt.report.remark import Remark
 
@@ -17,7 +18,9 @@ __all__ = [
     "CastoptError",
     "CompareError",
     "Comparison",
+    "Diagnosis",
     "Diagnostic",
+    "Finding",
     "InputError",
     "Location",
     "Module",
@@ -25,13 +28,16 @@ __all__ = [
     "UsageError",
     "__version__",
     "compare",
+    "diagnose",
     "optimize",
     "parse",
     "parse_file",
+    "repair",
 ]
 
 _HOMES = {
-    "api": ("Module", "compare", "optimize", "parse", "parse_file"),
+    "api": ("Module", "compare", "diagnose", "optimize", "parse", "parse_file", "repair"),
+    "diagnosis.result": ("Diagnosis", "Finding"),
     "comparison.result": ("Comparison",),
     "diagnostics": ("CastoptError", "CompareError", "Diagnostic", "InputError", "Location", "UsageError"),
     "report.remark": ("Remark",),

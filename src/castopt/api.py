@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from io import BytesIO
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from castopt.artifact import as_text
 from castopt.dialects import Dialects, load_dialects
@@ -16,10 +16,26 @@ from castopt.syntax.parser import ParsedModule, parse_module
 from castopt.syntax.printer import print_module
 
 if TYPE_CHECKING:
-    from castopt.comparison.facts import Inputs
+    from castopt.comparison.facts import Inputs, Request
     from castopt.comparison.result import Comparison
+    from castopt.diagnosis.driver import Measured
+    from castopt.diagnosis.result import Diagnosis
 
 Path = str | os.PathLike[str]
+Program = str | bytes | os.PathLike[str]  # a `str` is the text
+
+
+class Options(TypedDict, total=False):
+    """How to run a program: the keywords of `compare`."""
+
+    backend: str | None
+    entry: str | None
+    inputs: Inputs | None
+    seed: int
+    tolerance: float
+    time_limit: float
+    disable: Iterable[str]
+    dialect_files: Iterable[Path]
 
 
 class Module:
@@ -38,8 +54,7 @@ class Module:
 
     def text(self, *, keep_layout: bool = False) -> str:
         """The IR, one op a line, or with every untouched character of the input kept."""
-        module = self._run.module
-        return module.blobs.expand(print_module(module, keep_layout))
+        return _printed(self._run.module, keep_layout)
 
     def remarks(self) -> list[Remark]:
         """What the passes so far did to each cast, and why."""
@@ -70,7 +85,7 @@ def optimize(text: str | bytes, passes: str = "canonicalize") -> str:
 
 
 def compare(
-    program: str | bytes | os.PathLike[str],
+    program: Program,
     passes: str = "canonicalize",
     *,
     backend: str | None = None,
@@ -86,11 +101,56 @@ def compare(
 
     Harm is no exception: see `ok`, `faults` and `blame`. Raises `CompareError` if there is nothing to compare with.
     """
-    from castopt.comparison.baseline import open_baseline
     from castopt.comparison.facts import Request
-    from castopt.comparison.verdict import compare_run
 
     request = Request(backend, entry, inputs, seed, tolerance, time_limit)
+    run, measured = _measured(program, passes, request, disable, dialect_files)
+    assert measured.comparison is not None
+    return measured.comparison._replace(text=_printed(run.module))
+
+
+def diagnose(
+    program: Program, passes: str = "", *, max_error: float | None = None, **options: Unpack[Options]
+) -> Diagnosis:
+    """Name the ops that take a program past its budget, as `--diagnose` does. The options are those of `compare`.
+
+    That is no exception: see `ok` and `findings`. Raises `CompareError` if the program cannot be run.
+    """
+    return _diagnosed(program, passes, "diagnose", max_error, options)
+
+
+def repair(
+    program: Program, passes: str = "", *, max_error: float | None = None, **options: Unpack[Options]
+) -> Diagnosis:
+    """The same, and do those ops in f32, as `--repair` does. If the result is `ok`, its `text` is the new program."""
+    return _diagnosed(program, passes, "repair", max_error, options)
+
+
+def _diagnosed(program: Program, passes: str, task: str, max_error: float | None, options: Options) -> Diagnosis:
+    from castopt.comparison.facts import Request
+    from castopt.diagnosis.marks import mark
+
+    if unknown := sorted(options.keys() - Options.__annotations__.keys()):
+        raise TypeError(f"{task}() got an unexpected keyword argument '{unknown[0]}'")
+    fields: dict[str, Any] = dict(options)
+    disable, dialect_files = fields.pop("disable", ()), fields.pop("dialect_files", ())
+    run, measured = _measured(
+        program, passes, Request(task=task, max_error=max_error, **fields), disable, dialect_files
+    )
+    assert measured.diagnosis is not None
+    diagnosis = measured.diagnosis._replace(comparison=measured.comparison)
+    if task == "diagnose" or not diagnosis.ok:
+        return diagnosis
+    marked = run.module.as_read()
+    mark(marked, measured.marks)
+    return diagnosis._replace(text=_printed(run.module), marked=_printed(marked, keep_layout=True))
+
+
+def _measured(
+    program: Program, passes: str, request: Request, disable: Iterable[str], dialect_files: Iterable[Path]
+) -> tuple[Run, Measured]:
+    from castopt.diagnosis.driver import run_measured
+
     request.check()
     disabled, dialects = _names(disable), _dialects(dialect_files)
     steps_of([passes], disabled)  # a mistake shows before anything is compiled
@@ -99,11 +159,11 @@ def compare(
             run = Run(_parsed(file.read(), os.fspath(program), dialects))
     else:
         run = Run(_parsed(program, "<string>", dialects))
-    with open_baseline(run.module, dialects, request) as baseline:
-        for step in steps_of([passes], disabled, baseline.backend.target):
-            run.apply(step)
-        comparison = compare_run(baseline, run, tolerance)
-    return comparison._replace(text=run.module.blobs.expand(print_module(run.module)))
+    return run, run_measured(run, request, lambda target: steps_of([passes], disabled, target), run.apply)
+
+
+def _printed(module: ParsedModule, keep_layout: bool = False) -> str:
+    return module.blobs.expand(print_module(module, keep_layout))
 
 
 def steps_of(passes: Iterable[str], disabled: frozenset[str], target: str | None = None) -> list[Step]:

@@ -15,7 +15,12 @@ from castopt.registry import ALIASES, PASSES
 BACK_ENDS = ("auto", "iree", "xla", "mlir-runner")
 
 # Flags that may have a value after `=`, and what they stand for without one.
-_OPTIONAL_VALUES = {"--compare": "auto", "--split-input-file": SPLIT_MARKER, "--verify-diagnostics": "all"}
+_OPTIONAL_VALUES = {
+    "--compare": "auto",
+    "--repair": "promote",
+    "--split-input-file": SPLIT_MARKER,
+    "--verify-diagnostics": "all",
+}
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 # Passes and flags that are common in RUN lines, and are no job for castopt.
 _ONLY_IN_MLIR_OPT = re.compile(

@@ -111,21 +111,15 @@ def _summarize(jobs: list[Job], settings: Settings) -> int:
     if settings.summary:
         merged = merge(jobs[0].name if len(jobs) == 1 else f"{len(jobs)} files", reports)
         show([text.summary(merged, is_complete=all(job.is_counted for job in jobs))])
-    comparisons = _comparisons(jobs) if settings.compare else {}
+    measured = {job.name: job.measured.as_json() for job in jobs if job.measured}
     for path in settings.reports:
         suffix = path[path.rindex(".") :].lower()
         try:
             with replacing(path) as file:
-                file.write(documents.render(suffix, reports, settings.passes, __version__, comparisons).encode())
+                file.write(documents.render(suffix, reports, settings.passes, __version__, measured).encode())
         except OSError as error:
             status = complain(path, error)
     return status
-
-
-def _comparisons(jobs: list[Job]) -> dict[str, dict[str, object]]:
-    from castopt.comparison.result import as_json
-
-    return {job.name: as_json(job.comparison) for job in jobs if job.comparison}
 
 
 def complain(place: str, error: OSError) -> int:

@@ -28,11 +28,12 @@ Examples:
   castopt --pass=remove-redundant-casts model.mlir | FileCheck model.mlir
   castopt --pass='remove-redundant-casts{min-bits=8}' --explain model.mlir
   castopt --pass=remove-redundant-casts --compare model.mlir -o out.mlir
+  castopt --repair --input=sample.npz model.mlir -o out.mlir
   castopt --canonicalize --check kernels/
 
 \b
 Exit status: 0 done, 1 bad input, 2 bad usage, 3 --check found work,
-4 --compare found harm.
+4 --compare found harm, or the model is past its budget.
 """
 
 
@@ -97,7 +98,17 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
     metavar="[=iree|xla|mlir-runner]",
     help="Run the program before and after, and exit 4 if it is worse. Alone, it picks a back end.",
 )
-@click.option("--entry", metavar="NAME", help="The function to compare. [default: main, or the only public one]")
+@click.option(
+    "--diagnose", is_flag=True, help="Run the model, name the ops that ruin its precision, and exit 4 if any."
+)
+@click.option(
+    "--repair",
+    type=click.Choice(["promote", "marks"]),
+    metavar="[=marks]",
+    help="Do those ops in f32. With =marks, only give them the attribute castopt.wide.",
+)
+@click.option("--max-error", type=float, help="The budget of those two. [default: 2e-3 for f16, 1.6e-2 for bf16]")
+@click.option("--entry", metavar="NAME", help="The function to run. [default: main, or the only public one]")
 @click.option("--input", "inputs", type=click.Path(readable=False), multiple=True, help="Arguments, in .npy or .npz.")
 @click.option("--seed", type=int, help="Of the inputs that --compare makes up. [default: 0]")
 @click.option("--tolerance", type=float, help="The share by which the error may grow. [default: 0.1]")
@@ -137,7 +148,10 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def castopt(paths: tuple[str, ...], jobs: int | None, disabled: tuple[str, ...], **options: Any) -> Invocation:
-    """Remove casts from MLIR text, in any dialect. With no pass, parse, verify and print."""
+    """Remove the casts that an MLIR model does not need, and add the few that it does.
+
+    With no pass, parse, verify and print.
+    """
     rule_names = frozenset(name for listed in disabled for name in listed.split(","))
     for passes in options["passes"]:
         refuse_passes_of_mlir_opt(passes)
@@ -167,26 +181,36 @@ def read_command(arguments: list[str]) -> Invocation | int:
 
 
 def _take_request(options: dict[str, Any]) -> Request | None:
-    """Takes the options of `--compare` out of the others."""
-    backend = options.pop("compare")
-    taken = {name: options.pop(name) for name in ("entry", "inputs", "seed", "tolerance", "time_limit")}
+    """Takes the options of running a model out of the others."""
+    backend, diagnoses, repair = (options.pop(name) for name in ("compare", "diagnose", "repair"))
+    if diagnoses and repair:
+        raise UsageError("--diagnose cannot be combined with --repair, which says what it finds too")
+    task = "diagnose" if diagnoses else {"promote": "repair", "marks": "mark", None: "compare"}[repair]
+    if task == "compare" and options["max_error"] is not None:
+        raise UsageError("--max-error needs --diagnose or --repair")
+    taken = {name: options.pop(name) for name in ("entry", "inputs", "seed", "tolerance", "time_limit", "max_error")}
     given = {name: value for name, value in taken.items() if value not in (None, ())}
-    if backend is None:
+    if backend is None and task == "compare":
         if given:
-            raise UsageError("--entry, --input, --seed, --tolerance and --time-limit need --compare")
+            raise UsageError(
+                "--entry, --input, --seed, --tolerance and --time-limit need --compare, --diagnose or --repair"
+            )
         return None
     from castopt.comparison.facts import Request
 
     if "inputs" in given and "seed" in given:
         raise UsageError("--seed cannot be combined with --input")
-    request = Request(None if backend == "auto" else backend, **given)
+    request = Request(None if backend == "auto" else backend, task=task, **given)
     request.check()
     return request
 
 
 def _check_combination(paths: tuple[str, ...], settings: Settings) -> None:
     if settings.compare and (settings.split_marker or settings.verify_diagnostics):
-        raise click.UsageError("--compare cannot be combined with --split-input-file or --verify-diagnostics")
+        flag = {"compare": "--compare", "diagnose": "--diagnose"}.get(settings.compare.task, "--repair")
+        raise click.UsageError(f"{flag} cannot be combined with --split-input-file or --verify-diagnostics")
+    if settings.compare and settings.compare.task != "compare" and settings.rewrite_limit is not None:
+        raise click.UsageError("--rewrite-limit cannot be combined with --diagnose or --repair")
     if settings.in_place and (settings.check or settings.diff or settings.output):
         raise click.UsageError("-i cannot be combined with --check, --diff or -o")
     if settings.local_scope and settings.edits_files:

@@ -19,7 +19,7 @@ from castopt.syntax.blobs import Blobs, read_source
 from castopt.syntax.parser import ParsedModule
 
 if TYPE_CHECKING:
-    from castopt.comparison.result import Comparison
+    from castopt.diagnosis.driver import Measured
 
 
 class Job:
@@ -78,21 +78,17 @@ class Job:
         )
 
     @property
-    def comparison(self) -> Comparison | None:
-        return self._optimizer.comparison
+    def measured(self) -> Measured | None:
+        return self._optimizer.measured
 
     @property
     def is_harmed(self) -> bool:
-        return self.comparison is not None and not self.comparison.ok
+        return self.measured is not None and not self.measured.ok
 
     @property
     def report(self) -> FileReport:
         report = merge(self.name, self.reports)
-        if self.comparison is None:
-            return report
-        from castopt.comparison.result import harm
-
-        return report._replace(harm=harm(self.comparison, self.name))
+        return self.measured.added_to(report) if self.measured else report
 
     def _process(self, source: Source, blobs: Blobs) -> str:
         settings = self._settings

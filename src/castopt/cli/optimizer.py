@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from castopt.api import steps_of
@@ -20,7 +21,7 @@ from castopt.syntax.printer import print_module
 
 if TYPE_CHECKING:
     from castopt.comparison.facts import Request
-    from castopt.comparison.result import Comparison
+    from castopt.diagnosis.driver import Measured
 
 Output = TypeVar("Output")
 
@@ -31,7 +32,7 @@ class Optimizer:
     def __init__(
         self, name: str, settings: Settings, is_alone: bool, messages: list[Message], reports: list[FileReport]
     ) -> None:
-        self.comparison: Comparison | None = None
+        self.measured: Measured | None = None
         self._name, self._settings = name, settings
         self._is_alone = is_alone  # and so may use the terminal
         self._messages, self._reports = messages, reports
@@ -64,9 +65,10 @@ class Optimizer:
 
             collector = Collector(run.module, explains=settings.explain or bool(settings.reports))
         if settings.compare:
-            self._apply_and_compare(run, settings.compare)
+            self._apply_measured(run, settings.compare)
         else:
-            self._apply(run, settings.steps)
+            for step in settings.steps:
+                self._apply(run, step)
         diagnostics += _last_rewrite(run, settings.rewrite_limit)
         output = render(run.module)
         if collector:
@@ -74,31 +76,22 @@ class Optimizer:
             diagnostics += [remark.diagnostic() for remark in self._reports[-1].remarks if settings.explain]
         return output
 
-    def _apply(self, run: Run, steps: list[Step]) -> None:
-        settings = self._settings
-        for step in steps:
-            name = step.pass_.name
-            if settings.print_before:
-                self._dump(f"Before {name}", run)
-            with self._timed(name):
-                self._results.append(result := run.apply(step))
-            if result.changed if settings.print_changes else settings.print_after:
-                self._dump(f"After {name}", run)
+    def _apply(self, run: Run, step: Step) -> None:
+        settings, name = self._settings, step.pass_.name
+        if settings.print_before:
+            self._dump(f"Before {name}", run)
+        with self._timed(name):
+            self._results.append(result := run.apply(step))
+        if result.changed if settings.print_changes else settings.print_after:
+            self._dump(f"After {name}", run)
 
-    def _apply_and_compare(self, run: Run, request: Request) -> None:
-        from castopt.comparison.baseline import open_baseline
-        from castopt.comparison.result import messages
-        from castopt.comparison.verdict import compare_run
+    def _apply_measured(self, run: Run, request: Request) -> None:
+        from castopt.diagnosis.driver import run_measured
 
-        settings = self._settings
-        with (
-            status_line(self._is_alone) as show,
-            open_baseline(run.module, settings.dialects, request, show) as baseline,
-        ):
-            show("optimising")
-            self._apply(run, steps_of(settings.passes, settings.disabled, baseline.backend.target))
-            self.comparison = compare_run(baseline, run, request.tolerance, show)
-        self._messages += messages(self.comparison, f"{self._name}: ")
+        steps_for = partial(steps_of, self._settings.passes, self._settings.disabled)
+        with status_line(self._is_alone) as show:
+            self.measured = run_measured(run, request, steps_for, partial(self._apply, run), show)
+        self._messages += self.measured.messages(f"{self._name}: ")
 
     def _dump(self, when: str, run: Run) -> None:
         text = run.module.blobs.expand(print_module(run.module, local_scope=self._settings.local_scope))

@@ -42,13 +42,19 @@ def _rendered(message: Message, is_coloured: bool) -> str:
 @contextmanager
 def status_line(is_wanted: bool) -> Iterator[Callable[[str], None]]:
     """Gives a function that says what is going on, in a line that is gone afterwards."""
+    said = ["starting"]
 
     def write(status: str) -> None:
+        said.append(status)
         if is_wanted and sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
             sys.stderr.write(f"{CLEAR_LINE}{status and f'castopt: {status} ...'}")
             sys.stderr.flush()
 
     try:
         yield write
+    except KeyboardInterrupt:
+        write("")
+        show([f"castopt: interrupted; nothing was written (last step: {said[-2]})\n"] if is_wanted else [])
+        raise
     finally:
         write("")

@@ -30,17 +30,17 @@ def render(
     reports: Sequence[FileReport],
     passes: Sequence[str],
     version: str,
-    comparisons: Mapping[str, Json] = {},
+    measured: Mapping[str, Json] = {},
 ) -> str:
-    """`comparisons` has what `--compare` found, by path."""
+    """`measured` has the fields for what a back end found, by path."""
     if suffix == ".dot":
         return _dot(reports)
-    document = _sarif(reports, version) if suffix == ".sarif" else _json(reports, passes, version, comparisons)
+    document = _sarif(reports, version) if suffix == ".sarif" else _json(reports, passes, version, measured)
     # A byte that is not UTF-8 has no place in JSON, so it becomes a question mark.
     return json.dumps(document, indent=2, ensure_ascii=False).encode("utf-8", "replace").decode() + "\n"
 
 
-def _json(reports: Sequence[FileReport], passes: Sequence[str], version: str, comparisons: Mapping[str, Json]) -> Json:
+def _json(reports: Sequence[FileReport], passes: Sequence[str], version: str, measured: Mapping[str, Json]) -> Json:
     files = [
         {
             "path": report.path,
@@ -49,7 +49,9 @@ def _json(reports: Sequence[FileReport], passes: Sequence[str], version: str, co
             "kinds": [tally._asdict() for tally in report.tallies],
             "unknown_ops": [{"op": op, "count": count, **_place(first)} for op, count, first in report.unknown_ops],
             "casts": [_json_cast(remark) for remark in report.remarks],
-            "comparison": comparisons.get(report.path),
+            "comparison": None,
+            "diagnosis": None,
+            **measured.get(report.path, {}),
         }
         for report in reports
     ]
@@ -69,12 +71,18 @@ def _place(location: Location) -> Json:
 def _sarif(reports: Sequence[FileReport], version: str) -> Json:
     rules = {f"cast-{outcome}": text for outcome, text in _OUTCOMES.items()}
     rules |= {"bad-input": "The input is refused.", "harm": "The program is worse after the passes."}
+    rules |= {"precision": "This op takes the model past its budget of error."}
     results = [_sarif_cast(remark) for report in reports for remark in report.remarks]
     results += [
         _sarif_result(rule, "error", error.message, error.location)
         for report in reports
         for rule, errors in (("bad-input", report.errors), ("harm", report.harm))
         for error in errors
+    ]
+    results += [
+        _sarif_result("precision", found.severity.replace("remark", "note"), found.message, found.location)
+        for report in reports
+        for found in report.findings
     ]
     described = [{"id": name, "shortDescription": {"text": text}} for name, text in rules.items()]
     run = {

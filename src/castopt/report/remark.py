@@ -70,6 +70,7 @@ class FileReport(NamedTuple):
     unknown_ops: list[UnknownOp]
     errors: list[Diagnostic]
     harm: tuple[Diagnostic, ...] = ()  # that --compare found
+    findings: tuple[Diagnostic, ...] = ()  # of --diagnose or --repair
 
 
 def total(kind: str, tallies: list[Tally]) -> Tally:
