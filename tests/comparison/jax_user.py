@@ -3,11 +3,14 @@
 It is a program of its own because a process that has started jax's threads cannot safely fork, as other tests do.
 """
 
+import dataclasses
 import sys
+import warnings
 from pathlib import Path
 
 import jax
 import numpy as np
+import pytest
 
 import castopt
 
@@ -25,9 +28,60 @@ assert jax.tree.map(list, optimized((odd, 0), scale=2.0)) == {"wide": [4098], "n
 assert jax.jit(optimized)((odd, 1), scale=1.0)["wide"] == 2049
 optimized((np.ones(2, np.float32), 0), scale=1.0)
 assert traced == [(1,), (2,)]
+warnings.simplefilter("error", UserWarning)
 
 value, slope = jax.value_and_grad(lambda x: optimized((x, 0), scale=2049.0)["wide"][0])(odd)
 assert (value, slope) == (2049 * 2049, 2048)  # the derivative is the original's, which rounds
+
+assert jax.vmap(lambda x: optimized((x, 0), scale=1.0)["wide"])(odd[None]) == 2049
+assert jax.jvp(lambda x: optimized((x, 0), scale=1.0)["wide"], [odd], [odd]) == (2049, 2048)
+assert not optimized((odd, 0), scale=1.0)["wide"].committed
+
+
+def rounded(x):
+    return x.astype("float16").astype("float32")
+
+
+@castopt.jax.optimize("remove-redundant-casts", static_argnames="mode", donate_argnums=0)
+def scaled(x, mode):
+    return rounded(x) * {"once": 1, "twice": 2}[mode]
+
+
+donated = jax.numpy.array(odd)
+assert scaled(donated, "twice") == 4098
+assert donated.is_deleted()
+assert jax.jit(lambda x: castopt.jax.optimize(lambda: rounded(x), "remove-redundant-casts")())(odd) == 2049
+
+
+@castopt.jax.optimize(passes="remove-redundant-casts{integers=true}", check=True)
+def wrapped(key, x):
+    return x.astype("int8").astype("int32"), key
+
+
+with pytest.warns(UserWarning, match="(?s)wrapped is not optimised, as the passes harm it.*drop-round-trip"):
+    assert wrapped(jax.random.key(0), np.full(64, 200))[0][0] == -56
+with pytest.warns(UserWarning, match="checked on seeded inputs"):
+    assert jax.jit(castopt.jax.optimize(rounded, "remove-redundant-casts", check=True))(odd) == 2049
+with pytest.warns(UserWarning, match="not optimised, as JAX cannot export it"):
+    assert castopt.jax.optimize(lambda x: jax.pure_callback(abs, x, x))(-odd) == 2049
+with pytest.warns(UserWarning, match="not optimised, as it has a side effect"):
+    castopt.jax.optimize(lambda cell: cell.set(odd))(cell := jax.new_ref(odd * 0))
+assert cell[0] == 2049
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass
+class Norm:
+    mean: jax.Array
+
+    def update(self, x):
+        self.mean = x
+        return self
+
+
+assert castopt.jax.optimize(Norm.update)(Norm(odd * 0), odd).mean == 2049
+with pytest.warns(UserWarning, match=r"changes Norm\.mean in a copy"):
+    castopt.jax.optimize(lambda norm, x: norm.update(x).mean * 2)(Norm(odd * 0), odd)
 
 padded = castopt.jax.optimize(lambda x: x + jax.numpy.zeros(1))
 assert padded(odd).dtype == np.float32
