@@ -43,12 +43,12 @@ def two_sum(ops, x, y, weights):
 
 
 def kahan_sum(ops, x, y, weights):
-    def turn(total, lost):
+    def iteration(total, lost):
         exact = ops.apply("add", ops.widen(total), ops.apply("add", x, lost))
         total = ops.narrow(exact)
         return total, ops.apply("subtract", exact, ops.widen(total))
 
-    total, lost = ops.loop(7, turn, weights, y)
+    total, lost = ops.loop(7, iteration, weights, y)
     return ops.apply("add", ops.matmul(total, weights), ops.matmul(ops.narrow(lost), weights))
 
 
@@ -59,18 +59,18 @@ def scaling_by_the_maximum(ops, x, y, weights):
 
 
 def residual(ops, x, y, weights):
-    """Nothing relies on this rounding."""
+    """The matmul keeps the rounded value, and the addition joins it to the widened one."""
     stream = ops.narrow(x)
     return ops.apply("add", ops.apply("multiply", ops.widen(stream), y), ops.matmul(stream, weights))
 
 
 def decaying_state(ops, x, y, weights):
-    """Nor on this one."""
+    """Nothing relies on this rounding."""
 
-    def turn(state):
+    def iteration(state):
         return [ops.narrow(ops.apply("add", ops.apply("multiply", ops.widen(state), ops.constant(0.875)), x))]
 
-    return ops.widen(ops.loop(9, turn, weights)[0])
+    return ops.widen(ops.loop(9, iteration, weights)[0])
 
 
 IDIOMS = (softmax, router, top_k, split_matmul, two_sum, kahan_sum, scaling_by_the_maximum, residual, decaying_state)

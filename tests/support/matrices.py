@@ -54,9 +54,9 @@ class InNumpy:
     def matmul(self, left, right):
         return left @ right.T
 
-    def loop(self, turns, turn, *carried):
-        for _ in range(turns):
-            carried = turn(*carried)
+    def loop(self, iterations, iteration, *carried):
+        for _ in range(iterations):
+            carried = iteration(*carried)
         return carried
 
 
@@ -128,8 +128,8 @@ class InStablehlo(InText):
         signature = f"({types(factors)}) -> {WIDE.type}"
         return self.like(WIDE, f"stablehlo.dot_general {names(factors)}, contracting_dims = [1] x [1] : {signature}")
 
-    def loop(self, turns, turn, *initial):
-        zero, one, last = (self._integer(number) for number in (0, 1, turns))
+    def loop(self, iterations, iteration, *initial):
+        zero, one, last = (self._integer(number) for number in (0, 1, iterations))
         count, carried = self.fresh(), self.renamed(initial)
         starts = listed(f"{inner.name} = {outer.name}" for inner, outer in zip(carried, initial, strict=True))
         results, stated = self.renamed(initial), f"tensor<i32>, {types(initial)}"
@@ -137,7 +137,7 @@ class InStablehlo(InText):
         self.lines.append("cond {")
         goes_on = self.define(f"stablehlo.compare LT, {count}, {last} : (tensor<i32>, tensor<i32>) -> tensor<i1>")
         self.lines += [f"stablehlo.return {goes_on} : tensor<i1>", "} do {"]
-        yielded, following = turn(*carried), self.define(f"stablehlo.add {count}, {one} : tensor<i32>")
+        yielded, following = iteration(*carried), self.define(f"stablehlo.add {count}, {one} : tensor<i32>")
         self.lines += [f"stablehlo.return {following}, {names(yielded)} : {stated}", "}"]
         return results
 
@@ -232,16 +232,16 @@ class InLinalg(InText):
         operands = f"ins({names(factors)} : {types(factors)}) outs({start} : {WIDE.type})"
         return self.like(WIDE, f"linalg.matmul {operands} -> {WIDE.type}")
 
-    def loop(self, turns, turn, *initial):
-        head, carried = self._for(self.fresh(), turns), self.renamed(initial)
+    def loop(self, iterations, iteration, *initial):
+        head, carried = self._for(self.fresh(), iterations), self.renamed(initial)
         starts = listed(f"{inner.name} = {outer.name}" for inner, outer in zip(carried, initial, strict=True))
         results = self.several(initial, f"{head} iter_args({starts}) -> ({types(initial)}) {{")
-        yielded = turn(*carried)
+        yielded = iteration(*carried)
         self.lines += [f"scf.yield {names(yielded)} : {types(yielded)}", "}"]
         return results
 
-    def _for(self, index, turns):
-        zero, one, last = (self.define(f"arith.constant {number} : index") for number in (0, 1, turns))
+    def _for(self, index, iterations):
+        zero, one, last = (self.define(f"arith.constant {number} : index") for number in (0, 1, iterations))
         return f"scf.for {index} = {zero} to {last} step {one}"
 
     def _cast(self, value, element):
