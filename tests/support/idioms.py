@@ -73,22 +73,69 @@ def decaying_state(ops, x, y, weights):
     return ops.widen(ops.loop(9, iteration, weights)[0])
 
 
-IDIOMS = (softmax, router, top_k, split_matmul, two_sum, kahan_sum, scaling_by_the_maximum, residual, decaying_state)
+def squared_distances(ops, x, y, weights):
+    """The norms and the dot cancel only if they see the same numbers."""
+    points = ops.narrow(x)
+    wide, dots = ops.widen(points), ops.matmul(points, points)
+    norms = ops.row_sum(ops.apply("multiply", wide, wide))
+    return ops.apply("subtract", ops.apply("add", norms, ops.transposed(norms)), ops.apply("add", dots, dots))
+
+
+def covariance(ops, x, y, weights):
+    samples, count = ops.narrow(x), ops.constant(float(SIZE))
+    means = ops.apply("divide", ops.row_sum(ops.widen(samples)), count)
+    moments = ops.apply("divide", ops.matmul(samples, samples), count)
+    return ops.apply("subtract", moments, ops.apply("multiply", means, ops.transposed(means)))
+
+
+def overflow_guard(ops, x, y, weights):
+    """Large values overflow f16 here. Only their infinities reach the limit."""
+    values = ops.narrow(ops.apply("multiply", x, ops.constant(16.0)))
+    sizes, limit = ops.apply("abs", ops.widen(values)), ops.constant(1e15)
+    return ops.matmul(ops.at_least(sizes, limit, weights, values), weights)
+
+
+def bit_packing(ops, x, y, weights):
+    return ops.through_low_bits(ops.widen(ops.narrow(x)), y)
+
+
+def product(ops, x, y, weights):
+    """Nothing relies on this rounding."""
+    return ops.apply("multiply", ops.widen(ops.narrow(x)), y)
+
+
+IDIOMS = (
+    softmax,
+    router,
+    top_k,
+    split_matmul,
+    two_sum,
+    kahan_sum,
+    scaling_by_the_maximum,
+    residual,
+    decaying_state,
+    product,
+)
+ON_ANY_VALUES = (squared_distances, covariance, overflow_guard, bit_packing, product)
 DIALECTS = {"stablehlo": InStablehlo, "linalg": InLinalg}
+NARROW_TYPES = {"bf16": ml_dtypes.bfloat16, "f16": np.float16}
+VALUES = {"standard": (0, 1), "large": (0, 3000), "off-centre": (100, 1)}  # the mean and the deviation of an x
 
 
 class IdiomProgram:
-    """A @main with one result for each idiom, its inputs, and its results in f32 throughout."""
+    """A @main with one result for each idiom on each kind of values, its inputs, and its results in f32 throughout."""
 
-    def __init__(self, dialect, seed, idioms=IDIOMS):
-        generator = random.Random(seed)
-        narrow, dtype = (("bf16", ml_dtypes.bfloat16), ("f16", np.float16))[seed % 2]
-        # Each idiom has an x of its own, or the rounding that one needs would be kept for all.
-        *wide, weights = np.random.default_rng(seed).standard_normal((len(idioms) + 2, SIZE, SIZE), np.float32)
-        self.idioms, self.inputs = idioms, [*wide, weights.astype(dtype)]
+    def __init__(self, dialect, seed, narrow, idioms=IDIOMS, values=("standard",)):
+        self._cases = [(idiom, kind) for idiom in idioms for kind in values]
+        self.names = [f"{idiom.__name__} on {kind} values" for idiom, kind in self._cases]
+        # Each case has an x of its own, or the rounding that one needs would be kept for all.
+        *own, y, weights = np.random.default_rng(seed).standard_normal((len(self._cases) + 2, SIZE, SIZE), np.float32)
+        spreads = (VALUES[kind] for _, kind in self._cases)
+        wide = [*(mean + deviation * x for x, (mean, deviation) in zip(own, spreads, strict=True)), y]
+        self.inputs = [*wide, weights.astype(NARROW_TYPES[narrow])]
         self.reference = list(self._results(InNumpy(), [array.astype(np.float32) for array in self.inputs]))
 
-        writer = DIALECTS[dialect](generator, narrow)
+        writer = DIALECTS[dialect](random.Random(seed), narrow)
         arguments = [Matrix(writer.fresh(), element) for element in [*["f32"] * len(wide), narrow]]
         with writer.function("@main", arguments, "public") as results:
             results += self._results(writer, arguments)
@@ -96,6 +143,6 @@ class IdiomProgram:
 
     def _results(self, ops, arguments):
         *own, y, weights = arguments
-        for idiom, x in zip(self.idioms, own, strict=True):
+        for (idiom, _), x in zip(self._cases, own, strict=True):
             ops.vary()
             yield idiom(ops, x, y, weights)

@@ -21,7 +21,8 @@ class Matrix(NamedTuple):
         return f"tensor<{''.join(f'{size}x' for size in sizes)}{self.element}>"
 
 
-WIDE = Matrix("", "f32")
+WIDE, WORDS = Matrix("", "f32"), Matrix("", "i32")
+_PAYLOAD_SHIFT = 19  # a widened f16 ends in 13 bits of zero, and a widened bf16 in 16
 
 
 class InNumpy:
@@ -53,6 +54,13 @@ class InNumpy:
 
     def matmul(self, left, right):
         return left @ right.T
+
+    def transposed(self, value):
+        return value.T
+
+    def through_low_bits(self, carrier, payload):
+        """Pack the first bits of the payload into the last of the carrier, which must be zero, and unpack them."""
+        return payload
 
     def loop(self, iterations, iteration, *carried):
         for _ in range(iterations):
@@ -89,6 +97,9 @@ class InText(Writer):
 
     def _carried(self, value):
         return self.loop(self.random.choice((0, 1, 2)), lambda carried: [self._reshaped(carried)], value)[0]
+
+    def _transposed_twice(self, value):
+        return self.transposed(self.transposed(value))
 
     def _lowest(self, value):
         return {"f32": "0xFF800000", "bf16": "0xFF80", "f16": "0xFC00"}[value.element]
@@ -128,6 +139,17 @@ class InStablehlo(InText):
         signature = f"({types(factors)}) -> {WIDE.type}"
         return self.like(WIDE, f"stablehlo.dot_general {names(factors)}, contracting_dims = [1] x [1] : {signature}")
 
+    def transposed(self, value):
+        return self.like(value, f"stablehlo.transpose {value.name}, dims = [1, 0] : ({value.type}) -> {value.type}")
+
+    def through_low_bits(self, carrier, payload):
+        def bitcast(value, like):
+            return self.like(like, f"stablehlo.bitcast_convert {value.name} : ({value.type}) -> {like.type}")
+
+        shift = self.like(WORDS, f"stablehlo.constant dense<{_PAYLOAD_SHIFT}> : {WORDS.type}")
+        low = self.apply("shift_right_logical", bitcast(payload, WORDS), shift)
+        return bitcast(self.apply("shift_left", self.apply("or", bitcast(carrier, WORDS), low), shift), WIDE)
+
     def loop(self, iterations, iteration, *initial):
         zero, one, last = (self._integer(number) for number in (0, 1, iterations))
         count, carried = self.fresh(), self.renamed(initial)
@@ -161,13 +183,6 @@ class InStablehlo(InText):
         flat = value.shaped(SIZE * SIZE)
         name = self.define(f"stablehlo.reshape {value.name} : ({value.type}) -> {flat}")
         return self.like(value, f"stablehlo.reshape {name} : ({flat}) -> {value.type}")
-
-    def _transposed_twice(self, value):
-        for _ in range(2):
-            value = self.like(
-                value, f"stablehlo.transpose {value.name}, dims = [1, 0] : ({value.type}) -> {value.type}"
-            )
-        return value
 
     def _branched(self, value):
         result = self.like(value, f'"stablehlo.case"({self._integer(self.random.randrange(2))}) ({{')
@@ -228,9 +243,26 @@ class InLinalg(InText):
         return self.row_maximum(self.at_least(value, self.row_maximum(value), lowest, value))
 
     def matmul(self, left, right):
-        start, factors = self._filled(WIDE, "0.0", WIDE.type), [left, self._transposed(right)]
+        start, factors = self._filled(WIDE, "0.0", WIDE.type), [left, self.transposed(right)]
         operands = f"ins({names(factors)} : {types(factors)}) outs({start} : {WIDE.type})"
         return self.like(WIDE, f"linalg.matmul {operands} -> {WIDE.type}")
+
+    def transposed(self, value):
+        operands = f"ins({value.name} : {value.type}) outs({self._empty(value).name} : {value.type})"
+        return self.like(value, f"linalg.transpose {operands} permutation = [1, 0]")
+
+    def through_low_bits(self, carrier, payload):
+        def compute(operands, spell):
+            floats, words = spell("f32"), spell("i32")
+            high, bits = (self.define(f"arith.bitcast {name} : {floats} to {words}") for name in operands)
+            literal = _PAYLOAD_SHIFT if words == "i32" else f"dense<{_PAYLOAD_SHIFT}>"
+            shift = self.define(f"arith.constant {literal} : {words}")
+            low = self.define(f"arith.shrui {bits}, {shift} : {words}")
+            packed = self.define(f"arith.ori {high}, {low} : {words}")
+            unpacked = self.define(f"arith.shli {packed}, {shift} : {words}")
+            return self.define(f"arith.bitcast {unpacked} : {words} to {floats}")
+
+        return self._elementwise([carrier, payload], "f32", compute)
 
     def loop(self, iterations, iteration, *initial):
         head, carried = self._for(self.fresh(), iterations), self.renamed(initial)
@@ -329,13 +361,6 @@ class InLinalg(InText):
         name = self.define(f"tensor.collapse_shape {value.name} [[0, 1]] : {value.type} into {flat}")
         shape = f"output_shape [{SIZE}, {SIZE}]"
         return self.like(value, f"tensor.expand_shape {name} [[0, 1]] {shape} : {flat} into {value.type}")
-
-    def _transposed(self, value):
-        operands = f"ins({value.name} : {value.type}) outs({self._empty(value).name} : {value.type})"
-        return self.like(value, f"linalg.transpose {operands} permutation = [1, 0]")
-
-    def _transposed_twice(self, value):
-        return self._transposed(self._transposed(value))
 
     def _branched(self, value):
         condition = self.define(f"arith.constant {self.random.choice(('true', 'false'))}")
