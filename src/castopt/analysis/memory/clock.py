@@ -28,8 +28,8 @@ class Clock:
 
     def span(self, first: Operation, last: Operation) -> range:
         """The times from one op to another, with all that is nested in them."""
-        while inner := next((block.last for region in last.regions[::-1] for block in region.blocks[::-1]), None):
-            last = inner
+        while ends := [block.last for region in last.regions for block in region.blocks if block.last]:
+            last = ends[-1]
         return range(self.time(first), self.time(last) + 1)
 
 
