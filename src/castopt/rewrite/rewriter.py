@@ -39,7 +39,6 @@ class Rewriter:
         self.worklist: list[Operation] = []
         self._options = options
         self._memos: dict[object, Any] = {}
-        self._lasting: dict[object, Any] = {}
         self._touched = Touched()
         self._stale: dict[Operation, NamedRule] = {}
         self._maybe_dead: list[Operation] = []
@@ -58,13 +57,6 @@ class Rewriter:
         if compute not in self._memos:
             self._memos[compute] = compute(self.analyses)
         result: Memo = self._memos[compute]
-        return result
-
-    def lasting(self, make: Callable[[], Memo]) -> Memo:
-        """The result of `make`, kept until the end of the pass."""
-        if make not in self._lasting:
-            self._lasting[make] = make()
-        result: Memo = self._lasting[make]
         return result
 
     def finish_round(self) -> None:
