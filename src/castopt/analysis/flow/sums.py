@@ -49,8 +49,8 @@ def is_summing_step(op: Operation) -> bool:
 
 
 def is_summed(op: Operation, index: int, transfers: Transfers) -> bool:
-    """Whether an operand is one of many terms that an op adds to a running total."""
-    if op.computes not in ("add", "multiply-add") or not _is_on_registers(op):
+    """Whether an operand is one of many terms that an op adds to a running total, which nothing else reads."""
+    if op.computes not in ("add", "multiply-add") or not _is_on_registers(op) or len(op.result.uses) > 1:
         return False
     total = op.operands[2 if op.computes == "multiply-add" else 1 - min(index, 1)]
     return total is not op.operands[index] and _is_repeated_write(_writer_of_total(total, op, transfers))

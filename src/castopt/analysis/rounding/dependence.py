@@ -14,6 +14,7 @@ from castopt.analysis.flow.blocks import successors
 from castopt.analysis.flow.sums import is_sum, is_summed
 from castopt.analysis.flow.transfers import Transfer, list_of
 from castopt.analysis.memory.model import Contents
+from castopt.analysis.ops.constants import splat_of
 from castopt.analysis.ops.effects import may_write
 from castopt.ir.choice import Choice, auto
 from castopt.ir.core import Block, Operation, Use, Value
@@ -37,6 +38,7 @@ Edge = tuple[Link, Use | None, Node]  # with the operand that it goes through, a
 _FORWARDING = frozenset({Role.GENERIC, Role.CONTROL, Role.BRANCH, Role.CALL, Role.YIELD, Role.RETURN})
 _COPYING = frozenset({Role.VIEW, Role.COMMUTING})
 _IN_TRANSFERS = _FORWARDING | _COPYING | {Role.COMPARE}  # a comparison may be part of a maximum
+_NEUTRAL = {"add": 0, "subtract": 0, "multiply": 1, "divide": 1}
 
 
 class Graph:
@@ -121,8 +123,9 @@ class Graph:
             return Link.ANY
         if role is Role.VIEW and op is reader and index not in op.data:
             return Link.ARITHMETIC  # the mask of a select is as close to the data as what it was computed from
-        may_copy = role in _COPYING or role in _FORWARDING or reader.has(Trait.LISTS) or is_unknown(reader)
-        return Link.UNKNOWN if may_copy else Link.ARITHMETIC
+        if op is reader and _leaves_unchanged(use):
+            return Link.COPY
+        return Link.UNKNOWN if _may_copy(reader) else Link.ARITHMETIC
 
     def _is_condition(self, reader: Operation, use: Use) -> bool:
         """Whether an operand that is not forwarded is a mere bound or condition."""
@@ -180,6 +183,20 @@ class Graph:
 
 def is_unknown(op: Operation) -> bool:
     return op.form.role is Role.OPAQUE or Trait.CATCH_ALL in op.form.traits
+
+
+def _may_copy(op: Operation) -> bool:
+    only_packs = op.role is Role.OTHER and not op.computes and not op.has(Trait.FLOAT_MATH)  # in a list or a struct
+    return op.role in _COPYING or op.role in _FORWARDING or only_packs or is_unknown(op)
+
+
+def _leaves_unchanged(use: Use) -> bool:
+    """As `x * 1` and `x + 0` do."""
+    op, index = use
+    if op.computes not in _NEUTRAL or len(op.operands) < 2 or index > 1:
+        return False
+    commutes = op.computes in ("add", "multiply")
+    return (index == 0 or commutes) and splat_of(op.operands[1 - index]) == _NEUTRAL[op.computes]
 
 
 def _may_point(value: Value) -> bool:

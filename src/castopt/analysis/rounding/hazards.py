@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from castopt.analysis.ops.casts import as_cast
@@ -23,7 +24,7 @@ from castopt.analysis.rounding.search import (
     meeting,
 )
 from castopt.analysis.rounding.sensitivity import gives_truth_values, reads_bits
-from castopt.analysis.rounding.sources import ADDITIONS, holds_data
+from castopt.analysis.rounding.sources import holds_data, terms_of
 from castopt.dialects.predicates import is_ordering
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import Kept
@@ -52,7 +53,7 @@ def ends_a_loop(question: Question) -> Conflict | None:
 
 def is_set_against_its_source(question: Question) -> Conflict | None:
     """`x - widen(narrow(x))`, and `b - (widen(narrow(a + b)) - a)`, are what the rounding lost."""
-    if not question.is_set_against_anything:
+    if not question.has_sources or question.facts.sensitive_ops.after(question.wide) == NEVER:
         return None
     sources, copies = question.sources, question.plain_copies
     # In a loop the wide value is a term of the next sum. That is no other version of itself, but it is of the
@@ -78,25 +79,36 @@ def _are_two_operands(first: Use | None, second: Use | None) -> bool:
 
 def loses_a_constant_again(question: Question) -> Conflict | None:
     """`widen(narrow(x + c)) - c` rounds `x` to a grid, whichever constant op each `c` is."""
-    facts, terms = question.facts, question.sources.terms if question.is_set_against_anything else ()
-    if not (sizes := {abs(facts.splat_behind(use) or 0) for use in terms} - {0}):
+    facts = question.facts
+    if not question.has_sources or facts.constant_terms.after(question.wide) == NEVER:
+        return None
+    if not (added := {number for use in question.sources.terms if (number := facts.constant_added_by(use))}):
         return None
 
     def takes_away(op: Node) -> bool:
-        if not isinstance(op, Operation) or op.computes not in ADDITIONS or facts.sensitive_ops.initial(op) == NEVER:
+        if not isinstance(op, Operation) or facts.constant_terms.initial(op) == NEVER:
             return False
-        uses = ((op, index) for index in range(len(op.operands)) if (op, index) not in question.sources.own_terms)
-        return any(abs(facts.splat_behind(use) or 0) in sizes for use in uses)
+        uses = [use for use in terms_of(op) if use not in question.sources.own_terms]
+        numbers = [number for use in uses if (number := facts.constant_added_by(use))]
+        # `c - w` and `-w + c` take `c` away too.
+        may_negate = facts.sensitive_ops.initial(op) != NEVER
+        return any(-number in added or (may_negate and number in added) for number in numbers)
 
     walk = Walk(question.wide, question.graph.after, Link.ARITHMETIC)
-    arrivals = walk.arrivals(lambda node: facts.sensitive_ops.of(node) != NEVER, question.size)
+    arrivals = walk.arrivals(lambda node: facts.constant_terms.of(node) != NEVER, question.size)
     found = next((arrival for arrival in arrivals if takes_away(arrival.node)), None)
     return _conflict(found, "relies on the rounding, as it takes away a constant that was added before it")
 
 
 def has_its_bits_read(question: Question) -> Conflict | None:
     """A widened bf16 ends in 16 bits of zero, and code that packs two into one word relies on that."""
-    found = next((arrival for arrival in question.possible_copies if reads_bits(arrival.node)), None)
+
+    def reinterprets(node: Node) -> bool:
+        if isinstance(node, Value):  # stored as f32, and loaded as i32 or bf16
+            return node.op is not None and node.op.has(Trait.ACCESSES) and not question.holds_more_bits(node)
+        return isinstance(node, Operation) and reads_bits(node)
+
+    found = next((arrival for arrival in question.possible_copies if reinterprets(arrival.node)), None)
     return _conflict(found, "relies on the rounding, as it reads the bits of the value")
 
 
@@ -116,7 +128,7 @@ def _may_match(test: Operation, question: Question) -> bool:
     """Whether an operand is another widened value. In a test for equality, any other number may be one."""
     is_equality = test.role is not Role.COMPARE or not is_ordering(test)
     starts = [(Link.COPY, use, node) for _, use, node in question.graph.before(test)]
-    for node, _, _ in Walk(starts, question.graph.before, Link.COPY, question.uses).arrivals(size=question.size):
+    for node, _, _ in Walk(starts, question.graph.before, Link.UNKNOWN, question.uses).arrivals(size=question.size):
         cast = as_cast(node) if isinstance(node, Operation) and (node, 0) not in question.uses else None
         if cast and cast.conversion.is_float and cast.conversion.is_lossless:
             return True
@@ -130,12 +142,17 @@ def versions_meet(question: Question) -> Conflict | None:
     """`|a|² - 2 a·b + |b|²` cancels only if the norms and the dot see the same numbers."""
     if not question.narrow:
         return None
-    # What a loop ends with is rounded once, and no iteration has seen it wide.
-    results = (value for value in question.carriers if isinstance(value, Value) and value.op and _is_loop(value.op))
-    after, ends = question.graph.after, set[Node]((*question.rounded_again, *results))
+    after, ends = question.graph.after, set[Node]((*question.rounded_again, *_final_values(question)))
     walks = Walk(question.wide, after, Link.ANY, ends), Walk(question.narrow, after, Link.ANY)
     found = meeting(walks, question.facts.meeting_places, lambda *_: True, question.size)
     return _conflict(found, "relies on the rounding, as it also depends on a use that would keep the rounded value")
+
+
+def _final_values(question: Question) -> list[Value]:
+    """What a loop ends with is rounded once, and no iteration has seen it wide, unless for another such result."""
+    results = [value for value in question.carriers if isinstance(value, Value) and value.op and _is_loop(value.op)]
+    counts = Counter(value.op for value in results)
+    return [value for value in results if counts[value.op] == 1]
 
 
 def _is_loop(op: Operation) -> bool:

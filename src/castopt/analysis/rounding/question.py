@@ -21,8 +21,8 @@ from castopt.analysis.rounding.search import (
     Walk,
     entering,
 )
-from castopt.analysis.rounding.sensitivity import Sensitivity, gives_truth_values, reads_bits
-from castopt.analysis.rounding.sources import Sources, holds_data, is_rounding, sources_of
+from castopt.analysis.rounding.sensitivity import Sensitivity, gives_truth_values, is_zero_if_finite, reads_bits
+from castopt.analysis.rounding.sources import Sources, holds_data, is_rounding, sources_of, terms_of
 from castopt.ir.core import Block, Operation, Use, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer
@@ -46,6 +46,7 @@ class Facts:
         is_sensitive = cache(Sensitivity(graph, analyses.transfers).is_sensitive)
         self.meeting_places = Earliest(graph.after, Link.ANY, self._time_of_meeting_place)
         self.sensitive_ops = Earliest(graph.after, Link.ARITHMETIC, self._time_if(is_sensitive))
+        self.constant_terms = Earliest(graph.after, Link.ARITHMETIC, self._time_if(cache(self._adds_a_constant)))
         self.tests = Earliest(graph.after, Link.ANY, self._time_if(self._may_test_for_infinity))
         self.data = Earliest(graph.before, Link.UNKNOWN, lambda node: 0 if holds_data(node) else NEVER)
 
@@ -53,9 +54,21 @@ class Facts:
     def loops(self) -> Loops:
         return Loops(self.analyses, self.graph)
 
-    def splat_behind(self, use: Use) -> float | None:
-        origin = self.analyses.flow(MOVES | {Role.ALLOC, Role.CALL}).origin(use[0].operands[use[1]])
+    def constant_added_by(self, use: Use) -> float:
+        """What an operand of an addition or a subtraction adds to its result, if that is one number. Or else zero."""
+        op, index = use
+        if use not in terms_of(op):
+            return 0
+        number = self._splat_behind(op.operands[index]) or 0
+        return -number if op.computes == "subtract" and index == 1 else number
+
+    def _splat_behind(self, value: Value) -> float | None:
+        flow = self.analyses.flow(MOVES | {Role.ALLOC, Role.CALL})
+        origin = flow.origin(value)
         return splat_of(origin) if origin else None
+
+    def _adds_a_constant(self, op: Operation) -> bool:
+        return any(map(self.constant_added_by, terms_of(op)))
 
     def _time_if(self, is_wanted: Callable[[Operation], bool]) -> Callable[[Node], int]:
         return lambda node: self.clock.time(node) if isinstance(node, Operation) and is_wanted(node) else NEVER
@@ -70,7 +83,7 @@ class Facts:
         if op.role is Role.COMPARE:
             is_on_floats = not isinstance(format_of(op.operands[0].type), IntFormat)
             return is_on_floats and self.analyses.transfers.taking((op, 0)) is None
-        return op.has(Trait.CLASSIFIES) or reads_bits(op) or gives_truth_values(op)
+        return op.has(Trait.CLASSIFIES) or reads_bits(op) or gives_truth_values(op) or is_zero_if_finite(op)
 
 
 class Question:
@@ -82,17 +95,22 @@ class Question:
         self.wide = [edge for use in self.uses for edge in self.graph.through(use)]
         # A walk may look at as much again as the rule itself has.
         self.size = len(self.carriers) + sum(1 + len(value.uses) for op, _ in self.uses for value in op.results)
-        widths = (number.width for op, _ in self.uses for value in op.results if (number := format_of(value.type)))
-        self._width = max(widths, default=0)
+        formats = (format_of(op.operands[index].type) for op, index in self.uses)
+        self._narrow_width = min((number.width for number in formats if number), default=0)
 
     def copies(self, link: Link) -> list[Arrival]:
         """Where the wide value arrives unchanged, with the ops that end that."""
-        return list(Walk(self.wide, self.graph.after, link).arrivals(self._keeps_wide_floats, self.size))
+        return list(Walk(self.wide, self.graph.after, link).arrivals(self._goes_on_wide, self.size))
 
-    def _keeps_wide_floats(self, node: Node) -> bool:
-        value = node.result if isinstance(node, Operation) and node.role is Role.CAST else node
-        number = format_of(value.type) if isinstance(value, Value) else None
-        return number is None or (isinstance(number, FloatFormat) and number.width >= self._width)
+    def _goes_on_wide(self, node: Node) -> bool:
+        if isinstance(node, Operation):
+            return node.role is not Role.CAST or self.holds_more_bits(node.result)
+        return not (isinstance(node, Value) and isinstance(format_of(node.type), IntFormat))
+
+    def holds_more_bits(self, value: Value) -> bool:
+        """Than the rounded value has. What is not a number may."""
+        number = format_of(value.type)
+        return number is None or (isinstance(number, FloatFormat) and number.width > self._narrow_width)
 
     @cached_property
     def plain_copies(self) -> dict[Node, Arrival]:
@@ -107,16 +125,16 @@ class Question:
     def sources(self) -> Sources:
         return sources_of(self.makers, self.uses, self.graph, Budget(self.size))
 
-    @cached_property
-    def is_set_against_anything(self) -> bool:
-        may_have_sources = any(op.role in (Role.CAST, Role.ARITHMETIC) for op in self.makers)
-        return may_have_sources and self.facts.sensitive_ops.after(self.wide) != NEVER
+    @property
+    def has_sources(self) -> bool:
+        """The terms of a sum or a contraction are none."""
+        return any(op.role in (Role.CAST, Role.ARITHMETIC) for op in self.makers)
 
     @cached_property
     def rounded_again(self) -> list[Operation]:
         """`narrow(view(widen(r)))` gives `r` back, and would stay rounded."""
         changed = {*self.makers, *(op for op, _ in self.uses)}
-        ends = (node for node in self.plain_copies if is_rounding(node) and not self._keeps_wide_floats(node))
+        ends = (node for node in self.plain_copies if is_rounding(node) and not self._goes_on_wide(node))
         return [node for node in ends if isinstance(node, Operation) and node not in changed]
 
     @cached_property

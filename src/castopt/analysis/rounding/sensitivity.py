@@ -59,12 +59,19 @@ def _is_reciprocal(value: Value) -> bool:
     return op.computes == "reciprocal" or (op.computes == "divide" and splat_of(op.operands[0]) is not None)
 
 
-def reads_bits(node: Node) -> bool:
-    if isinstance(node, Operation):
-        return node.has(Trait.READS_BITS) or node.spec.conversion in ("bitcast", "same-bits")
-    # Floats go in and only integers come out of a load, or of an op that is not understood.
-    op = node.op if isinstance(node, Value) and node.op and node.op.role in (Role.VIEW, Role.OPAQUE) else None
-    return op is not None and all(isinstance(n := format_of(v.type), IntFormat) and n.width > 1 for v in op.results)
+def reads_bits(op: Operation) -> bool:
+    """Or may, as an op does that is not understood and gives only integers."""
+    if op.has(Trait.READS_BITS) or op.spec.conversion in ("bitcast", "same-bits"):
+        return True
+    numbers = [format_of(value.type) for value in op.results] if is_unknown(op) or op.role is Role.CALL else []
+    return bool(numbers) and all(isinstance(number, IntFormat) and number.width > 1 for number in numbers)
+
+
+def is_zero_if_finite(op: Operation) -> bool:
+    """`x - x` and `x * 0` are NaN otherwise."""
+    if op.computes == "multiply":
+        return any(splat_of(op.operands[index]) == 0 for index in op.data)
+    return op.computes == "subtract" and len(op.operands) > 1 and op.operands[0] is op.operands[1]
 
 
 def gives_truth_values(op: Operation) -> bool:

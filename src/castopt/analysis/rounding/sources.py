@@ -17,7 +17,7 @@ from castopt.analysis.rounding.search import Budget
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.spec import Role
 
-ADDITIONS = ("add", "subtract", "multiply-add")
+_ADDITIONS = ("add", "subtract", "multiply-add")
 _SCALINGS = ("multiply", "divide")
 _ELEMENTWISE = (Role.CAST, Role.ARITHMETIC)
 # A residual stream is a sum of all the layers before it. So arithmetic is followed only past so many sums that have
@@ -47,14 +47,14 @@ def sources_of(makers: Collection[Operation], changed: Collection[Use], graph: G
         edges = [edge for edge in budget.spend(graph.before(node)) if edge[0] <= Link.ARITHMETIC]
         if computes == "subtract" and first_addition and _takes_any(edges, changed):
             continue  # in `w + k * (x - w)` the step `x - w` makes the next value, and measures none
-        if computes in ADDITIONS:
+        if computes in _ADDITIONS:
             found.terms.extend(use for _, use, _ in edges if use)
             if first_addition is None:
                 first_addition = node
                 found.own_terms.update(found.terms)
-        if (computes in ADDITIONS and is_shared) or (is_rounding(node) and node not in makers):
+        if (computes in _ADDITIONS and is_shared) or (is_rounding(node) and node not in makers):
             depth = min(depth + 1, _DEEPEST)
-        is_followed = computes in ADDITIONS or computes in _SCALINGS
+        is_followed = computes in _ADDITIONS or computes in _SCALINGS
         found.carried.update(use for _, use, _ in edges if use and use in changed)
         for source in (
             node for link, use, node in edges if use not in changed and (is_followed or link <= Link.UNKNOWN)
@@ -66,6 +66,12 @@ def sources_of(makers: Collection[Operation], changed: Collection[Use], graph: G
                 seen.add(step)
                 steps.append(step)
     return found
+
+
+def terms_of(op: Operation) -> list[Use]:
+    """The operands that an op adds or subtracts."""
+    places = () if op.computes not in _ADDITIONS else (2,) if op.computes == "multiply-add" else (0, 1)
+    return [(op, index) for index in places if index < len(op.operands)]
 
 
 def _takes_any(edges: Iterable[tuple[Link, Use | None, Node]], changed: Collection[Use]) -> bool:

@@ -56,6 +56,6 @@ def _roundings(plan: Plan, flow: Flow, widening: Conversion) -> Iterator[tuple[R
     yield from (
         (Rounding(dict.fromkeys(uses), makers, carriers), HAZARDS) for uses in by_width.values() if uses and makers
     )
-    # A narrow addition rounds its sum, as a narrowing of the wide sum would.
-    for op in (found.op for found in computing if found.op.computes in ("add", "subtract")):
+    # Narrow arithmetic rounds its result, as a narrowing of the wide result would.
+    for op in (found.op for found in computing if found.role is Role.ARITHMETIC):
         yield Rounding(op.result.uses, [op], ()), AGAINST_SOURCE
