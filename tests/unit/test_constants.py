@@ -100,3 +100,10 @@ def test_mlir_reads_a_printed_float_as_the_same_bits(name):
         for spell in (lambda bits: print_number(bits, number), hex)
     )
     assert ours == in_hex
+
+
+@pytest.mark.parametrize("bits", [0x7F800001, 0x7FFFFFFF, 0xFFFFFFFF, 0xFF800000, 0x7F7FFFFF])
+def test_nans_and_infinities_among_weights_stay_what_they_are(bits):
+    conversion = Conversion(Kind.ROUND, FLOATS["f32"], FLOATS["bf16"])
+    expected = scalars.convert(bits, conversion).to_bytes(2, "little")
+    assert arrays.convert(bits.to_bytes(4, "little"), conversion) == expected

@@ -11,6 +11,8 @@ def run() -> None:
     """Never returns."""
     # The IR is full of cycles and lives to the end, so collecting it, then or on the way, is wasted time.
     gc.disable()
+    # Starting the threads that would multiply matrices is half of what importing numpy costs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         from castopt.cli.main import exit_status
 

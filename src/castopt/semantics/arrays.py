@@ -46,6 +46,8 @@ def _is_plain(conversion: Conversion) -> bool:
 
 def _read(data: bytes, conversion: Conversion) -> Array:
     source = conversion.source
+    if source.name == "bf16":
+        return (np.frombuffer(data, "<u2").astype(np.uint32) << 16).view(np.float32)
     if isinstance(source, FloatFormat):
         return np.frombuffer(data, _float_dtype(source))
     return np.frombuffer(data, f"<{'i' if conversion.signed_source else 'u'}{storage_bytes(source)}")
@@ -62,16 +64,25 @@ def _round(data: bytes, conversion: Conversion, target: FloatFormat) -> bytes | 
         too_large = np.abs(values) > np.ldexp(float(target.largest), target.lowest_bit)
         if too_large.any() or (not target.has_nan and np.isnan(values).any()):
             return None
+    if target.name == "bf16":
+        return _high_halves(values.astype(np.float32, copy=False)).tobytes()
     return values.astype(_float_dtype(target)).tobytes()
+
+
+def _high_halves(values: Array) -> Array:
+    """A bf16 is the high half of an f32, rounded to nearest with ties to even."""
+    words = values.view(np.uint32)
+    rounded: Array = ((words + 0x7FFF + (words >> 16 & 1)) >> 16).astype("<u2")
+    nans = np.isnan(values)
+    rounded[nans] = words[nans] >> 16 & 0x8000 | 0x7FC0
+    return rounded
 
 
 def _float_dtype(number: FloatFormat) -> Any:
     if number.name in _NATIVE_FLOATS:
         return _NATIVE_FLOATS[number.name]
-    import ml_dtypes  # which takes five times as long as numpy
+    import ml_dtypes  # only for 8 bits and fewer, as it takes five times as long to import as numpy
 
-    if number.name == "bf16":
-        return ml_dtypes.bfloat16
     return getattr(ml_dtypes, f"float{number.width}_{number.name[2:].lower()}")
 
 

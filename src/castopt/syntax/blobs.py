@@ -1,6 +1,7 @@
 """Reading and writing a file whose long hex strings, the weights, never enter the text."""
 
 import re
+from binascii import a2b_hex
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
@@ -23,6 +24,7 @@ class Blobs:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._blobs: list[Extent | bytes | bytearray] = []
+        self.lifted_bytes = 0  # of the weights in the file
 
     def add(self, blob: Extent | bytes | bytearray) -> str:
         """Store digits that are in the file, or new bytes. Returns what stands for them in the text."""
@@ -41,7 +43,7 @@ class Blobs:
         if not isinstance(blob, Extent):
             return bytes(blob[start : start + count])
         self._file.seek(blob.offset + 2 * start)
-        return bytes.fromhex(self._file.read(2 * count).decode("ascii"))
+        return a2b_hex(self._file.read(2 * count))
 
     def _find(self, digits: str) -> Extent | bytes | bytearray | None:
         return self._blobs[int(digits[1:-1])] if digits.startswith(BLOB_MARK) else None
@@ -80,6 +82,7 @@ def read_source(file: BinaryIO, name: str) -> tuple[Source, Blobs]:
             digits = found.start() + len(_OPENING)
             length = _string_length(file, chunk, digits)
             pieces += decode(pending + chunk[taken:digits]), blobs.add(Extent(position + digits, length))
+            blobs.lifted_bytes += length // 2
             pending.clear()
             taken = digits + length
         pending += chunk[taken:CHUNK]

@@ -24,7 +24,7 @@ from castopt.syntax.resources import ALIGNMENT_BYTES
 LONGEST_LIST = 100  # mlir-opt prints more elements in hex
 SHORT_LIST = 16  # a register's worth of elements
 FEW_ELEMENTS = 512  # are converted sooner than numpy is imported
-FEW_FLOATS = 1 << 21  # likewise, where `packed` converts them
+FEW_FLOATS = 1 << 18  # likewise, in a whole file, where `packed` converts them
 FEW_LITERALS = 1 << 13  # likewise, in a list, whose literals often repeat
 ELEMENTS_AT_ONCE = 1 << 19
 LARGEST_INLINED = 256  # bytes. IREE 3.14 puts such constants into kernels, where it cannot convert a bf16 resource
@@ -221,8 +221,9 @@ class ConstantData:
     def _convert_packed(
         self, elements: bytes, conversion: Conversion, convert: Callable[[int], int | None]
     ) -> bytes | None:
-        """Convert packed elements in the way that is quickest for a constant of this size."""
-        if self._count <= FEW_FLOATS and (data := packed.convert(elements, conversion)) is not None:
+        """Convert packed elements in the way that is quickest for a file of this size."""
+        in_file = self._module.blobs.lifted_bytes // storage_bytes(self.format)
+        if max(self._count, in_file) <= FEW_FLOATS and (data := packed.convert(elements, conversion)) is not None:
             return data
         if self._count > FEW_ELEMENTS and "index" not in (conversion.source.name, conversion.target.name):
             from castopt.semantics import arrays
