@@ -22,6 +22,9 @@ class Clock:
             op = later
         return self._times[op]
 
+    def is_new(self, op: Operation) -> bool:
+        return op not in self._times
+
     def order(self, op: Operation) -> tuple[int, bool]:
         """A key for sorting, by which a new op comes before the one whose time it has."""
         return self.time(op), op in self._times

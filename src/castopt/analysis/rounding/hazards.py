@@ -53,7 +53,7 @@ def ends_a_loop(question: Question) -> Conflict | None:
 
 def is_set_against_its_source(question: Question) -> Conflict | None:
     """`x - widen(narrow(x))`, and `b - (widen(narrow(a + b)) - a)`, are what the rounding lost."""
-    if not question.has_sources or question.facts.sensitive_ops.after(question.wide) == NEVER:
+    if not question.is_set_against_anything:
         return None
     sources, copies = question.sources, question.plain_copies
     # In a loop the wide value is a term of the next sum. That is no other version of itself, but it is of the
@@ -79,23 +79,20 @@ def _are_two_operands(first: Use | None, second: Use | None) -> bool:
 
 def loses_a_constant_again(question: Question) -> Conflict | None:
     """`widen(narrow(x + c)) - c` rounds `x` to a grid, whichever constant op each `c` is."""
-    facts = question.facts
-    if not question.has_sources or facts.constant_terms.after(question.wide) == NEVER:
-        return None
-    if not (added := {number for use in question.sources.terms if (number := facts.constant_added_by(use))}):
+    facts, terms = question.facts, question.sources.terms if question.is_set_against_anything else ()
+    if not (added := {number for use in terms if (number := facts.constant_added_by(use))}):
         return None
 
     def takes_away(op: Node) -> bool:
-        if not isinstance(op, Operation) or facts.constant_terms.initial(op) == NEVER:
+        if not isinstance(op, Operation):
             return False
         uses = [use for use in terms_of(op) if use not in question.sources.own_terms]
         numbers = [number for use in uses if (number := facts.constant_added_by(use))]
         # `c - w` and `-w + c` take `c` away too.
-        may_negate = facts.sensitive_ops.initial(op) != NEVER
-        return any(-number in added or (may_negate and number in added) for number in numbers)
+        return any(-number in added or (number in added and facts.is_sensitive(op)) for number in numbers)
 
     walk = Walk(question.wide, question.graph.after, Link.ARITHMETIC)
-    arrivals = walk.arrivals(lambda node: facts.constant_terms.of(node) != NEVER, question.size)
+    arrivals = walk.arrivals(lambda node: facts.sensitive_ops.of(node) != NEVER, question.size)
     found = next((arrival for arrival in arrivals if takes_away(arrival.node)), None)
     return _conflict(found, "relies on the rounding, as it takes away a constant that was added before it")
 

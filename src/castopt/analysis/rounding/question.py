@@ -43,10 +43,9 @@ class Facts:
     def __init__(self, analyses: Analyses) -> None:
         self.analyses, self.clock = analyses, analyses.memory.clock
         self.graph = graph = Graph(analyses)
-        is_sensitive = cache(Sensitivity(graph, analyses.transfers).is_sensitive)
+        self.is_sensitive = cache(Sensitivity(graph, analyses.transfers).is_sensitive)
         self.meeting_places = Earliest(graph.after, Link.ANY, self._time_of_meeting_place)
-        self.sensitive_ops = Earliest(graph.after, Link.ARITHMETIC, self._time_if(is_sensitive))
-        self.constant_terms = Earliest(graph.after, Link.ARITHMETIC, self._time_if(cache(self._adds_a_constant)))
+        self.sensitive_ops = Earliest(graph.after, Link.ARITHMETIC, self._time_if(cache(self._may_cancel)))
         self.tests = Earliest(graph.after, Link.ANY, self._time_if(self._may_test_for_infinity))
         self.data = Earliest(graph.before, Link.UNKNOWN, lambda node: 0 if holds_data(node) else NEVER)
 
@@ -67,8 +66,8 @@ class Facts:
         origin = flow.origin(value)
         return splat_of(origin) if origin else None
 
-    def _adds_a_constant(self, op: Operation) -> bool:
-        return any(map(self.constant_added_by, terms_of(op)))
+    def _may_cancel(self, op: Operation) -> bool:
+        return self.is_sensitive(op) or any(map(self.constant_added_by, terms_of(op)))
 
     def _time_if(self, is_wanted: Callable[[Operation], bool]) -> Callable[[Node], int]:
         return lambda node: self.clock.time(node) if isinstance(node, Operation) and is_wanted(node) else NEVER
@@ -125,10 +124,10 @@ class Question:
     def sources(self) -> Sources:
         return sources_of(self.makers, self.uses, self.graph, Budget(self.size))
 
-    @property
-    def has_sources(self) -> bool:
-        """The terms of a sum or a contraction are none."""
-        return any(op.role in (Role.CAST, Role.ARITHMETIC) for op in self.makers)
+    @cached_property
+    def is_set_against_anything(self) -> bool:
+        may_have_sources = any(op.role in (Role.CAST, Role.ARITHMETIC) for op in self.makers)
+        return may_have_sources and self.facts.sensitive_ops.after(self.wide) != NEVER
 
     @cached_property
     def rounded_again(self) -> list[Operation]:

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import cached_property
 
 from castopt.analysis.flow.transfers import Transfers
 from castopt.analysis.ops.constants import splat_of
-from castopt.analysis.rounding.dependence import Edge, Graph, Link, Node, is_unknown
-from castopt.analysis.rounding.search import NEVER, Earliest
-from castopt.ir.core import Operation, Value
+from castopt.analysis.rounding.dependence import Graph, Link, Node, is_unknown
+from castopt.ir.core import Operation
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import BOOL, is_buffer, is_truth_value
 from castopt.semantics.formats import IntFormat, format_of
+
+_INVERTING = ("negate", "subtract", "reciprocal", "divide")
 
 
 class Sensitivity:
     def __init__(self, graph: Graph, transfers: Transfers) -> None:
         self._graph, self._transfers = graph, transfers
-        self._takes_negated, self._takes_reciprocal = self._taking(_is_negated), self._taking(_is_reciprocal)
 
     def is_sensitive(self, op: Operation) -> bool:
         """`a < b`, `a - b`, `a / b`, `a % b`, `a + -b`, `a * (1 / b)`, or an op that may be one of these."""
@@ -27,35 +28,42 @@ class Sensitivity:
         if computes in ("compare", "subtract") or "divide" in computes or "remainder" in computes:
             return True
         if computes in ("add", "multiply-add") and not op.has(Trait.SUMS):
-            return self._takes_negated(op)
+            return op in self._taking_negated or self._graph.memory.clock.is_new(op)
         if computes == "multiply":
-            return self._takes_reciprocal(op)
+            return op in self._taking_reciprocal or self._graph.memory.clock.is_new(op)
         may_be_anything = self._transfers.taking((op, 0)) is None if op.role is Role.CALL else is_unknown(op)
         return may_be_anything and bool(op.results or any(is_buffer(value.type) for value in op.operands))
 
-    def _taking(self, is_wanted: Callable[[Value], bool]) -> Callable[[Operation], bool]:
-        """Tells whether an op has an operand that is a wanted value, only copied or scaled."""
-        graph = self._graph
+    @cached_property
+    def _taking_negated(self) -> set[Node]:
+        return self._reached_from(_negates)
 
-        def copied_or_scaled(node: Node) -> Iterator[Edge]:
-            is_product = isinstance(node, Operation) and node.computes == "multiply"
-            return (edge for edge in graph.before(node) if is_product or edge[0] <= Link.UNKNOWN)
+    @cached_property
+    def _taking_reciprocal(self) -> set[Node]:
+        return self._reached_from(_inverts)
 
-        behind = Earliest(copied_or_scaled, Link.ANY, lambda n: 0 if isinstance(n, Value) and is_wanted(n) else NEVER)
-        return lambda op: behind.after(graph.before(op)) != NEVER
+    def _reached_from(self, is_wanted: Callable[[Operation], bool]) -> set[Node]:
+        """What takes the result of a wanted op, only copied or scaled. There are few, so it starts from them."""
+        ops = (op for op in self._graph.memory.clock.ops if op.form.literal or op.computes in _INVERTING)
+        pending = list[Node](op for op in ops if not op.erased and is_wanted(op))
+        reached, passed = set[Node](), set(pending)
+        while pending:
+            for link, _, node in self._graph.after(pending.pop()):
+                reached.add(node)
+                is_product = isinstance(node, Operation) and node.computes == "multiply"
+                if (is_product or link <= Link.UNKNOWN) and node not in passed:
+                    passed.add(node)
+                    pending.append(node)
+        return reached
 
 
-def _is_negated(value: Value) -> bool:
-    op = value.op
-    if op is None or not op.operands:
-        return (splat_of(value) or 0) < 0
+def _negates(op: Operation) -> bool:
+    if not op.operands:
+        return bool(op.results) and (splat_of(op.result) or 0) < 0
     return op.computes == "negate" or (op.computes == "subtract" and splat_of(op.operands[0]) == 0)
 
 
-def _is_reciprocal(value: Value) -> bool:
-    op = value.op
-    if op is None or not op.operands:
-        return False
+def _inverts(op: Operation) -> bool:
     return op.computes == "reciprocal" or (op.computes == "divide" and splat_of(op.operands[0]) is not None)
 
 
