@@ -118,6 +118,8 @@ class _Origins:
         return self._sources(node) or ()
 
     def update(self, node: Value, fact: Value | None, inputs: Sequence[Value | None]) -> Value | None:
+        if fact is None and len(inputs) == 1:
+            return inputs[0]
         return max(filter(None, (fact, *inputs)), key=self._rank, default=None)
 
     def _sources(self, node: Value) -> list[Value] | None:

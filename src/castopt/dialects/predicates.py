@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from castopt.ir.attributes import integer_attribute
 from castopt.ir.core import Operation
+from castopt.ir.form import Form
 from castopt.ir.items import words
 from castopt.semantics.comparisons import Comparison
 
@@ -14,7 +17,12 @@ _ORDERING_CODES = (2, 3, 4, 5, 9, 10, 11, 12)  # the same predicates, in the gen
 def is_ordering(compare: Operation) -> bool:
     if (code := integer_attribute(compare, "predicate")) is not None:
         return code in _ORDERING_CODES
-    return any(word.lower()[-2:] in _ORDERINGS and len(word) <= 3 for word in words(compare.form.items))
+    return _names_an_ordering(compare.form)
+
+
+@lru_cache(maxsize=4096)
+def _names_an_ordering(form: Form) -> bool:
+    return any(word.lower()[-2:] in _ORDERINGS and len(word) <= 3 for word in words(form.items))
 
 
 # In the order of their codes in the generic form of arith and llvm.
