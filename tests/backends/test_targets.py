@@ -238,3 +238,12 @@ def test_no_small_resource_becomes_bf16(run):
     narrow = "%narrow = arith.truncf %stored : tensor<128xf32> to tensor<128xbf16>\n"
     text = small_weights("f32", "0100803F01000040", narrow + widen.format("%narrow"))
     execute(run, "iree", castopt.optimize(text, "canonicalize"))
+
+
+@IREE
+def test_a_widened_product_of_a_matrix_and_a_vector_takes_no_more_memory():
+    """The f32 reference, which runs in between and takes twice as much, must not count towards either peak."""
+    text = alone("512x512", "512", "512").text(is_widened=False)
+    found = castopt.compare(text, "remove-redundant-casts", backend="iree")
+    assert found.error_after < found.error_before
+    assert found.after.memory < 1.05 * found.before.memory

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from iree import runtime
 from iree.compiler import tools
+from iree.runtime._binding import create_hal_driver
 
 from castopt.comparison.backends import Call, CallingError
 from castopt.comparison.program import Array, ArrayType, Program, encoded, is_integer
@@ -45,7 +46,8 @@ class IreeExecutable:
         self._program = program
         self.size: int | None = len(binary)
         self.memory: int | None = None
-        self._device = runtime.get_driver("local-sync").create_default_device()
+        # The devices of one driver share an allocator, and with it the peak of whatever ran before.
+        self._device = create_hal_driver("local-sync").create_default_device()
         instance = self._instance = runtime.VmInstance()
         self._modules = (
             runtime.create_hal_module(instance, self._device),
