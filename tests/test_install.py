@@ -32,6 +32,7 @@ def test_an_installed_copy_runs_the_main_job(checkout, tmp_path, kind):
     pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation", "--no-compile"]
     subprocess.run([*pip, "--target", tmp_path, source], check=True, capture_output=True)
     assert (tmp_path / "castopt" / "py.typed").exists()
+    assert (tmp_path / "castopt" / "dialects" / "target_table.txt").exists()
     assert (tmp_path / "castopt" / "grammar" / "structure.lark").exists()
     installed = environment(PYTHONPATH=str(tmp_path), XDG_CACHE_HOME=str(tmp_path / "cache"))
     where = subprocess.check_output([sys.executable, "-c", "import castopt; print(castopt.__file__)"], env=installed)

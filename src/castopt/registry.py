@@ -138,9 +138,9 @@ PASSES = {
             "Chains of arith and llvm casts",
             (_REPEATS, _PAIRS),
             ("arith", "llvm"),
-            options=(INDEX_WIDTHS,),
+            options=(INDEX_WIDTHS, TARGET),
         ),
-        Pass("tosa-cast-canonicalize", "Chains of tosa.cast", (_REPEATS, _PAIRS), ("tosa",)),
+        Pass("tosa-cast-canonicalize", "Chains of tosa.cast", (_REPEATS, _PAIRS), ("tosa",), options=(TARGET,)),
         Pass(
             "tensor-cast-canonicalize",
             "Chains of tensor.cast, and its consumers and producers",
@@ -170,7 +170,7 @@ PASSES = {
             "Casts of constants and weights",
             (_REPEATS, _CONSTANTS),
             roles=(Role.CAST,),
-            options=(INDEX_WIDTHS,),
+            options=(INDEX_WIDTHS, TARGET),
         ),
         Pass(
             "linalg-specialize-generic-ops",

@@ -34,8 +34,6 @@ class Targets:
 
     def why_not_widen(self, op: Operation, target: str) -> Outcome:
         """Why a contraction should keep its result narrow."""
-        if op.has(Trait.UNMIXED) and _OBJECTORS[target]:
-            return Kept("target", f"MLIR's default lowering takes no '{op.name}' of mixed types", op)
         if op.computes not in ("dot", "convolution") or not _OBJECTORS[target]:
             return None
         if (described := self._described(op)) is None:

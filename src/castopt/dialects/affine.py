@@ -6,6 +6,23 @@ from castopt.ir.spec import Role, Trait
 
 TAKES = BUILTIN
 
+# Their subscripts, bounds and conditions must be symbols or dimensions.
+NEED_SYMBOLS = frozenset(
+    f"affine.{op}"
+    for op in (
+        "for",
+        "parallel",
+        "if",
+        "load",
+        "store",
+        "vector_load",
+        "vector_store",
+        "prefetch",
+        "dma_start",
+        "dma_wait",
+    )
+)
+
 _ELEMENT = (Trait.ACCESSES, Trait.ANY_SHAPE)
 _HINTS = "map alignment"
 

@@ -1,6 +1,6 @@
 """Reads the conversion that a cast's form spells, and spells a conversion in a cast's form."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -23,6 +23,11 @@ _KNOWN_FLAGS = {*_OVERFLOW, *FAST_MATH, *ROUNDING_MODES, "nneg"}
 class CastSpelling(NamedTuple):
     spec: OpSpec
     conversion: Conversion
+
+    def joins_the_types_of(self, other: "CastSpelling") -> bool:
+        """Whether it is the same op between the same element types."""
+        ours, theirs = self.conversion, other.conversion
+        return (self.spec.name, ours.source, ours.target) == (other.spec.name, theirs.source, theirs.target)
 
 
 def flags_of(form: Form) -> set[str] | None:
@@ -82,8 +87,8 @@ def model_for_pair(first: CastSpelling, second: OpSpec) -> OpSpec:
     return first.spec if triton_casts.reads_small_float(first.spec, first.conversion) else second
 
 
-def choose_spelling(wanted: Sequence[Conversion], like: OpSpec, dialects: Dialects) -> CastSpelling | None:
-    """A cast of the same dialect that does one of the wanted conversions."""
+def spellings(wanted: Sequence[Conversion], like: OpSpec, dialects: Dialects) -> Iterator[CastSpelling]:
+    """The casts of the same dialect that do one of the wanted conversions, whether or not a back end runs them."""
     for conversion in wanted:
         for spec in _candidates(like, dialects):
             meaning = CONVERSIONS[spec.conversion]
@@ -92,11 +97,10 @@ def choose_spelling(wanted: Sequence[Conversion], like: OpSpec, dialects: Dialec
                 is_listed(conversion.source, spec.takes) and is_listed(conversion.target, spec.takes)
             ):
                 continue
-            if _does(offered, conversion) and _lowers(offered, spec, conversion.rounding):
+            if _does(offered, conversion) and _is_defined(offered, spec, conversion.rounding):
                 allowed = meaning.flags if isinstance(meaning, Fixed) else ()
                 flags = conversion.flags.intersection(allowed)
-                return CastSpelling(spec, offered._replace(flags=flags, rounding=conversion.rounding))
-    return None
+                yield CastSpelling(spec, offered._replace(flags=flags, rounding=conversion.rounding))
 
 
 def _candidates(like: OpSpec, dialects: Dialects) -> list[OpSpec]:
@@ -114,21 +118,15 @@ def _does(offered: Conversion, wanted: Conversion) -> bool:
     return isinstance(wanted.target, FloatFormat) or offered.signed_target == wanted.signed_target
 
 
-def _lowers(offered: Conversion, spec: OpSpec, rounding: str) -> bool:
+def _is_defined(offered: Conversion, spec: OpSpec, rounding: str) -> bool:
     source, target = offered.source, offered.target
     if rounding and spec.conversion not in ("truncate-float", "same-width-float"):
         return False
-    if triton_casts.is_fp_to_fp(spec):
-        return triton_casts.lowers(offered)
-    if spec.conversion == "same-width-float" and source == target:
+    if spec.conversion in ("same-width-float", "convert-triton") and source == target:
         return False
     if offered.kind is Kind.ROUND and isinstance(target, FloatFormat) and target.is_scale:
         return False
-    if spec.conversion == "extend-float":
-        return offered.is_lossless
-    if spec.conversion == "convert-tosa" and offered.is_float:
-        return source.width != target.width or source == target
-    return True
+    return spec.conversion != "extend-float" or offered.is_lossless
 
 
 def breaks_tosa(spelling: CastSpelling, steps: Sequence[CastSpelling]) -> bool:

@@ -4,7 +4,7 @@ A row lists types by name, as in `f16 i32`, or by class; `any` also allows what 
 A contraction lists `inputs:results`, each side with commas.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from castopt.ir.core import Operation
@@ -12,7 +12,6 @@ from castopt.ir.spec import OpSpec
 from castopt.ir.types import Type
 from castopt.semantics.formats import FloatFormat, Format, IntFormat, format_of
 
-PORTABLE = "i8 i16 i32 i64 f16 bf16 f32 f64"
 BUILTIN = "float signless index"  # what arith computes with
 
 
@@ -48,9 +47,17 @@ def takes(spec: OpSpec, type_: Type | None) -> bool:
     return spec.takes == "any" or is_listed(format_of(type_), spec.takes)
 
 
-def may_produce(contraction: Operation, result: Type | None) -> bool:
-    """Whether a contraction of the inputs that it has may have this result."""
-    inputs = [value.type for index, value in enumerate(contraction.operands) if index != contraction.destination][:2]
+def factor_positions(contraction: Operation) -> list[int]:
+    return [index for index in range(len(contraction.operands)) if index != contraction.destination][:2]
+
+
+def factor_types(contraction: Operation) -> list[Type | None]:
+    return [contraction.operands[index].type for index in factor_positions(contraction)]
+
+
+def may_produce(contraction: Operation, result: Type | None, inputs: Sequence[Type | None] = ()) -> bool:
+    """Whether a contraction may have this result, from these inputs or else from those that it has."""
+    inputs = inputs or factor_types(contraction)
     pairs = [pair.split(":") for pair in contraction.spec.products.split()]
     return not pairs or any(
         is_listed(format_of(result), results) and all(is_listed(format_of(type_), factors) for type_ in inputs)

@@ -1,12 +1,10 @@
 """rocMLIR's MIGraphX dialect."""
 
-from castopt.dialects.legality import PORTABLE
 from castopt.dialects.rows import ARROW, BRANCHES, arithmetic, casts, commuting, functions, others, rows, sums, views
 from castopt.ir.spec import Role, Trait
 
-TAKES = PORTABLE
-
 _FLOATS = "f16 bf16 f32 f64"
+TAKES = f"i8 i16 i32 i64 {_FLOATS}"
 
 ROWS = [
     # MIGraphX hands `target_type` and `out_dyn_dims` over, and rocMLIR reads only the types.

@@ -105,7 +105,7 @@ ROWS = [
     *commuting("torch: aten.clamp_min=maximum aten.clamp_max=minimum", ARROW, data=FIRST, takes=_NUMBERS, bounds=(1,)),
     *commuting("torch: aten.maximum=maximum aten.minimum=minimum", ARROW, takes=_NUMBERS),
     *arithmetic(f"torch: {_ON_TENSORS}", ARROW, data=FIRST_TWO, takes=_NUMBERS),
-    *arithmetic(f"torch: {_ON_SCALARS}", ARROW, data=FIRST, takes=f"si16 si32 si64 {_FLOATS}"),  # no si8 lowers
+    *arithmetic(f"torch: {_ON_SCALARS}", ARROW, data=FIRST, takes=_NUMBERS),
     *arithmetic("torch: aten.div.Tensor=divide", ARROW, data=FIRST_TWO, takes=_FLOATS),
     *pure(f"torch: {_BIT_LOGIC}", ARROW, takes=f"ui8 {_SIGNED}"),
     *rows(f"torch: {_comparisons('Tensor')}", Role.COMPARE, ARROW, Trait.PURE, takes=_NUMBERS),

@@ -8,7 +8,6 @@ from castopt.ir.spec import OpSpec
 from castopt.semantics.conversion import Conversion
 
 _ROUNDINGS = {"rtz": ["toward_zero"], "0": ["toward_zero"], "rtne": [], "1": []}
-_COMPUTED = ("f16", "bf16", "f32")
 
 
 def is_fp_to_fp(spec: OpSpec) -> bool:
@@ -29,14 +28,6 @@ def reads_small_float(spec: OpSpec, conversion: Conversion) -> bool:
 def may_saturate(spec: OpSpec, conversion: Conversion) -> bool:
     """Whether some back ends give the largest number in place of an infinity."""
     return is_fp_to_fp(spec) and conversion.target.width == 8
-
-
-def lowers(conversion: Conversion) -> bool:
-    """Whether both NVIDIA's and AMD's back end have this `tt.fp_to_fp`."""
-    source, target = conversion.source, conversion.target
-    if source.width == 8:
-        return target.name in _COMPUTED
-    return source.name in _COMPUTED and target.width < source.width
 
 
 def respelt(form: Form, spec: OpSpec, conversion: Conversion) -> str:

@@ -133,6 +133,14 @@ class Operation:
         return bool(self.form.labels)
 
     @property
+    def needs_plain_names(self) -> bool:
+        """Whether MLIR may fail to read `%r#1` in it, as in a switch. A branch that is not understood may be one."""
+        form = self.form
+        return Trait.PLAIN_NAMES in form.traits or (
+            form.role is Role.OPAQUE and bool(form.labels) and not form.is_generic
+        )
+
+    @property
     def result(self) -> Value:
         return self.results[0]
 

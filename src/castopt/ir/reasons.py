@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from castopt.ir.core import Operation
+from castopt.ir.core import Operation, Value
 
 
 class Kept(NamedTuple):
@@ -23,6 +23,11 @@ Outcome = Kept | None
 
 def isolated(user: Operation) -> Kept:
     return Kept("isolated", "a use is in a region that may be isolated from the values around it", user.fence.op)
+
+
+def gets_no_new_use(value: Value, blocker: Operation) -> Kept:
+    reason = f"{value.name} is used before it is defined, or by an op that may define it"
+    return Kept("pinned", f"{reason}, so it gets no new use", blocker)
 
 
 def protected(op: Operation) -> Kept:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from castopt.analysis.ops.casts import Cast
-from castopt.dialects.casts import CastSpelling, breaks_tosa
+from castopt.dialects.casts import CastSpelling
+from castopt.dialects.targets import why_not_cast
 from castopt.ir.core import Value, may_use
-from castopt.ir.reasons import Kept, Outcome, protected
+from castopt.ir.reasons import Kept, Outcome, gets_no_new_use, protected
 from castopt.ir.types import Shaped, Type
 from castopt.retype.plan import GONE, Fold
 from castopt.rewrite import build
+from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
 from castopt.semantics.algebra import Composition, compose, may_contract
 from castopt.semantics.conversion import Conversion, Kind
@@ -69,16 +71,22 @@ def contracted_fold(inner: Cast, outer: Cast, source: Type, rewriter: Rewriter) 
 def spell(composition: Composition, first: CastSpelling, outer: Cast, source: Type, rewriter: Rewriter) -> Fold | Kept:
     """Find the composition a spelling in the dialect of the outer cast."""
     if composition.is_identity and source == outer.result_type:
-        return GONE
+        return _why_not_cancel(outer, rewriter) or GONE
     spec, ends = outer.op.spec, f"{first.conversion.source.name} to {outer.conversion.target.name}"
-    spelling = build.spelling_for(composition.conversions, outer.op, rewriter, first)
+    spelling = build.spelling_for(composition.conversions, (first, outer.spelling), outer.op, rewriter)
     # Whether a cast may also change a size or a layout is up to its own dialect.
     is_reshaped = source.with_scalar(outer.source_type.scalar) != outer.source_type
     if spelling is None or (is_reshaped and first.spec.dialect != spec.dialect):
         return Kept("no-single-cast", f"{spec.dialect} has no single cast that does the same from {ends}")
-    if breaks_tosa(spelling, (first, outer.spelling)):
-        return Kept("no-single-cast", f"TOSA 1.0 has no cast from {ends}")
-    return Fold(spelling)
+    return spelling if isinstance(spelling, Kept) else Fold(spelling)
+
+
+def _why_not_cancel(outer: Cast, rewriter: Rewriter) -> Outcome:
+    """A cast that saturates undoes a widening only where the sweep saw every value come back."""
+    if "may-saturate" not in outer.conversion.flags:
+        return None
+    trip = outer.conversion._replace(source=outer.conversion.target)
+    return why_not_cast(outer.op.spec, trip, outer.op, rewriter.option(TARGET))
 
 
 def why_not_skip(inner: Cast, outer: Cast) -> Outcome:
@@ -86,7 +94,7 @@ def why_not_skip(inner: Cast, outer: Cast) -> Outcome:
     if inner.op.is_protected:
         return protected(inner.op)
     if not may_use(outer.op, inner.source):
-        return Kept("pinned", f"{inner.source.name} is used before it is defined, so it gets no new use", inner.op)
+        return gets_no_new_use(inner.source, inner.op)
     if outer.source_type == outer.result_type:
         return Kept("pinned", "it changes nothing, but its result cannot be replaced")
     if inner.changes_only_elements:

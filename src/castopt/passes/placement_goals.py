@@ -8,8 +8,7 @@ from castopt.analysis.ops.casts import Cast
 from castopt.analysis.targets import Targets
 from castopt.ir.attributes import has_discardable_attributes
 from castopt.ir.core import Operation, Use, Value
-from castopt.ir.reasons import Kept, Outcome
-from castopt.ir.types import is_tensor
+from castopt.ir.reasons import Outcome
 from castopt.passes.flow_options import allowed_flow
 from castopt.retype import retype_web
 from castopt.retype.goal import Goal, cast_like, needed_by
@@ -17,7 +16,6 @@ from castopt.retype.plan import GONE, Entry, Fold, NewCast, Plan
 from castopt.retype.price import Price
 from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
-from castopt.semantics.formats import is_packed
 
 
 def move_to_end(cast: Cast, path: list[Value], rewriter: Rewriter) -> None:
@@ -50,7 +48,7 @@ class _Behind(Goal):
 
     def carry(self, transfer: Transfer) -> Outcome:
         is_on_path = transfer.targets[-1] in self._path
-        return _why_not_run(transfer, self) if is_on_path else needed_by(transfer.op, self.old)
+        return None if is_on_path else needed_by(transfer.op, self.old)
 
     def cast_back(self, value: Value, transfer: Transfer) -> NewCast | None:
         if value is not self._path[-1]:
@@ -73,9 +71,7 @@ class _Before(Goal):
 
     def carry(self, transfer: Transfer) -> Outcome:
         is_entered = all(self.cast_in(op.operands[at], (op, at), transfer) for op, at in transfer.sources)
-        if is_entered or transfer.op is self._cast.op.parent:
-            return _why_not_run(transfer, self)
-        return needed_by(transfer.op, self.old)
+        return None if is_entered or transfer.op is self._cast.op.parent else needed_by(transfer.op, self.old)
 
     def cast_in(self, value: Value, use: Use, transfer: Transfer) -> NewCast | None:
         if transfer.op is not self._view:
@@ -84,12 +80,6 @@ class _Before(Goal):
 
     def why_not_worthwhile(self, plan: Plan, price: Price) -> Outcome:
         return _why_not_move(price)
-
-
-def _why_not_run(transfer: Transfer, goal: Goal) -> Outcome:
-    if is_packed(goal.new) and is_tensor(transfer.targets[-1].type) and goal.rewriter.option(TARGET) != "any":
-        return Kept("target", f"IREE may not run '{transfer.op.name}' on {goal.new}", transfer.op)
-    return None
 
 
 def _why_not_move(price: Price) -> Outcome:

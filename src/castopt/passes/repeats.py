@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 
 from castopt.analysis.ops.casts import as_cast
+from castopt.analysis.ops.destinations import carried_behind
 from castopt.analysis.ops.effects import may_change_in_place
 from castopt.analysis.ops.structured import as_generic
 from castopt.ir.core import Block, Operation, Region
@@ -81,7 +82,7 @@ def _key_of(op: Operation, casts: set[Operation]) -> Hashable:
     if cast is None or (generic := as_generic(op)) is None:
         return None
     source = generic.copied_input(0, cast.source) if generic.terminator.operands == cast.op.results else None
-    return source and (op.name, cast.conversion, op.result.type, op.fence, source)
+    return source and (op.name, cast.conversion, op.result.type, op.fence, source, carried_behind(op.result))
 
 
 class _Visit:

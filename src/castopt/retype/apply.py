@@ -6,6 +6,7 @@ from functools import partial
 
 from castopt.analysis.flow.transfers import Transfer, compare_of, list_of
 from castopt.analysis.ops.casts import as_cast
+from castopt.analysis.ops.destinations import carried_behind
 from castopt.analysis.ops.structured import as_generic
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.spec import Role, Trait
@@ -126,8 +127,9 @@ class _Edit:
     def _blank(self, old: Value, transfer: Transfer) -> Value:
         """Something of the new type for an operand whose elements do not matter."""
         op, result, rewriter = transfer.op, transfer.targets[-1], self._rewriter
-        if self._clones.get(old) is old:
-            return old
+        for kept in (old, carried_behind(old)):
+            if kept and self._clones.get(kept) is kept:
+                return kept
         if op.has(Trait.PADS) and op.destination is None:
             return build.zero(self._goal.new, op, rewriter)
         if not build.can_make_empty(result):

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Kept
 from castopt.retype.goal import Goal
+from castopt.retype.legality import may_be_cast_back
 from castopt.retype.plan import Action, Entry, Graph, Node, Plan, Reader
 
 
@@ -98,7 +99,7 @@ class _Needs:
     def _is_restorable(self, node: Node, value: Value) -> bool:
         if value not in self._can_restore:
             goal, transfer = self._goal, node.transfer
-            cast = goal.cast_back(value, transfer) if transfer and not goal.rewriter.why_not_replace(value) else None
+            cast = goal.cast_back(value, transfer) if transfer and may_be_cast_back(value, goal) else None
             self._can_restore[value] = cast is not None
         return self._can_restore[value]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from castopt.analysis.flow.transfers import Transfer
 from castopt.analysis.ops.destinations import empty_behind
 from castopt.ir.core import Operation, Pin, Use, Value, may_use
-from castopt.ir.reasons import Kept, Outcome, protected
+from castopt.ir.reasons import Kept, Outcome, gets_no_new_use, protected
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer
 from castopt.retype import casts, legality, literals, memory
@@ -170,9 +170,7 @@ class _Builder:
 
 def _why_no_new_use(cast: Operation) -> Outcome:
     source = cast.operands[0]
-    if may_use(cast, source):
-        return None
-    return Kept("pinned", f"{source.name} is used before it is defined, so it gets no new use", cast)
+    return None if may_use(cast, source) else gets_no_new_use(source, cast)
 
 
 def _can_clone(transfer: Transfer) -> bool:

@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from castopt.analysis.devices import Devices
 from castopt.analysis.flow.transfers import Transfer
-from castopt.dialects.legality import may_produce, takes
+from castopt.analysis.ops.affine import must_stay_a_symbol
+from castopt.analysis.ops.destinations import is_written_in_place
+from castopt.dialects.legality import factor_positions
+from castopt.dialects.targets import ANY, why_not_accumulate, why_not_give
 from castopt.ir.attributes import has_attribute, keywords, words_attribute
-from castopt.ir.core import Operation, Value
+from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import Kept, Outcome, protected
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import Type, is_buffer
+from castopt.ir.types import is_buffer
 from castopt.retype.goal import Goal
+from castopt.rewrite.options import TARGET
 from castopt.rewrite.signatures import can_change_signature
 
 
 def why_not_retype(transfer: Transfer, goal: Goal) -> Outcome:
     for op, index in (*transfer.sources, *transfer.blanks):
-        if kept := _why_not_list(op, goal.new) if transfer.is_end else why_not_take(op, goal):
+        kept = (
+            why_not_give(op, goal.new, _target(goal)) if transfer.is_end else why_not_take(op, goal, transfer.sources)
+        )
+        if kept:
             return kept
         if not op.states_type_of(index):
             return _unwritable(op)
@@ -29,29 +38,34 @@ def why_not_retype(transfer: Transfer, goal: Goal) -> Outcome:
     for value in () if transfer.is_end else transfer.targets:
         if goal.flow.type_of(value) != goal.old:
             return Kept("converts", f"'{transfer.op.name}' converts its operand", transfer.op)
-        if value.op and not is_buffer(value.type) and (kept := _why_not_make(value.op, value.index, goal)):
+        if value.op and not is_buffer(value.type) and (kept := _why_not_make(value.op, value.index, transfer, goal)):
             return kept
     return _why_not_change_signature(transfer, goal) if transfer.role is Role.CALL else None
 
 
-def why_not_take(op: Operation, goal: Goal) -> Outcome:
+def why_not_take(op: Operation, goal: Goal, retyped: Sequence[Use] = ()) -> Outcome:
+    """The inputs of a contraction keep their types, unless they are among the `retyped` operands."""
     if op.is_protected:
         return protected(op)
     if op.has(Trait.SENDS) and (kept := goal.rewriter.memo(Devices).why_not_send(op, goal.old, goal.new)):
         return kept
     if op.role is Role.CONTRACTION:
-        if may_produce(op, goal.new):
-            return None
-        return Kept("accumulator-type", f"'{op.name}' cannot accumulate in {goal.new} instead of {goal.old}", op)
+        inputs = [goal.new if (op, at) in retyped else op.operands[at].type for at in factor_positions(op)]
+        return why_not_accumulate(op, goal.new, _target(goal), inputs)
     # A load or store of a type that its row does not list may reinterpret the bits, so the old type is checked too.
-    for type_ in (goal.new, goal.old) if op.has(Trait.ACCESSES) else (goal.new,):
-        if kept := _why_not_list(op, type_):
-            return kept
-    return None
+    return why_not_give(op, goal.new, _target(goal)) or (
+        why_not_give(op, goal.old, ANY) if op.has(Trait.ACCESSES) else None
+    )
 
 
-def _why_not_list(op: Operation, type_: Type) -> Outcome:
-    return None if takes(op.spec, type_) else Kept("type-not-taken", f"'{op.name}' may not take {type_}", op)
+def _target(goal: Goal) -> str:
+    """A web between shape casts or unrealized casts converts no numbers."""
+    return goal.rewriter.option(TARGET) if goal.flow.is_of_elements else ANY
+
+
+def may_be_cast_back(value: Value, goal: Goal) -> bool:
+    """Whether a new cast can stand for a value, for the users that need its old type."""
+    return not (goal.rewriter.why_not_replace(value) or must_stay_a_symbol(value) or is_written_in_place(value))
 
 
 def why_not_reach(value: Value, user: Operation) -> Outcome:
@@ -60,8 +74,8 @@ def why_not_reach(value: Value, user: Operation) -> Outcome:
     return Kept("isolated", "the elements enter a region that may be isolated", user.fence.op)
 
 
-def _why_not_make(op: Operation, index: int, goal: Goal) -> Outcome:
-    return why_not_take(op, goal) or (None if op.states_type_of_result(index) else _unwritable(op))
+def _why_not_make(op: Operation, index: int, transfer: Transfer, goal: Goal) -> Outcome:
+    return why_not_take(op, goal, transfer.sources) or (None if op.states_type_of_result(index) else _unwritable(op))
 
 
 def _unwritable(op: Operation) -> Kept:

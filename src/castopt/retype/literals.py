@@ -9,6 +9,7 @@ from castopt.ir.attributes import has_attribute
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role
+from castopt.ir.types import Type
 from castopt.retype.goal import Goal
 from castopt.retype.plan import Node, Plan
 from castopt.rewrite import literals
@@ -40,7 +41,11 @@ def why_not_convert(op: Operation, goal: Goal) -> Outcome:
         return Kept("weights", f"some of the elements are {goal.old} weights, which are stored as they are", op)
     if data.splat is None:
         return data.why_not_store(constants.conversion)
-    return _not_held(op, goal) if _convert_bits(data.splat, constants.conversion, constants.back) is None else None
+    if _convert_bits(data.splat, constants.conversion, constants.back) is not None:
+        return None
+    if constants.back is None:
+        return Kept("constant-undefined", f"a constant has no defined value in {goal.new}", op)
+    return not_held(goal.new, op)
 
 
 def convert_literals(plan: Plan, goal: Goal, rewriter: Rewriter) -> Literals | Kept:
@@ -112,5 +117,5 @@ def _is_index(number: Format) -> bool:
     return isinstance(number, IntFormat) and number.is_index
 
 
-def _not_held(op: Operation, goal: Goal) -> Kept:
-    return Kept("constant-undefined", f"a constant has no defined value in {goal.new}", op)
+def not_held(scalar: Type, op: Operation) -> Kept:
+    return Kept("constant-inexact", f"{scalar} may not hold a constant exactly", op)

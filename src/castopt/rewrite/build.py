@@ -9,22 +9,38 @@ from collections.abc import Callable, Sequence
 
 from castopt.analysis.ops.casts import Cast
 from castopt.analysis.ops.destinations import empty_behind
-from castopt.dialects.casts import CastSpelling, breaks_tosa, choose_spelling, model_for_pair, respelt
+from castopt.dialects.casts import CastSpelling, breaks_tosa, model_for_pair, respelt, spellings
+from castopt.dialects.targets import why_not_cast
 from castopt.ir.attributes import has_attribute, has_discardable_attributes
 from castopt.ir.core import Operation, Value
+from castopt.ir.reasons import Kept
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import Layout, Shaped, Type, is_tensor
+from castopt.ir.types import Layout, Shaped, Type, is_tensor, is_tied_to_its_element
+from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Place, Rewriter
 from castopt.semantics.conversion import Conversion
 from castopt.syntax.write import structured, templates
 
 
 def spelling_for(
-    wanted: Sequence[Conversion], model: Operation, rewriter: Rewriter, skipped: CastSpelling | None = None
-) -> CastSpelling | None:
-    """A cast that does one of the wanted conversions, and can be written in place of `model` and one before it."""
-    like = model_for_pair(skipped, model.spec) if skipped else model.spec
-    return choose_spelling(wanted, like, rewriter.module.forms.dialects)
+    wanted: Sequence[Conversion], steps: Sequence[CastSpelling], place: Operation, rewriter: Rewriter
+) -> CastSpelling | Kept | None:
+    """A cast that does one of the wanted conversions, and that the target runs, to stand for the casts in `steps`.
+
+    None if their dialect has no such cast.
+    """
+    like, kept = model_for_pair(steps[0], steps[-1].spec), None
+    for spelling in spellings(wanted, like, rewriter.module.forms.dialects):
+        spec, conversion = spelling
+        if breaks_tosa(spelling, steps):
+            return Kept(
+                "no-single-cast", f"TOSA 1.0 has no cast from {conversion.source.name} to {conversion.target.name}"
+            )
+        is_there = any(spelling.joins_the_types_of(step) for step in steps)
+        if is_there or not (objection := why_not_cast(spec, conversion, place, rewriter.option(TARGET))):
+            return spelling
+        kept = kept or objection
+    return kept
 
 
 def recast(cast: Operation, spelling: CastSpelling, source: Value, rewriter: Rewriter) -> None:
@@ -39,14 +55,14 @@ def new_spelling(wanted: Sequence[Conversion], model: Cast, rewriter: Rewriter) 
     """The same for a new cast, unless the form of the model names its target outside its type."""
     if len(model.op.operands) > 1 or has_attribute(model.op, "to") or has_attribute(model.op, "torch.onnx.to"):
         return None
-    spelling = spelling_for(wanted, model.op, rewriter)
-    return None if spelling is None or breaks_tosa(spelling, [model.spelling]) else spelling
+    spelling = spelling_for(wanted, [model.spelling], model.op, rewriter)
+    return spelling if isinstance(spelling, CastSpelling) else None
 
 
 def can_cast(value: Value, model: Cast) -> bool:
     """A tensor can also be cast by a generic, if the model is in one."""
     type_ = value.type
-    if type_ is None:
+    if type_ is None or is_tied_to_its_element(type_):
         return False
     if _kind(type_) == _kind(model.source_type):
         return _kind(type_) != "vector" or model.op.has(Trait.ANY_CONTAINER) or _rank(type_) == _rank(model.source_type)

@@ -3,12 +3,25 @@
 from __future__ import annotations
 
 from castopt.analysis.cache import Analyses
+from castopt.dialects.casts import conversion_of
 from castopt.dialects.float_casts import Setting, float_cast
+from castopt.dialects.targets import why_not_cast, why_tied
 from castopt.ir.core import Operation, Region, Value
+from castopt.ir.reasons import Outcome
 from castopt.ir.spec import Trait
 from castopt.ir.types import Type, is_tensor
 from castopt.rewrite import build
+from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Place, Rewriter
+
+
+def why_not_cast_beside(op: Operation, source: Type, scalar: Type, rewriter: Rewriter) -> Outcome:
+    """What stops `cast_beside` from casting a value of the type `source`."""
+    if kept := why_tied(source, op):
+        return kept
+    form = rewriter.module.forms.form(float_cast(op.spec, source, source.with_scalar(scalar)).template)
+    conversion = conversion_of(form)
+    return why_not_cast(form.spec, conversion, op, rewriter.option(TARGET)) if conversion else None
 
 
 def cast_beside(op: Operation, value: Value, scalar: Type, place: Place, rewriter: Rewriter) -> Value:

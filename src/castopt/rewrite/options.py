@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Generic, TypeVar
 
+from castopt.dialects.targets import TARGETS
+
 Setting = TypeVar("Setting")
 
 
@@ -23,7 +25,7 @@ def switch(name: str, summary: str) -> Option[bool]:
 INDEX_WIDTHS = Option[tuple[int, ...]](
     "index-bitwidth", {"0": (32, 64), "32": (32,), "64": (64,)}, "the width of index; 0 is either"
 )
-TARGET = Option("target", {name: name for name in ("portable", "xla-cpu", "iree", "any")}, "what must still run it")
+TARGET = Option("target", {name: name for name in TARGETS}, "what must still run it")
 NARROW_OPS = switch("narrow-ops", "do one float op between a widening and the narrowing back in the narrow type")
 CALLS = switch("calls", "also change the signatures of private functions")
 MIN_BITS = Option("min-bits", {"16": 16, "8": 8, "6": 6, "4": 4, "32": 32}, "the narrowest float to drop")

@@ -16,8 +16,6 @@ from castopt.semantics.computations import (
 from castopt.semantics.formats import FloatFormat
 from castopt.semantics.ranges import IntRange, limits
 
-COMPUTED_FLOATS = ("f16", "bf16", "f32", "f64", "f80")  # back ends have no arithmetic on the others
-
 
 def narrow_integer_ops(
     computes: str, operands: Sequence[IntRange], width: int, type_is_signed: bool = True

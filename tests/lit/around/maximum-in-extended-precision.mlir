@@ -1,7 +1,8 @@
-// RUN: castopt --pass=canonicalize %s | FileCheck %s
-// RUN: castopt --pass='canonicalize{narrow-ops=true}' --disable-rule=narrow-monotone-ops %s | FileCheck %s
-// RUN: castopt --pass=canonicalize --disable-rule=narrow-monotone-ops %s | FileCheck %s --check-prefix=OFF
-// Both rules that narrow a maximum agree on the types that have arithmetic.
+// RUN: castopt --pass='canonicalize{target=any}' %s | FileCheck %s
+// RUN: castopt --pass='canonicalize{target=any narrow-ops=true}' --disable-rule=narrow-monotone-ops %s | FileCheck %s
+// RUN: castopt --pass='canonicalize{target=any}' --disable-rule=narrow-monotone-ops %s | FileCheck %s --check-prefix=OFF
+// RUN: castopt --pass='canonicalize{narrow-ops=true}' %s | FileCheck %s --check-prefix=OFF
+// Both rules that narrow a maximum agree on the target. LLVM has no maximum in f80.
 
 // CHECK-LABEL: @maximum_in_extended_precision{{[(]}}
 // CHECK-NEXT: arith.maximumf %x, %y : f80

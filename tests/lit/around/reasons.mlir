@@ -41,7 +41,7 @@ func.func @f(%x: i8) -> i8 {
 
 // -----
 
-// CHECK: arithmetic on tensors of i4 may not lower
+// CHECK: the back end iree does not run 'arith.addi' on i4
 func.func @f(%x: tensor<2xi4>) -> tensor<2xi4> {
   %a = arith.extui %x : tensor<2xi4> to tensor<2xi32>
   %s = arith.addi %a, %a : tensor<2xi32>
@@ -83,7 +83,7 @@ func.func @f(%x: !torch.vtensor<[4],si8>) -> !torch.vtensor<[4],i1> {
 
 // -----
 
-// CHECK: a constant has no defined value in f16
+// CHECK: f16 may not hold a constant exactly
 func.func @f(%x: !torch.vtensor<[4],f16>) -> !torch.vtensor<[4],i1> {
   %limit = torch.constant.float 1.000000e-01
   %float = torch.constant.int 6
@@ -103,7 +103,7 @@ func.func @f(%x: tensor<2xf16>) -> tensor<2xi1> {
 
 // -----
 
-// CHECK: arithmetic in f8E5M2 may not lower
+// CHECK: the back end mlir does not run 'arith.cmpf' on f8E5M2
 func.func @f(%x: f8E5M2) -> i1 {
   %a = arith.extf %x : f8E5M2 to f32
   %r = arith.cmpf uno, %a, %a : f32
@@ -142,7 +142,7 @@ func.func @f(%x: vector<2xi8>, %o: i32) -> i32 {
 // -----
 
 // CHECK: i8 does not hold every value of 'stablehlo.iota'
-// CHECK: counting in f8E4M3FN may not lower
+// CHECK: no back end is known to run 'stablehlo.iota' on f8E4M3FN
 func.func @f() -> (tensor<129xi8>, tensor<4xf8E4M3FN>) {
   %i = stablehlo.iota dim = 0 : tensor<129xi32>
   %n = stablehlo.convert %i : (tensor<129xi32>) -> tensor<129xi8>
@@ -166,7 +166,7 @@ func.func @f(%x: index, %i: index) -> index {
 
 // -----
 
-// CHECK: IREE may not run 'linalg.matmul' on i1
+// CHECK: no back end is known to run 'linalg.matmul' from i1
 func.func @f(%x: tensor<2x2xi1>, %o: tensor<2x2xi32>) -> tensor<2x2xi32> {
   %a = arith.extsi %x : tensor<2x2xi1> to tensor<2x2xi32>
   %r = linalg.matmul ins(%a, %o : tensor<2x2xi32>, tensor<2x2xi32>) outs(%o : tensor<2x2xi32>) -> tensor<2x2xi32>
@@ -176,7 +176,7 @@ func.func @f(%x: tensor<2x2xi1>, %o: tensor<2x2xi32>) -> tensor<2x2xi32> {
 // -----
 
 // torch-mlir crashes on it.
-// CHECK: 'torch.aten.mul.Scalar' may not take si8
+// CHECK: the back end torch-to-linalg does not run 'torch.aten.mul.Scalar' on si8
 func.func @f(%x: !torch.vtensor<[4],si8>) -> !torch.vtensor<[4],si8> {
   %char = torch.constant.int 1
   %int = torch.constant.int 3

@@ -1,4 +1,4 @@
-// RUN: castopt --pass='canonicalize' --split-input-file --explain %s 2>%t | FileCheck %s
+// RUN: castopt --pass='canonicalize{target=any}' --split-input-file --explain %s 2>%t | FileCheck %s
 // RUN: FileCheck --check-prefix=WHY %s < %t
 
 // CHECK-LABEL: @flag_on_both

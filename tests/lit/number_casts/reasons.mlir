@@ -122,7 +122,7 @@ func.func @f(%x: i8) {
 
 // -----
 
-// CHECK: %late is used before it is defined, so it gets no new use
+// CHECK: %late is used before it is defined, or by an op that may define it, so it gets no new use
 module {
   %a = arith.extsi %late : i8 to i32
   %b = arith.trunci %a : i32 to i8

@@ -23,8 +23,10 @@ tt.func @narrowing_becomes_a_widening(%x: tensor<16xf8E5M2>) -> tensor<16xf16> {
 
 // -----
 
+// The casts to an f8 saturate, and not alike from every type.
 // CHECK-LABEL: @widened_before_a_narrowing
-// CHECK-NEXT: %b = tt.fp_to_fp %x, rounding = rtne : tensor<16xbf16> -> tensor<16xf8E4M3FN>
+// CHECK-NEXT: arith.extf
+// WHY: the back end gfx90a gives other values for 'tt.fp_to_fp' from bf16 to f8E4M3FN
 tt.func @widened_before_a_narrowing(%x: tensor<16xbf16>) -> tensor<16xf8E4M3FN> {
   %a = arith.extf %x : tensor<16xbf16> to tensor<16xf32>
   %b = tt.fp_to_fp %a, rounding = rtne : tensor<16xf32> -> tensor<16xf8E4M3FN>
@@ -54,7 +56,7 @@ tt.func @toward_zero_is_a_request(%x: tensor<16xf32>) -> tensor<16xf32> {
 
 // -----
 
-// WHY: no single cast that does the same from f8E5M2 to f8E4M3FN
+// WHY: the back end sm_90 does not run 'tt.fp_to_fp' from f8E5M2 to f8E4M3FN
 // WHY: no single cast that does the same from f8E5M2 to i32
 tt.func @casts_that_do_not_lower(%x: tensor<16xf8E5M2>) -> (tensor<16xf8E4M3FN>, tensor<16xi32>) {
   %a = tt.fp_to_fp %x : tensor<16xf8E5M2> -> tensor<16xf16>

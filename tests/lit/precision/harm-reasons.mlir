@@ -32,7 +32,7 @@ func.func @f(%a: tensor<16x8xbf16>, %b: tensor<8x32xbf16>) -> tensor<32x16xf32> 
 
 // -----
 
-// CHECK: 'linalg.matmul' cannot accumulate in tf32 instead of f16
+// CHECK: no back end is known to run 'linalg.matmul' from f16 to tf32
 func.func @f(%a: tensor<4x4xf16>) -> tensor<4x4xtf32> {
   %zero = arith.constant dense<0.0> : tensor<4x4xf16>
   %d = linalg.matmul ins(%a, %a : tensor<4x4xf16>, tensor<4x4xf16>) outs(%zero : tensor<4x4xf16>) -> tensor<4x4xf16>

@@ -70,7 +70,7 @@ func.func @f(%x: f32, %y: f32, %m: memref<f32>) {
 
 // -----
 
-// CHECK: arithmetic in f8E5M2 may not lower
+// CHECK: the back end mlir does not run 'arith.negf' on f8E5M2
 func.func @f(%x: f8E5M2) {
   %w = arith.extf %x : f8E5M2 to f32
   %m = arith.negf %w : f32
@@ -89,7 +89,7 @@ func.func @f(%a: tensor<2x2xf32>) {
 
 // -----
 
-// CHECK: 'tosa.matmul' cannot accumulate in f32 instead of f16
+// CHECK: 'tosa.matmul' cannot accumulate these inputs in f32
 func.func @f(%a: tensor<1x2x2xf8E5M2>) {
   %p = tosa.matmul %a, %a : (tensor<1x2x2xf8E5M2>, tensor<1x2x2xf8E5M2>) -> tensor<1x2x2xf16>
   %w = tosa.cast %p : (tensor<1x2x2xf16>) -> tensor<1x2x2xf32>

@@ -28,7 +28,7 @@ func.func @f(%x: tensor<4xi8>) {
 
 // -----
 
-// CHECK: %late is used before it is defined, so it gets no new use
+// CHECK: %late is used before it is defined, or by an op that may define it, so it gets no new use
 test.graph {
   %a = arith.extsi %late : i8 to i32
   %v = vector.broadcast %a : i32 to vector<4xi32>

@@ -35,7 +35,7 @@ func.func @f(%x: tensor<2xf16>, %y: tensor<2xbf16>, %z: tensor<2xf32>) {
 
 // -----
 
-// CHECK: a constant has no defined value in f16
+// CHECK: f16 may not hold a constant exactly
 func.func @f(%x: tensor<2xf16>, %y: tensor<2xbf16>, %z: tensor<2xf32>) {
   %a = arith.extf %x : tensor<2xf16> to tensor<2xf32>
   %b = arith.constant dense<0.1> : tensor<2xf32>

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from castopt.ir.core import Operation, Value, producer
 from castopt.ir.spec import Role, Trait
+from castopt.ir.types import is_tensor
 
 _LONGEST_SEARCH = 16
 
@@ -28,3 +29,31 @@ def empty_behind(value: Value) -> Operation | None:
             break
         value, op = tied, producer(tied, op)
     return None
+
+
+def carried_behind(value: Value) -> Value | None:
+    """The tensor that a loop carries, if the value is that tensor or is written into it.
+
+    A loop bufferizes only if it yields the tensor that it was given, so such a destination is more than a shape.
+    """
+    for _ in range(_LONGEST_SEARCH if is_tensor(value.type) else 0):
+        owner = value.owner
+        is_of_loop = owner is not None and (owner.has(Trait.LOOP) or owner.has(Trait.WHILE))
+        if value.op is None:
+            return value if is_of_loop else None
+        if is_of_loop and len(value.op.operands) >= len(value.op.results):
+            value = value.op.operands[value.index - len(value.op.results)]  # an inner loop works on its initial value
+        elif tied := tied_operand(value):
+            value = tied
+        else:
+            break
+    return None
+
+
+def is_written_in_place(value: Value) -> bool:
+    """Whether it is a step on the way from a loop's carried tensor to what the loop yields."""
+    if carried_behind(value) is None:
+        return False
+    return any(
+        op.role is Role.YIELD or op.has(Trait.LOOP) or value in map(tied_operand, op.results) for op in value.users()
+    )

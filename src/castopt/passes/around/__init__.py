@@ -11,6 +11,7 @@ from castopt.rewrite.options import NARROW_OPS
 from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import rule
 from castopt.semantics.computations import ROUNDED_ONCE
+from castopt.semantics.formats import format_of
 
 
 @rule(Role.CAST, after=[Role.ARITHMETIC, Role.COMMUTING, Role.OTHER, *MOVERS])
@@ -31,7 +32,7 @@ def _emulation(narrowing: Cast) -> Outcome:
     op = narrowing.source.op
     if narrowing.conversion.is_lossless or op is None or op.computes not in ROUNDED_ONCE:
         return None
-    widenings = [as_cast(value.op) for value in op.operands if value.type == narrowing.source_type]
+    widenings = [as_cast(value.op) for value in op.operands if format_of(value.type) == narrowing.conversion.source]
     narrow = narrowing.conversion.target
     if not all(widening and widening.conversion.source == narrow for widening in widenings):
         return None

@@ -10,7 +10,6 @@ from castopt.analysis.flow.transfers import Transfer
 from castopt.analysis.ops.casts import Cast
 from castopt.analysis.origins import MOVES, Flow
 from castopt.dialects.counting import counted_numbers
-from castopt.dialects.legality import PORTABLE, is_listed
 from castopt.ir.attributes import words_attribute
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Kept, Outcome
@@ -21,7 +20,6 @@ from castopt.passes.folds import exact_fold
 from castopt.retype import retype_web
 from castopt.retype.goal import Goal
 from castopt.retype.plan import GONE, Fold
-from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
 from castopt.semantics.absorption import contraction_absorbs, iota_absorbs
 from castopt.semantics.conversion import Kind
@@ -60,12 +58,6 @@ class _InputGoal(ChainGoal):
         takes_class = is_named or type(widening.source) is type(accumulator)
         if accumulator is None or not takes_class or not contraction_absorbs(widening, accumulator, signed):
             return Kept("converts-otherwise", f"'{op.name}' would convert {self.new} inputs in another way", op)
-        if self.rewriter.option(TARGET) == "any":
-            return None
-        if widening.source.width < 8:
-            return Kept("target", f"IREE may not run '{op.name}' on {self.new}, or may read it with another sign", op)
-        if op.has(Trait.UNMIXED):
-            return Kept("target", f"MLIR's default lowering takes no '{op.name}' of mixed types", op)
         return None
 
 
@@ -96,6 +88,4 @@ class _IotaGoal(Goal):
         if not iota_absorbs(conversion, numbers.stop):
             short = self.new if integers(0, numbers.stop - 1).fits(conversion.source_values()) else self.old
             return Kept("iota-too-long", f"{short} does not hold every value of '{op.name}'", op)
-        if self.rewriter.option(TARGET) != "any" and not is_listed(conversion.target, f"{PORTABLE} ui8 ui16 ui32 ui64"):
-            return Kept("narrow-arithmetic", f"counting in {self.new} may not lower", op)
         return None

@@ -17,6 +17,7 @@ from castopt.ir.spec import Role
 from castopt.ir.types import Type
 from castopt.passes.around.goal import ExpressionGoal
 from castopt.retype import retype_web
+from castopt.retype.literals import not_held
 from castopt.retype.plan import GONE, Constants, Fold
 from castopt.rewrite import computations
 from castopt.rewrite.rewriter import Prepared, Rewriter
@@ -24,7 +25,7 @@ from castopt.semantics import scalars
 from castopt.semantics.computations import ROUNDED_ONCE
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FLOATS, FloatFormat, format_of
-from castopt.semantics.narrowing import COMPUTED_FLOATS, is_narrow_float_op_exact
+from castopt.semantics.narrowing import is_narrow_float_op_exact
 
 
 def narrow_commuting_ops(widening: Cast, narrowing: Cast, roles: frozenset[Role], rewriter: Rewriter) -> Outcome:
@@ -36,17 +37,11 @@ def narrow_commuting_ops(widening: Cast, narrowing: Cast, roles: frozenset[Role]
         return None  # only views lead to it, so `fold-casts-through-views` has the say
     old, new = narrowing.source_type.scalar, narrowing.result_type.scalar
     goal = FloatGoal(widening, flows[roles], old, new, rewriter)
-    return _why_not_compute_in(new, widening.op) or retype_web(narrowing.op, goal, rewriter)
+    return retype_web(narrowing.op, goal, rewriter)
 
 
 def _flows(_: Analyses) -> dict[frozenset[Role], ExpressionFlow]:
     return {}
-
-
-def _why_not_compute_in(scalar: Type, op: Operation) -> Outcome:
-    if (number := format_of(scalar)) and number.name in COMPUTED_FLOATS:
-        return None
-    return Kept("narrow-arithmetic", f"arithmetic in {scalar} may not lower", op)
 
 
 class FloatGoal(ExpressionGoal):
@@ -63,12 +58,10 @@ class FloatGoal(ExpressionGoal):
 
     def narrowed(self, computation: Computation) -> Prepared | Kept | None:
         op, name = computation.op, computation.name
-        if kept := _why_not_compute_in(self.new, op):
-            return kept
         if orders_nans(op):
             return Kept("inexact", f"'{op.name}' tells NaNs apart, and a cast may change them", op)
         if not all(self._is_held(number) for number in computation.inputs if not isinstance(number, Value)):
-            return Kept("constant-undefined", f"a constant has no defined value in {self.new}", op)
+            return not_held(self.new, op)
         if any(self._is_rounded(op.operands[index]) for index in computation.data):
             return Kept("rounded-twice", f"'{op.name}' is given a result that {self.new} may not hold", op)
         if not is_narrow_float_op_exact(name, self._narrow, self._wide):
@@ -103,6 +96,7 @@ class FloatGoal(ExpressionGoal):
         if (
             conversion.is_float
             and conversion.target == self._narrow
+            and "may-saturate" not in conversion.flags
             and conversion.rounding in ("", scalars.NEAREST_EVEN)
         ):
             return GONE

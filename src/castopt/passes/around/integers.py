@@ -14,11 +14,10 @@ from castopt.dialects.predicates import comparison_of, signed_predicate
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import Kept
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import Type, is_tensor
+from castopt.ir.types import Type
 from castopt.passes.around.goal import ExpressionGoal
 from castopt.retype.plan import Constants, Fold, NewCast
 from castopt.rewrite import build, computations
-from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Prepared, Rewriter
 from castopt.semantics.algebra import Composition
 from castopt.semantics.comparisons import known_answer, narrow_comparisons
@@ -30,7 +29,6 @@ from castopt.semantics.result_ranges import may_overflow
 
 Way = TypeVar("Way")
 _Sized = tuple[list[IntRange], int]  # the ranges of an op's inputs, and the narrow width, at one width of index
-_COMPUTED_WIDTHS = (0, 1, 8, 16, 32, 64)  # 0 is index
 
 
 class IntegerGoal(ExpressionGoal):
@@ -45,12 +43,6 @@ class IntegerGoal(ExpressionGoal):
         self.constants = Constants(Conversion(Kind.WRAP, wide, narrow, wide.is_signed, narrow.is_signed), weights=True)
         narrowings = _resizes(wide, narrow, (True, False), model)
         self._narrowing = build.new_spelling(narrowings, model, rewriter) if adds_narrowings else None
-
-    def carry(self, transfer: Transfer) -> Prepared | Kept | None:
-        is_odd = self._narrow.width not in _COMPUTED_WIDTHS and is_tensor(transfer.targets[-1].type)
-        if is_odd and self.rewriter.option(TARGET) != "any":
-            return Kept("narrow-arithmetic", f"arithmetic on tensors of {self.new} may not lower", transfer.op)
-        return super().carry(transfer)
 
     def narrowed(self, computation: Computation) -> Prepared | Kept:
         op, narrow = computation.op, self._narrow

@@ -11,7 +11,7 @@ from castopt.analysis.memory.model import Memory
 from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.analysis.ops.structured import as_generic
 from castopt.analysis.rounding.question import Rounding
-from castopt.dialects.legality import takes
+from castopt.dialects.targets import why_not_give
 from castopt.ir.attributes import has_attribute
 from castopt.ir.core import Operation, Value, may_use, producer
 from castopt.ir.reasons import Kept, Outcome
@@ -22,6 +22,7 @@ from castopt.passes.precision.harm import objection
 from castopt.passes.precision.policy import fold_onto, why_keep_narrowing, why_keep_widening
 from castopt.passes.precision.unread import erase_if_unread
 from castopt.rewrite import generics
+from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
 
 
@@ -52,6 +53,10 @@ def read_wide_source(widening: Cast, rewriter: Rewriter) -> Outcome:
     )
     wide = None if is_direct else _copied_buffer(copy.write, copy.narrowing, copy.outermost, buffer)
     views = _views_between(copy.write.alias, read, wide) if wide and _may_read(read, wide) else None
+    if wide and any(
+        why_not_give(op, wide.known_type.scalar, rewriter.option(TARGET)) for op in (*(views or ()), read.op)
+    ):
+        return None
     if isinstance(fold, Kept) or (not is_direct and views is None):
         return None
     if wide and (clobber := memory.changes(wide).first_within(copy.span)):
@@ -89,7 +94,7 @@ def _may_read(read: Access, wide: Value) -> bool:
     can_be_added = read.op.role is not Role.GENERIC or generics.can_grow(read.op)
     if has_attribute(read.op, "alignment"):
         return False  # it is a promise about the narrow buffer
-    return can_be_added and may_use(read.op, wide) and takes(read.op.spec, wide.type)
+    return can_be_added and may_use(read.op, wide)
 
 
 def _clobbered(wide: Value, clobber: Operation, earlier: Outcome) -> Kept:
@@ -146,7 +151,7 @@ def _views_between(written: Value, access: Access, wide: Value) -> list[Operatio
     views: list[Operation] = []
     read = access.alias
     while read is not written:
-        if read.op is None or not _is_plain_view(read.op, wide):
+        if read.op is None or not _is_plain_view(read.op):
             return None
         views.insert(0, read.op)
         read = read.op.operands[0]
@@ -155,10 +160,9 @@ def _views_between(written: Value, access: Access, wide: Value) -> list[Operatio
     return views if same_layout or (takes_any_layout and not views) else None
 
 
-def _is_plain_view(op: Operation, wide: Value) -> bool:
-    """Whether it stays inside its operand, and can be had of the wide buffer."""
-    is_view = op.has(Trait.ALIASES) and not op.has(Trait.REINTERPRETS)
-    return is_view and not op.is_protected and takes(op.spec, wide.type)
+def _is_plain_view(op: Operation) -> bool:
+    """Whether it stays inside its operand, and may be cloned."""
+    return op.has(Trait.ALIASES) and not op.has(Trait.REINTERPRETS) and not op.is_protected
 
 
 def _read_instead(read: Access, views: list[Operation], wide: Value, widening: Cast, rewriter: Rewriter) -> Value:

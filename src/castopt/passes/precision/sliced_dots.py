@@ -6,6 +6,7 @@ from castopt.analysis.cost import element_count
 from castopt.analysis.rounding.recomputed import recomputations
 from castopt.dialects.dimensions import factors_of, shape_of, sliced_ranges
 from castopt.dialects.legality import may_produce
+from castopt.dialects.targets import why_not_give
 from castopt.ir.attributes import has_discardable_attributes
 from castopt.ir.core import Operation, Value, may_use
 from castopt.ir.types import Shaped
@@ -13,7 +14,6 @@ from castopt.rewrite import sizes
 from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
 from castopt.semantics.dots import LARGE_RESULT, ranges_of_factors
-from castopt.semantics.formats import is_packed
 
 
 def slice_operands(dot: Operation, rewriter: Rewriter) -> None:
@@ -30,7 +30,7 @@ def slice_operands(dot: Operation, rewriter: Rewriter) -> None:
     if len(kept) != len(left.batch) + len(left.free) + len(right.free) or len(left.batch) != len(right.batch):
         return
     parts = ranges_of_factors(left, right, kept)
-    if not all(_may_slice(value, ranges, rewriter) for value, ranges in zip(dot.operands, parts, strict=True)):
+    if not all(_may_slice(value, ranges, cut, rewriter) for value, ranges in zip(dot.operands, parts, strict=True)):
         return
     for index, ranges in enumerate(parts):
         rewriter.set_operand(dot, index, sizes.sliced(dot.operands[index], ranges, cut, dot, rewriter))
@@ -48,9 +48,9 @@ def _may_reshape(dot: Operation, cut: Operation, rewriter: Rewriter) -> bool:
     return are_plain and rewriter.why_not_replace(cut.result, dot.result) is None
 
 
-def _may_slice(value: Value, ranges: list[range], rewriter: Rewriter) -> bool:
+def _may_slice(value: Value, ranges: list[range], cut: Operation, rewriter: Rewriter) -> bool:
     is_whole = tuple(map(len, ranges)) == shape_of(value.type)
-    return is_whole or not is_packed(value.type) or rewriter.option(TARGET) == "any"
+    return is_whole or why_not_give(cut, value.known_type.scalar, rewriter.option(TARGET)) is None
 
 
 def _is_plain(value: Value) -> bool:

@@ -8,7 +8,7 @@ from castopt.analysis.ops.constants import splat_of
 from castopt.analysis.origins import MOVES, Flow
 from castopt.analysis.rounding.dependence import is_unknown
 from castopt.analysis.targets import Targets
-from castopt.dialects.legality import may_produce
+from castopt.dialects.targets import why_not_accumulate
 from castopt.ir.attributes import has_attribute, words_attribute
 from castopt.ir.core import Operation, Value
 from castopt.ir.spec import Role, Trait
@@ -67,9 +67,10 @@ class Chooser:
 
     def keeps_inputs_narrow(self, op: Operation) -> bool:
         """Whether a contraction only gets a wide accumulator."""
-        if op.role is not Role.CONTRACTION or not may_produce(op, F32) or self._wants_wide_inputs(op):
+        if op.role is not Role.CONTRACTION or self._wants_wide_inputs(op):
             return False
-        return not self._rewriter.memo(Targets).why_not_widen(op, self._rewriter.option(TARGET))
+        target = self._rewriter.option(TARGET)
+        return not (why_not_accumulate(op, F32, target) or self._rewriter.memo(Targets).why_not_widen(op, target))
 
     def _wants_wide_inputs(self, op: Operation) -> bool:
         if self._ops != "all" and not is_marked(op):

@@ -17,7 +17,7 @@ from castopt.retype.goal import Goal
 from castopt.retype.plan import Constants, NewCast, Plan
 from castopt.retype.price import Price
 from castopt.rewrite import build, literals
-from castopt.rewrite.float_casts import cast_beside
+from castopt.rewrite.float_casts import cast_beside, why_not_cast_beside
 from castopt.rewrite.rewriter import Prepared, Rewriter
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FLOATS, format_of
@@ -96,7 +96,9 @@ class BetweenGoal(WideGoal):
 
 
 def _cast(beside: Operation, value: Value, scalar: Type, rewriter: Rewriter) -> NewCast | None:
-    if value.pin is Pin.FROZEN or is_buffer(value.type):
+    if value.pin is Pin.FROZEN or value.type is None or is_buffer(value.type):
+        return None
+    if why_not_cast_beside(beside, value.type, scalar, rewriter):
         return None
     return NewCast(lambda place: cast_beside(beside, value, scalar, place, rewriter))
 
@@ -108,9 +110,13 @@ def round_from_f32(cast: Cast, rewriter: Rewriter) -> Outcome:
     if not cast.changes_only_elements:
         return Kept("cast-does-more", "an earlier cast changes more than the elements", cast.op)
     op = cast.op
+    if kept := why_not_cast_beside(op, cast.result_type.with_scalar(F32), cast.result_type.scalar, rewriter):
+        return kept
     if spelling := build.new_spelling([cast.conversion._replace(target=FLOATS["f32"])], cast, rewriter):
         wide = build.cast(cast.source, F32, spelling, cast, op, rewriter)
     elif op.spec.conversion.startswith("convert"):  # one op for every pair of types
+        if kept := why_not_cast_beside(op, cast.source_type, F32, rewriter):
+            return kept
         wide = cast_beside(op, cast.source, F32, op, rewriter)
     else:
         return Kept("no-single-cast", f"'{op.name}' cannot be made to give {F32}", op)

@@ -1,0 +1,189 @@
+"""Whether a target is known to run a cast, or an op with another element type. Every rule asks here first.
+
+Ordinary types are known to work wherever the op's row allows them, unless the sweep saw them fail. Any other type is
+known to work only where the sweep ran it. `target_table` has what the sweep saw, and the target `any` asks for nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+from castopt.dialects.legality import factor_types, may_produce, takes
+from castopt.dialects.registry import BUILT_IN
+from castopt.ir.core import Operation
+from castopt.ir.form import Form
+from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.spec import OpSpec, Role, Trait
+from castopt.ir.types import Shaped, Type, is_tied_to_its_element
+from castopt.semantics.conversion import Conversion, Kind
+from castopt.semantics.formats import FloatFormat, Format, IntFormat, format_of
+
+ANY = "any"
+# A target that names none of a suite's back ends stands for them all.
+_BACKENDS = {"portable": (), "xla-cpu": ("xla",), "iree": ("iree", "torch-to-linalg")}
+TARGETS = (*_BACKENDS, ANY)
+
+# The part of the table that speaks for a dialect; for those not listed it is `upstream`.
+_SUITES = {
+    **dict.fromkeys(("stablehlo", "mhlo", "chlo", "sdy"), "stablehlo"),
+    **dict.fromkeys(("tosa", "migraphx"), "tosa"),  # MIGraphX is lowered to TOSA
+    **dict.fromkeys(("tt", "ttg"), "triton"),
+    **{dialect: dialect for dialect in ("torch", "onnx", "rock")},  # the last two have no back end to sweep
+}
+FAIL_ON_ORDINARY_TYPES = ("tosa", "torch", "triton")  # for the other suites, ordinary types need no table
+
+_COMPUTING = {
+    Role.COMMUTING: "order",
+    Role.COMPARE: "compare",
+    Role.ARITHMETIC: "arithmetic",
+    Role.SUM: "arithmetic",
+    Role.OTHER: "arithmetic",
+}
+_WITHOUT_CODE = (Role.CONSTANT, Role.EMPTY, Role.GLOBAL, Role.QUERY)  # the ops that use their values are asked about
+
+
+def is_ordinary(number: Format) -> bool:
+    if isinstance(number, FloatFormat):
+        return number.name in ("f16", "bf16", "f32", "f64")
+    return number.is_index or number.name == "i1" or number.width in (8, 16, 32, 64)
+
+
+def why_not_cast(spec: OpSpec, conversion: Conversion, place: Operation, target: str) -> Outcome:
+    """Why a cast of this row should not be written where the op `place` is."""
+    ends = conversion.source, conversion.target
+    suite, are_ordinary = _suite_of(spec, place, target), all(map(is_ordinary, ends))
+    if suite is None or (are_ordinary and suite not in FAIL_ON_ORDINARY_TYPES):
+        return None
+    source, result = (_name_in(suite, end) for end in ends)
+    if conversion.kind is Kind.BITS:
+        unusual = (name for name, end in zip((source, result), ends) if not is_ordinary(end))
+        fault = next(filter(None, (_fault(suite, target, "bitcast", name, False) for name in unusual)), None)
+    else:
+        if source == result and ends[0] != ends[1]:
+            result = "i64"  # one width stands for both
+        row = f"{spec.name if spec.name == 'tt.fp_to_fp' else 'cast'} {source}"
+        fault = _fault(suite, target, row, result, are_ordinary)
+    return Kept("target", f"{fault} '{spec.name}' from {ends[0].name} to {ends[1].name}") if fault else None
+
+
+def why_not_give(op: Operation, scalar: Type, target: str) -> Outcome:
+    """Why the data of an op should not get this element type. For a contraction, that means its inputs."""
+    if not takes(op.spec, scalar):
+        return Kept("type-not-taken", f"'{op.name}' may not take {scalar}", op)
+    if kept := _why_any_tied(op):
+        return kept
+    number, suite = format_of(scalar), _suite_of(op.spec, op, target)
+    if number is None or suite is None or op.role in _WITHOUT_CODE:
+        return None
+    if op.role is Role.CONTRACTION:
+        # Back ends disagree on the sign of an i1 that is multiplied.
+        return _why_not_multiply(op, number, op.result.type, is_ordinary(number) and number.width != 1, target)
+    if is_ordinary(number):
+        is_doubtful = suite in FAIL_ON_ORDINARY_TYPES
+        fault = _fault(suite, target, op.name, _name_in(suite, number), True) if is_doubtful else None
+    else:
+        fault = _fault(suite, target, _family(op), _name_in(suite, number), False)
+    if fault is None:
+        return None
+    reason = f"{fault} '{op.name}' on {scalar}"
+    return Kept("narrow-arithmetic", reason, op) if _computes(op) else Kept("target", reason, op)
+
+
+def why_not_accumulate(
+    contraction: Operation, scalar: Type, target: str, inputs: Sequence[Type | None] = ()
+) -> Outcome:
+    """Why a contraction should not get a result of this element type, from these inputs or else those that it has."""
+    inputs = inputs or factor_types(contraction)
+    if not may_produce(contraction, scalar, inputs):
+        return Kept("accumulator-type", f"'{contraction.name}' cannot accumulate these inputs in {scalar}", contraction)
+    result = format_of(scalar)
+    is_known = result is None or is_ordinary(result)
+    factors = filter(None, map(format_of, inputs))
+    faults = (_why_not_multiply(contraction, factor, scalar, is_known, target) for factor in factors)
+    return _why_any_tied(contraction) or next(filter(None, faults), None)
+
+
+def _why_not_multiply(op: Operation, factor: Format, result: Type | None, is_known: bool, target: str) -> Outcome:
+    suite, total = _suite_of(op.spec, op, target), format_of(result)
+    if suite is None or total is None:
+        return None
+    if op.has(Trait.UNMIXED) and factor != total:
+        return Kept("target", f"MLIR's default lowering takes no '{op.name}' of mixed types", op)
+    if is_known and is_ordinary(factor):
+        return None
+    fault = _fault(suite, target, f"product {_name_in(suite, factor)}", total.name, is_known)
+    return Kept("target", f"{fault} '{op.name}' from {factor.name} to {total.name}", op) if fault else None
+
+
+def why_tied(type_: Type, op: Operation) -> Outcome:
+    """Why a type of this op has no counterpart with other elements."""
+    return (
+        Kept("encoding", f"the encoding of {type_} names its element type", op)
+        if is_tied_to_its_element(type_)
+        else None
+    )
+
+
+def _why_any_tied(op: Operation) -> Outcome:
+    return next(filter(None, (why_tied(type_, op) for type_ in _shaped_types(op.form))), None)
+
+
+@lru_cache(maxsize=4096)
+def _shaped_types(form: Form) -> tuple[Shaped, ...]:
+    """One of each kind that the op states. An op with thousands of operands is asked about for each of them."""
+    stated = (*form.operand_types, *form.argument_types, *(form.result_types or ()), *(form.return_types or ()))
+    kinds = {(type_.kind, is_tied_to_its_element(type_)): type_ for type_ in stated if isinstance(type_, Shaped)}
+    return tuple(kinds.values())
+
+
+def _suite_of(spec: OpSpec, place: Operation, target: str) -> str | None:
+    """None if anything goes. A dialect file speaks for a back end of its own."""
+    if target == ANY or spec.dialect not in BUILT_IN:
+        return None
+    return _SUITES.get(spec.dialect) or ("triton" if _is_in_triton_kernel(place) else "upstream")
+
+
+def _is_in_triton_kernel(op: Operation) -> bool:
+    outer = op.fence.op
+    while outer is not None and outer.role is not Role.FUNCTION:
+        outer = outer.fence.op
+    return outer is not None and outer.spec.dialect == "tt"
+
+
+def _computes(op: Operation) -> bool:
+    return op.role in _COMPUTING and not (op.has(Trait.INSERTS) or op.has(Trait.LISTS))
+
+
+def _family(op: Operation) -> str:
+    """The row of the table that has tried ops like this one."""
+    kinds = {type_.kind for type_ in _shaped_types(op.form)} - {"vector"}
+    if _computes(op):
+        family = "iota" if op.computes == "iota" else _COMPUTING[op.role]
+        return family if kinds else f"scalar {family}"
+    if not kinds or "memref" in kinds:
+        return "buffer move" if kinds else "scalar move"
+    return "generic" if op.role is Role.GENERIC else "view" if op.role in (Role.VIEW, Role.OTHER) else "carry"
+
+
+def _name_in(suite: str, number: Format) -> str:
+    """The swept type that stands for a format. LLVM treats all odd widths between two usual ones alike."""
+    if not isinstance(number, IntFormat) or suite not in ("upstream", "tosa"):
+        return number.name
+    if is_ordinary(number):
+        return f"i{number.width or 64}"
+    return "i4" if number.width in (2, 4) else "i3" if number.width < 8 else "i24" if number.width < 64 else "i128"
+
+
+@cache
+def _fault(suite: str, target: str, row: str, type_: str, is_known: bool) -> str | None:
+    """What the table has against a cell, as the start of a sentence. One that `is_known` needs no mark."""
+    from castopt.dialects import target_table
+
+    marks = target_table.marks(suite, row, type_)
+    marks = {backend: marks[backend] for backend in _BACKENDS[target] if backend in marks} or marks
+    for backend, mark in marks.items():
+        if mark in (target_table.FAILS, target_table.WRONG):
+            verb = "does not run" if mark == target_table.FAILS else "gives other values for"
+            return f"the back end {backend} {verb}"
+    return None if is_known or marks else "no back end is known to run"
