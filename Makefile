@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: example extras test lit lint prove fuzz bench clean
+.PHONY: example extras test lit lint prove fuzz targets bench clean
 
 example: $(VENV)/installed
 	$(BIN)/castopt --pass=remove-redundant-casts --explain examples/softmax.mlir
@@ -30,6 +30,10 @@ prove: $(VENV)/installed-test
 
 fuzz: $(VENV)/installed-test extras
 	$(BIN)/pytest tests/fuzz tests/comparison tests/execution tests/backends --thorough -n auto
+
+# Sweeps what the table lacks for the installed versions. TARGETS_FLAGS=--again sweeps it all.
+targets: $(VENV)/installed-targets
+	$(BIN)/python -m tests.backends.sweep $(TARGETS_FLAGS)
 
 bench: $(VENV)/installed-bench extras
 	$(BIN)/python -m benchmarks.accuracy

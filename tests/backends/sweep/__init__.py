@@ -1,0 +1,1 @@
+"""The sweep behind `make targets`: it finds out which casts and element types each back end runs."""
