@@ -96,8 +96,94 @@ FAULTS = {
 }
 
 
-def run_once(edit):
-    run = castopt.parse(PROGRAM)._run
+GUARDED = """
+#sparse = #sparse_tensor.encoding<{map = (d0) -> (d0 : compressed), implicitVal = 0.0 : f32}>
+func.func @g(%x: f32, %k: i32, %n: index, %m: memref<8xf32>, %small: tensor<4xf8E5M2>, %bits: tensor<4xi8>) -> i32 {
+  %kept = arith.truncf %x {castopt.keep} : f32 to f16
+  %back = arith.extf %kept : f16 to f32
+  %sum = arith.addf %back, %back : f32
+  %idle = arith.fptosi %x {castopt.keep} : f32 to i32
+  affine.for %i = 0 to 8 {
+    %inner = arith.index_cast %k : i32 to index
+    %least = arith.minsi %n, %n : index
+    %loaded = affine.load %m[%i + symbol(%least)] : memref<8xf32>
+    affine.store %loaded, %m[%n] : memref<8xf32>
+  }
+  %sparse = tensor.empty() : tensor<8xf32, #sparse>
+  %buffer = memref.alloca() : memref<4xf32>
+  %mapped = memref.alloca()[%n] : memref<4xf32, affine_map<(d0)[s0] -> (d0)>>
+  %single = stablehlo.convert %small : (tensor<4xf8E5M2>) -> tensor<4xf32>
+  %half = stablehlo.convert %single : (tensor<4xf32>) -> tensor<4xf16>
+  %nibbles = stablehlo.convert %bits : (tensor<4xi8>) -> tensor<4xi4>
+  %part = stablehlo.slice %bits [1:3] : (tensor<4xi8>) -> tensor<2xi8>
+  %pair:2 = "test.two"() : () -> (i32, i32)
+  %plain = arith.addi %k, %k : i32
+  llvm.switch %k : i32, ^join(%k : i32) [1: ^join(%plain : i32)]
+^join(%joined: i32):
+  return %joined : i32
+}
+"""
+
+
+def skips_a_protected_cast(rewriter, values):
+    rewriter.replace(values["%back"].op, [values["%x"]])
+
+
+def erases_a_protected_cast(rewriter, values):
+    rewriter.erase(values["%idle"].op)
+
+
+def retypes_a_protected_cast(rewriter, values):
+    retype(rewriter, values["%idle"], "i16")
+
+
+def makes_a_symbol_of_a_cast_in_a_loop(rewriter, values):
+    rewriter.set_operand(values["%least"].op, 0, values["%inner"])
+
+
+def makes_a_dimension_of_a_cast_in_a_loop(rewriter, values):
+    rewriter.set_operand(values["%loaded"].op.next, 2, values["%inner"])
+
+
+def keeps_an_encoding_for_another_element_type(rewriter, values):
+    retype(rewriter, values["%sparse"], "f16")
+
+
+def gives_an_allocation_a_layout_with_a_symbol(rewriter, values):
+    rewriter.set_type(values["%buffer"], values["%mapped"].type)
+
+
+def gives_a_switch_one_of_several_results(rewriter, values):
+    switch = values["%plain"].op.next
+    switch.set_operand(2, values["%pair#1"])  # past the rewriter, which would name the results apart
+    rewriter.restate(switch)
+
+
+def writes_a_cast_that_the_target_lacks(rewriter, values):
+    rewriter.set_operand(values["%half"].op, 0, values["%small"])
+
+
+def gives_an_op_a_type_that_the_target_lacks(rewriter, values):
+    rewriter.set_operand(values["%part"].op, 0, values["%nibbles"])
+    retype(rewriter, values["%part"], "i4")
+
+
+FAULTS_IN_GUARDED = {
+    skips_a_protected_cast: "a use skips 'arith.truncf', which castopt.keep protects",
+    erases_a_protected_cast: "'arith.fptosi' is erased, though castopt.keep protects it",
+    retypes_a_protected_cast: "'arith.fptosi' is changed, though castopt.keep protects it",
+    makes_a_symbol_of_a_cast_in_a_loop: "'affine.load' depends on %inner, which is no affine symbol",
+    makes_a_dimension_of_a_cast_in_a_loop: "'affine.store' depends on %inner, which is no affine symbol",
+    keeps_an_encoding_for_another_element_type: "is one for f32",
+    gives_an_allocation_a_layout_with_a_symbol: "'memref.alloca' has no operands for the symbols",
+    gives_a_switch_one_of_several_results: "MLIR cannot read %pair#1 in 'llvm.switch'",
+    writes_a_cast_that_the_target_lacks: "iree does not run 'stablehlo.convert' from f8E5M2 to f16",
+    gives_an_op_a_type_that_the_target_lacks: "iree does not run 'stablehlo.slice' on i4",
+}
+
+
+def run_once(edit, program=PROGRAM, **options):
+    run = castopt.parse(program)._run
     ops = run.module.ops()
     values = {value.name: value for op in ops for value in (*op.operands, *op.results)}
     edits = [edit]
@@ -107,17 +193,28 @@ def run_once(edit):
             edits.pop()(rewriter, values)
 
     rule = Rule("broken", "", (Role.CAST,), apply, True, None)
-    return run.apply(Step(Pass("test", "", (lambda: [rule],)), {}))
+    return run.apply(Step(Pass("test", "", (lambda: [rule],)), options))
 
 
-@pytest.mark.parametrize("edit", FAULTS, ids=lambda edit: edit.__name__)
+@pytest.mark.parametrize("edit", FAULTS | FAULTS_IN_GUARDED, ids=lambda edit: edit.__name__)
 def test_a_broken_rule_is_stopped(edit):
     with pytest.raises(castopt.InputError) as stopped:
-        run_once(edit)
+        run_once(edit, PROGRAM if edit in FAULTS else GUARDED)
     message = stopped.value.diagnostic.message
     assert message.startswith("internal error: the rule broken made invalid IR")
-    assert FAULTS[edit] in message
+    assert (FAULTS | FAULTS_IN_GUARDED)[edit] in message
 
 
 def test_a_valid_edit_is_let_through():
     assert run_once(lambda rewriter, values: rewriter.set_operand(values["%of_left"].op, 0, values["%chosen"])).changed
+
+
+def test_a_protected_op_may_be_given_another_operand():
+    assert run_once(
+        lambda rewriter, values: rewriter.set_operand(values["%idle"].op, 0, values["%sum"]), GUARDED
+    ).changed
+
+
+@pytest.mark.parametrize("edit", [writes_a_cast_that_the_target_lacks, gives_an_op_a_type_that_the_target_lacks])
+def test_the_target_any_lacks_nothing(edit):
+    assert run_once(edit, GUARDED, target="any").changed

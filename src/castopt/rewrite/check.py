@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.ops.affine import affine_user, is_surely_no_symbol
 from castopt.analysis.visibility import Visibility
 from castopt.diagnostics import InputError, Source
+from castopt.dialects import targets
+from castopt.dialects.casts import conversion_of
 from castopt.dialects.legality import may_produce, takes
 from castopt.ir.core import Operation, Pin, Use, Value
+from castopt.ir.form import Form
+from castopt.ir.reasons import Outcome
 from castopt.ir.spec import Role
-from castopt.ir.types import Pointer, Type, surely_differ
+from castopt.ir.types import Pointer, Shaped, Type, has_symbols, surely_differ
 from castopt.rewrite.history import NamedRule
 from castopt.semantics.formats import format_of
 from castopt.syntax.parser import ParsedModule
 from castopt.syntax.verifier import verify
 
 Fault = tuple[Operation, NamedRule, str]
+
+_LONGEST_BYPASS = 16
 
 
 class Touched:
@@ -28,11 +35,25 @@ class Touched:
         self.erased: dict[Operation, NamedRule] = {}
         self.values: dict[Value, NamedRule] = {}  # that are new, or have a new type
         self.uses: dict[Use, Type | None] = {}  # whose type has changed, each with the one that it had
+        self.forms: dict[Operation, Form | None] = {}  # what the ops with a new text had before; None for a new op
+        self.bypassed: dict[Operation, NamedRule] = {}  # protected ops that a use no longer goes through
+
+    def note_new_operand(self, old: Value, new: Value, rule: NamedRule) -> None:
+        """This cannot wait for the end of the pass, when the ops between the two values may be gone."""
+        guard = None
+        for _ in range(_LONGEST_BYPASS):
+            op = old.op
+            if op is None or not op.operands or len(op.data) > 1:
+                return
+            guard = op if op.is_protected else guard
+            old = op.operands[op.data[0] if op.data else 0]
+            if old is new and guard:
+                self.bypassed[guard] = rule
 
 
-def check(touched: Touched, analyses: Analyses, module: ParsedModule) -> None:
+def check(touched: Touched, analyses: Analyses, module: ParsedModule, target: str) -> None:
     try:
-        _check_edits(touched, analyses, module.source)
+        _check_edits(touched, analyses, module.source, target)
     except InputError:
         _check_input(module.as_read())
         raise
@@ -44,9 +65,18 @@ def _check_input(module: ParsedModule) -> None:
         raise module.source.error(op.start, f"the definition of {value.name} does not dominate this use") from None
 
 
-def _check_edits(touched: Touched, analyses: Analyses, source: Source) -> None:
+def _check_edits(touched: Touched, analyses: Analyses, source: Source, target: str) -> None:
     alive = {op: rule for op, rule in touched.ops.items() if not op.erased}
-    for faults in (_dangling(touched), _unreachable(alive), _mistyped(alive, touched), _illegal(touched, analyses)):
+    for faults in (
+        _dangling(touched),
+        _unreachable(alive),
+        _mistyped(alive, touched),
+        _illegal(touched, analyses),
+        _unprotected(touched),
+        _unreadable(alive, source),
+        _not_affine(alive),
+        _not_run(touched, analyses, target),
+    ):
         for op, rule, fault in faults:
             raise source.error(op.start, _message(rule, fault))
     for op, rule in alive.items():
@@ -110,6 +140,8 @@ def _illegal(touched: Touched, analyses: Analyses) -> Iterator[Fault]:
             continue
         if value.op and (fault := _outside_row(op, value)):
             yield op, rule, fault
+        if fault := _outside_type(op, value.type):
+            yield op, rule, fault
         if value not in seen:
             yield from ((op, rule, fault) for fault in disagreements(analyses.transfers.into(value)))
     for op, index in touched.uses:
@@ -137,3 +169,75 @@ def _disagreements(transfer: Transfer) -> Iterator[str]:
     for type_ in types[1:]:
         if surely_differ(type_.scalar, types[0].scalar):
             yield f"'{transfer.op.name}' hands {type_} on as {types[0]}"
+
+
+def _outside_type(op: Operation, type_: Type | None) -> str | None:
+    """What a type says beside its shape and its elements must still be true."""
+    if not isinstance(type_, Shaped):
+        return None
+    named, number = type_.container.named_element, format_of(type_)
+    if named and number and named != number.name:
+        return f"the encoding of {type_} is one for {named}"
+    if op.role is Role.ALLOC and has_symbols(type_) and not op.operands:
+        return f"'{op.name}' has no operands for the symbols of {type_}"
+    return None
+
+
+def _unprotected(touched: Touched) -> Iterator[Fault]:
+    """A protected op may be given other values for its operands, and nothing else."""
+    for op, rule in touched.bypassed.items():
+        yield op, rule, f"a use skips '{op.name}', which castopt.keep protects"
+    for op in (*touched.erased, *touched.forms):
+        before = touched.forms.get(op)
+        if op.is_protected or (before and before.is_kept):
+            rule = touched.erased.get(op) or touched.ops[op]
+            yield op, rule, f"'{op.name}' is {'erased' if op.erased else 'changed'}, though castopt.keep protects it"
+
+
+def _unreadable(alive: dict[Operation, NamedRule], source: Source) -> Iterator[Fault]:
+    for op, rule in alive.items():
+        for name in op.names if op.needs_plain_names else ():
+            if "#" in name and not any(name in source.text[start:end] for start, end in op.spans):
+                yield op, rule, f"MLIR cannot read {name} in '{op.name}'"
+
+
+def _not_affine(alive: dict[Operation, NamedRule]) -> Iterator[Fault]:
+    for op, rule in alive.items():
+        for index, value in enumerate(op.operands):
+            if is_surely_no_symbol(value) and (user := affine_user([(op, index)])):
+                yield user, rule, f"'{user.name}' depends on {value.name}, which is no affine symbol or dimension"
+
+
+def _not_run(touched: Touched, analyses: Analyses, target: str) -> Iterator[Fault]:
+    """What the pass has written must be known to run, unless the module had the like of it before."""
+    earlier: set[Hashable] | None = None
+    for op, before in touched.forms.items():
+        if op.erased or (kept := _why_not_run(op, before, target)) is None:
+            continue
+        if earlier is None:
+            forms = {touched.forms.get(other, other.form) for other in (*analyses.ops(), *touched.erased)}
+            earlier = {_elements_of(form) for form in forms if form}
+        if _elements_of(op.form) not in earlier:
+            yield op, touched.ops[op], kept.reason
+
+
+def _why_not_run(op: Operation, before: Form | None, target: str) -> Outcome:
+    if conversion := conversion_of(op.form):
+        return targets.why_not_cast(op.spec, conversion, op, target)
+    if op.role is Role.CAST or op.role not in (*_WITH_LISTED_TYPES, Role.COMPARE):
+        return None
+    if op.role is not Role.CONTRACTION:
+        type_ = op.operands[op.data[0] if op.data else 0].type if op.operands else None
+        return targets.why_not_give(op, type_.scalar, target) if type_ and format_of(type_) else None
+    if before is None or not op.results or op.result.type is None:
+        return None  # a named op that stands for a generic computes in the types that the generic did
+    pairs = zip(before.operand_types[:2], op.form.operand_types)
+    inputs = (
+        targets.why_not_give(op, new.scalar, target) for old, new in pairs if old and new and old.scalar != new.scalar
+    )
+    return next(filter(None, inputs), None) or targets.why_not_accumulate(op, op.result.type.scalar, target)
+
+
+def _elements_of(form: Form) -> Hashable:
+    stated = (*form.operand_types, *(form.result_types or ()))
+    return form.name, tuple(type_.scalar for type_ in stated if type_)

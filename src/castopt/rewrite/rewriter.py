@@ -13,13 +13,12 @@ from castopt.analysis.cache import Analyses
 from castopt.analysis.ops.effects import is_removable
 from castopt.dialects.index_width import stated_index_width
 from castopt.ir.core import Block, Operation, Region, Use, Value, may_use, walk
-from castopt.ir.form import Edit
+from castopt.ir.form import KEEP, Edit
 from castopt.ir.reasons import Kept, Outcome, isolated
-from castopt.ir.spec import Trait
 from castopt.ir.types import Type, is_buffer
 from castopt.rewrite.check import Touched, check
 from castopt.rewrite.history import History, NamedRule
-from castopt.rewrite.options import INDEX_WIDTHS, Option, Setting
+from castopt.rewrite.options import INDEX_WIDTHS, TARGET, Option, Setting
 from castopt.syntax.parser import ParsedModule
 from castopt.syntax.write import structured, templates
 from castopt.syntax.write.restate import restated
@@ -40,6 +39,7 @@ class Rewriter:
         self._options = options
         self._memos: dict[object, Any] = {}
         self._touched = Touched()
+        self._has_protected_ops = KEEP in module.source.text
         self._stale: dict[Operation, NamedRule] = {}
         self._maybe_dead: list[Operation] = []
 
@@ -73,7 +73,7 @@ class Rewriter:
     def finish_pass(self) -> None:
         """Raises `InputError` if the rules have left anything invalid."""
         self.module.flush_resources()
-        check(self._touched, self.analyses, self.module)
+        check(self._touched, self.analyses, self.module, self.option(TARGET))
 
     def why_not_replace(self, old: Value, new: Value | None = None) -> Outcome:
         """What stops `new`, or a value not yet made, from standing in for `old`."""
@@ -91,8 +91,10 @@ class Rewriter:
     def set_operand(self, op: Operation, index: int, value: Value) -> None:
         old = op.operands[index]
         if old is not value:
-            if Trait.PLAIN_NAMES in op.form.traits and "#" in value.name and value.op:
+            if "#" in value.name and value.op and op.needs_plain_names:
                 self._name_results_apart(value.op)
+            if self._has_protected_ops:
+                self._touched.note_new_operand(old, value, self.rule)
             op.set_operand(index, value)
             self._released(old)
             self._touch(op)
@@ -186,6 +188,7 @@ class Rewriter:
             place.block.insert(op, place)
         self._touch(op)
         self._note_buffers(op, operands)
+        self._touched.forms[op] = None
         self._touched.values.update(dict.fromkeys(op.results, self.rule))
         self.history.changed[op] = self.rule
         return op
@@ -220,6 +223,7 @@ class Rewriter:
 
     def respell(self, op: Operation, template: str) -> None:
         if template != op.form.template:
+            self._touched.forms.setdefault(op, op.form)
             op.form, op.touched = self.module.forms.form(template), True
             self._touch(op)
             self.history.changed[op] = self.rule
