@@ -88,7 +88,7 @@ FAULTS = {
     uses_a_value_of_another_region: "uses %inner where that name does not stand for it",
     uses_a_value_of_another_branch: "uses %of_left where that name does not stand for it",
     uses_a_name_that_an_inner_region_has: "uses %late where that name does not stand for it",
-    retypes_one_end_of_a_transfer: "'scf.if' hands i8 on as i32",
+    retypes_one_end_of_a_transfer: "'scf.if' forwards i8 as i32",
     retypes_an_operand_of_an_unknown_op: "'npu.use' does not state the new type of %spare",
     retypes_one_operand_of_two: "states i8 for %of_left",
     leaves_the_row: "'tosa.reverse' does not take f64",

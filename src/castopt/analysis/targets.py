@@ -21,7 +21,7 @@ _OBJECTORS = {
     "iree": (iree_objection,),
     "any": (),
 }
-_HANDING_ON = (Role.GENERIC, Role.CONTROL, Role.BRANCH, Role.CALL)
+_FORWARDING = (Role.GENERIC, Role.CONTROL, Role.BRANCH, Role.CALL)
 _LONGEST_CUT = 4
 
 
@@ -102,7 +102,7 @@ class _TransposedBefore:
 
     def inputs(self, value: Value) -> Sequence[Value]:
         op, transfer = value.op, self._transfers.into(value)
-        if transfer and transfer.role in (*_HANDING_ON, Role.VIEW):
+        if transfer and transfer.role in (*_FORWARDING, Role.VIEW):
             return [source.operands[index] for source, index in transfer.sources]
         if op is None or op.role is Role.CONTRACTION or op.has(Trait.SUMS):
             return ()
@@ -133,7 +133,7 @@ class _TransposedAfter:
         for op, index in value.uses:
             transfer = self._transfers.taking((op, index))
             others = (operand for operand in op.operands if operand is not value)
-            if transfer and transfer.role in (*_HANDING_ON, Role.VIEW):
+            if transfer and transfer.role in (*_FORWARDING, Role.VIEW):
                 reached += transfer.targets
             elif op.role in (Role.CAST, Role.ARITHMETIC, Role.COMMUTING) and all(
                 splat_of(other) is not None for other in others

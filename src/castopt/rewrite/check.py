@@ -168,7 +168,7 @@ def _disagreements(transfer: Transfer) -> Iterator[str]:
     types = [value.type for value in values if value.type and not isinstance(value.type, Pointer)]
     for type_ in types[1:]:
         if surely_differ(type_.scalar, types[0].scalar):
-            yield f"'{transfer.op.name}' hands {type_} on as {types[0]}"
+            yield f"'{transfer.op.name}' forwards {type_} as {types[0]}"
 
 
 def _outside_type(op: Operation, type_: Type | None) -> str | None:

@@ -112,8 +112,8 @@ def _skip_first(first: Conversion, second: Conversion, values: ValueSet, either_
             if second.kind in (Kind.WRAP, Kind.TRUNCATE) or resized.is_identity:
                 return resized
             others = (Kind.OPEN, Kind.NONZERO) if second.target.width == 1 else (Kind.OPEN,)
-            twins = tuple(direct._replace(kind=kind) for kind in others for direct in resized.conversions)
-            return resized._replace(conversions=resized.conversions + twins)
+            variants = tuple(direct._replace(kind=kind) for kind in others for direct in resized.conversions)
+            return resized._replace(conversions=resized.conversions + variants)
         if second.kind is not Kind.NONZERO and not second.is_integer:
             return Composition(obstacle=f"{second.target.name} does not hold every value, and a resize would wrap")
     direct = second._replace(source=first.source, flags=first.flags & second.flags)

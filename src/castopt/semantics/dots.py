@@ -75,7 +75,7 @@ def xla_objection(contraction: Dot | Convolution) -> str | None:
     """Why XLA's CPU back end should not be given this contraction with a wide result."""
     if isinstance(contraction, Convolution):
         return None
-    if contraction.element == "bf16" and _goes_to_library(contraction) and _may_be_turned(contraction):
+    if contraction.element == "bf16" and _goes_to_library(contraction) and _may_be_transposed(contraction):
         return "XLA's CPU back end cannot run a transposed bf16 dot with an f32 result"
     if min(_rows_and_columns(contraction)) <= _THIN_UP_TO.get(contraction.element, 0):
         return f"XLA's CPU back end runs a thin {contraction.element} dot several times slower with a wide result"
@@ -135,5 +135,5 @@ def _contracts_innermost(factor: Factor) -> bool:
     return not moves_innermost(factor.shape, [*factor.batch, *factor.free, *sorted(factor.contracting)])
 
 
-def _may_be_turned(dot: Dot) -> bool:
+def _may_be_transposed(dot: Dot) -> bool:
     return dot.left_is_transposed or dot.result_is_transposed or not _contracts_innermost(dot.left)

@@ -43,7 +43,7 @@ def has_unknown_effects(op: Operation) -> bool:
 
 
 def may_write(op: Operation) -> list[Value]:
-    """The buffers among an op's operands that it may write, if only through the ops that it hands them to."""
+    """The buffers among an op's operands that it may write, if only through the ops that it forwards them to."""
     hands_on = op.role in (Role.GENERIC, Role.CONTROL, Role.BRANCH, Role.YIELD, Role.RETURN) and not op.has(
         Trait.CATCH_ALL
     )
