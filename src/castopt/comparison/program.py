@@ -92,7 +92,7 @@ def read_program(text: str, entry: str | None = None, dialects: Dialects | None 
         [_array_type(type_, f"argument {index} of @{name}") for index, type_ in enumerate(arguments)],
         [value.name.removeprefix("%") for value in function.body.arguments],
         [_array_type(type_, f"result {index} of @{name}") for index, type_ in enumerate(function.form.return_types)],
-        frozenset(op.name.partition(".")[0] for op in module.ops()),
+        frozenset(op.form.name.partition(".")[0] for op in module.ops()),
     )
 
 

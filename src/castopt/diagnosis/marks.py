@@ -29,7 +29,7 @@ def _insertion(op: Operation) -> Edit:
     if _ends_in_dictionary(before):
         inside = before[-1].start + 1
         return inside, inside, f"{MARK}, " if before[-1].children else MARK
-    end = before[-1].end if before else len(op.name)
+    end = before[-1].end if before else len(op.form.name)
     return end, end, f" {{{MARK}}}"
 
 

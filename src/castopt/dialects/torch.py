@@ -52,10 +52,10 @@ _SUMS_WITH_DTYPE = {
 }  # at this operand
 _COPIES = {"aten._to_copy": 7, "aten.to.dtype_layout": 8}  # with their numbers of operands
 _PLACEMENT = (2, 3, 4)  # their layout, device and pinning; the last operand is the memory format
-_IMPORTED_VIEWS = """
-    onnx.Reshape onnx.Transpose onnx.Slice onnx.Squeeze onnx.Unsqueeze onnx.Flatten onnx.Expand onnx.Gather
-    onnx.Identity
-"""
+_IMPORTED = [
+    *onnx.common_rows(FUNCTIONAL, f"i1 ui8 {_SIGNED}"),
+    *rows("onnx: Constant", Role.CONSTANT, FUNCTIONAL, Trait.PURE),
+]
 
 
 def _cast_of(count: int) -> str:
@@ -81,12 +81,8 @@ ROWS = [
         )
     ),
     *others(f"torch: aten.to.dtype {' '.join(_COPIES)}", ARROW),
-    *casts("torch", FUNCTIONAL, {"operator": "convert-onnx"}, when="onnx.Cast", attributes="name"),
-    *views("torch: operator", FUNCTIONAL, when=_IMPORTED_VIEWS, attributes="name"),
-    *rows("torch: operator", Role.QUERY, FUNCTIONAL, Trait.PURE, when="onnx.Shape onnx.Size"),
     *rows("torch: aten.size.int aten.size aten.dim aten.numel", Role.QUERY, ARROW, Trait.PURE),
-    *commuting("torch: operator", FUNCTIONAL, when="onnx.Relu onnx.Max onnx.Min", takes=_FLOATS, attributes="name"),
-    *(row._replace(name="torch.operator", when=row.name) for row in onnx.math_rows(FUNCTIONAL)),
+    *(row._replace(name="torch.operator", when=row.name, attributes=f"{row.attributes} name") for row in _IMPORTED),
     *rows("torch: vtensor.literal", Role.CONSTANT, "( literal : type(element) ) attrs : type(r0)", Trait.PURE),
     *pure("torch: constant.int=number constant.float=number", ("literal attrs", "...")),
     *pure("torch: constant.bool constant.none constant.str constant.device", "..."),

@@ -96,7 +96,8 @@ class Operation:
 
     @property
     def name(self) -> str:
-        return self.form.name
+        """What messages call it. Its text starts with the name of its form."""
+        return self.form.wrapped_name or self.form.name
 
     @property
     def role(self) -> Role:

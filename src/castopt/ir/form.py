@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -74,6 +75,12 @@ class Form:
     def spell(self, name: str, template: str) -> None:
         self.name, self.template = name, template
         self.format = template.replace("%", "%%").replace(VALUE_MARK, "%s").replace(VERBATIM_MARK, "")
+
+    @property
+    def wrapped_name(self) -> str | None:
+        """`onnx.Cast` for `torch.operator "onnx.Cast"`, in which torch-mlir wraps each op that it imports."""
+        found = re.search(r'(?:^\S+|\bname ?=) ?"([\w.]+)"', self.template) if self.name == "torch.operator" else None
+        return found[1] if found else None
 
     @property
     def has_symbols(self) -> bool:

@@ -23,7 +23,7 @@ def computing(op: Operation, wanted: Sequence[str], number: IntFormat, rewriter:
 
 
 def promising_nothing(op: Operation, rewriter: Rewriter) -> Prepared:
-    return partial(_rename, op, op.name, rewriter)
+    return partial(_rename, op, op.form.name, rewriter)
 
 
 def _rename(op: Operation, name: str, rewriter: Rewriter) -> None:

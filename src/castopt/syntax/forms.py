@@ -159,7 +159,8 @@ def _reads_like_its_row(spec: OpSpec, template: str, is_generic: bool) -> bool:
 def _has_only_known_flags(form: Form) -> bool:
     if form.role in _WITH_LISTED_ATTRIBUTES and form.spec.attributes != "*":
         listed = (*form.spec.attributes.split(), "operandSegmentSizes", "operand_segment_sizes")
-        if any("." not in key and key not in listed for key in form.attributes):
+        keys = (key.removeprefix("torch.onnx.") for key in form.attributes)  # as inherent as before the import
+        if any("." not in key and key not in listed for key in keys):
             return False
     if not all(map(_is_left_out, (form.operand_types[at] for at in form.spec.absent if at < len(form.operand_types)))):
         return False

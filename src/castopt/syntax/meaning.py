@@ -22,7 +22,8 @@ from castopt.syntax.patterns import (
 from castopt.syntax.type_reader import TypeReader, is_type
 
 GENERIC_FORM = "( values ) (? list ?) attrs (? ( any ) ?) attrs : ( types(operands) ) -> results"
-_LITERAL_KEYS = ("value", "values", "initial_value")
+_LEFT_OUT = ("none", "!torch.none")
+_LITERAL_KEYS = ("value", "values", "initial_value", "torch.onnx.value")
 
 
 class _NoMatchError(Exception):
@@ -244,7 +245,7 @@ class _Reading:
             data, destination = self._by_segments(segments, data, destination)
         elif "data" in spec.segments and self._form.is_generic:
             raise _NoMatchError
-        data = [index for index in data if not (type_ := self._operands[index]) or type_.text != "none"]
+        data = [index for index in data if not (type_ := self._operands[index]) or type_.text not in _LEFT_OUT]
         if destination is not None and (destination >= count or not self._may_be_destination(destination)):
             destination = None
         written = None if destination is None else self._operands[destination]
