@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 from castopt.analysis.cache import Analyses
+from castopt.ir.attributes import has_attribute
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.spec import Trait
 from castopt.ir.types import Type
 from castopt.semantics.formats import format_of
+
+
+def may_send(op: Operation) -> bool:
+    """Of a view. A sharding attribute is a constraint on its result."""
+    return op.has(Trait.SENDS) or has_attribute(op, "mhlo.sharding") or has_attribute(op, "sdy.sharding")
 
 
 class Devices:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from castopt.analysis.devices import Devices
+from castopt.analysis.devices import Devices, may_send
 from castopt.analysis.flow.transfers import Transfer
 from castopt.analysis.ops.affine import must_stay_a_symbol
 from castopt.analysis.ops.destinations import is_written_in_place
@@ -47,7 +47,11 @@ def why_not_take(op: Operation, goal: Goal, retyped: Sequence[Use] = ()) -> Outc
     """The inputs of a contraction keep their types, unless they are among the `retyped` operands."""
     if op.is_protected:
         return protected(op)
-    if op.has(Trait.SENDS) and (kept := goal.rewriter.memo(Devices).why_not_send(op, goal.old, goal.new)):
+    if (
+        op.role is Role.VIEW
+        and may_send(op)
+        and (kept := goal.rewriter.memo(Devices).why_not_send(op, goal.old, goal.new))
+    ):
         return kept
     if op.role is Role.CONTRACTION:
         inputs = [goal.new if (op, at) in retyped else op.operands[at].type for at in factor_positions(op)]
