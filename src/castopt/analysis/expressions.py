@@ -1,4 +1,4 @@
-"""Flows that go through ops that compute, end at a comparison or a contraction, or start at an iota."""
+"""Flows that go through ops that compute, end at a comparison or a contraction, or start at an iota or a global."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ from collections.abc import Callable, Collection, Sequence
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.flow.solver import Solver
-from castopt.analysis.flow.transfers import Transfer, computed, ending_at
+from castopt.analysis.flow.symbols import Symbol
+from castopt.analysis.flow.transfers import Transfer, computed, ending_at, starting_at
 from castopt.analysis.ops.computations import Computation, computation_of
-from castopt.analysis.origins import Flow
+from castopt.analysis.origins import Flow, is_parameter
+from castopt.dialects.counting import COUNTING
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer
@@ -101,7 +103,31 @@ class ContractionFlow(_FlowWithEnds):
 
 
 class IotaFlow(Flow):
-    """It includes the iotas that it starts at, which can count in another type."""
+    """It includes the iotas and argmaxes that it starts at, which can count in another type."""
 
     def into(self, value: Value) -> Transfer | None:
-        return computed(value.op, ()) if value.op and value.op.computes == "iota" else super().into(value)
+        return computed(value.op, ()) if value.op and value.op.computes in COUNTING else super().into(value)
+
+
+class GlobalFlow(Flow):
+    """It includes the globals that it starts at. All loads of one have one type."""
+
+    def __init__(self, analyses: Analyses, roles: frozenset[Role]) -> None:
+        super().__init__(analyses.transfers, analyses.buffers, roles)
+        self._symbols = analyses.symbols
+        self._loads: dict[Symbol, Transfer] = {}
+
+    def into(self, value: Value) -> Transfer | None:
+        if value.op is None or (symbol := self._symbols.loaded_by(value.op)) is None:
+            return super().into(value)
+        if symbol not in self._loads:
+            loads = [op.result for op in symbol.other_mentions if self._symbols.loaded_by(op) is symbol]
+            self._loads[symbol] = starting_at(symbol.op, loads)
+        return self._loads[symbol]
+
+
+class ArgumentFlow(Flow):
+    """It includes the arguments that it starts at."""
+
+    def into(self, value: Value) -> Transfer | None:
+        return starting_at(value.owner, [value]) if value.owner and is_parameter(value) else super().into(value)

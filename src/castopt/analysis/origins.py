@@ -53,7 +53,7 @@ class Flow:
 
     def into(self, value: Value) -> Transfer | None:
         """The transfer that makes a value, if this flow follows it. For a buffer, see `writes`."""
-        if value.op is None and Role.CALL not in self.roles and _is_parameter(value):
+        if value.op is None and Role.CALL not in self.roles and is_parameter(value):
             return None
         return self._followed(self.transfers.into(value))
 
@@ -88,7 +88,7 @@ class Flow:
         op = value.op
         if op is not None and op.form.role in self._ends:
             return value
-        if op is None and Role.CALL not in self.roles and _is_parameter(value):
+        if op is None and Role.CALL not in self.roles and is_parameter(value):
             return value
         if op is not None and Role.ALLOC not in self.roles and _loads_from_allocation(op):
             return op.operands[0]  # the most common load, answered without a walk
@@ -163,7 +163,7 @@ def _loads_from_allocation(op: Operation) -> bool:
     return loaded is not None and loaded.form.role is Role.ALLOC and len(op.form.data) == 1
 
 
-def _is_parameter(value: Value) -> bool:
+def is_parameter(value: Value) -> bool:
     owner = value.owner
     return owner is not None and owner.role is Role.FUNCTION and value.block is owner.body
 

@@ -1,4 +1,4 @@
-"""The ops that count: iotas, the positions in a generic, and the ids of threads."""
+"""The ops that count: iotas, argmaxes, the positions in a generic, and the ids of threads."""
 
 from __future__ import annotations
 
@@ -9,11 +9,15 @@ from castopt.ir.core import Operation
 from castopt.ir.items import integer
 from castopt.ir.types import Shaped
 
+COUNTING = ("iota", "argmax")  # what such ops compute
+
 _ID_LIMIT = 1 << 32  # of MLIR's gpu dialect, where no bound is stated
 
 
 def counted_numbers(op: Operation) -> range | None:
-    """The values of an iota."""
+    """The values of an iota, or those that an argmax may give."""
+    if op.computes == "argmax":
+        return _positions(op)
     type_ = op.result.type if op.computes == "iota" and len(op.results) == 1 else None
     if not isinstance(type_, Shaped) or not type_.is_static or not type_.shape:
         return None
@@ -23,6 +27,13 @@ def counted_numbers(op: Operation) -> range | None:
     if start is None or not 0 <= dimension < len(type_.shape):
         return None
     return range(start, start + (type_.shape[dimension] or 0))
+
+
+def _positions(argmax: Operation) -> range | None:
+    searched, axis = argmax.operands[0].type if argmax.operands else None, integer_attribute(argmax, "axis")
+    shape = (searched.shape or ()) if isinstance(searched, Shaped) else ()
+    size = shape[axis] if axis is not None and 0 <= axis < len(shape) else None
+    return range(size) if size else None
 
 
 def loop_of_position(op: Operation) -> int | None:

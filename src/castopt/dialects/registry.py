@@ -9,8 +9,8 @@ from castopt.ir.spec import OpSpec, Role
 
 BUILT_IN = (
     *("affine", "arith", "bufferization", "builtin", "cf", "chlo", "complex", "flow", "func", "gpu", "linalg"),
-    *("llvm", "math", "memref", "mhlo", "migraphx", "onnx", "quant", "rock", "scf", "sdy", "shape", "stablehlo"),
-    *("tensor", "torch", "tosa", "tt", "ttg", "ub", "util", "vector"),
+    *("llvm", "math", "memref", "mhlo", "migraphx", "ml_program", "onnx", "quant", "rock", "scf", "sdy", "shape"),
+    *("stablehlo", "tensor", "torch", "torch_c", "tosa", "tt", "ttg", "ub", "util", "vector"),
 )
 
 # Names that are written without their dialect, now or in older versions of MLIR.

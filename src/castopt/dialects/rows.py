@@ -119,6 +119,12 @@ def function(dialect: str) -> list[OpSpec]:
     ]
 
 
+def global_loads(names: str) -> list[OpSpec]:
+    """A store to the global is not understood, so analyses assume the worst of a load too."""
+    stored = "i8 i16 i32 i64 f16 bf16 f32 f64"
+    return rows(names, Role.OTHER, "... : type(r0) attrs", Trait.CATCH_ALL, Trait.LOADS_GLOBAL, takes=stored)
+
+
 def carries(*texts: str) -> tuple[Carry, ...]:
     """Read `sources -> targets`. Each word is a list, and the lists are matched up from their ends.
 

@@ -62,6 +62,7 @@ ROWS = [
     *pure(
         "tosa: logical_left_shift=shift-left logical_right_shift=shift-right-unsigned", FUNCTIONAL, takes="i8 i16 i32"
     ),
+    *pure("tosa: argmax=argmax", FUNCTIONAL, takes="i32"),
     *pure("tosa: intdiv=divide", FUNCTIONAL, takes="i32"),
     *rows(
         "tosa: equal=compare greater=compare greater_equal=compare", Role.COMPARE, FUNCTIONAL, Trait.PURE, takes=_WORDS

@@ -79,6 +79,7 @@ class Trait(Choice):
     READS_BITS = auto()  # its result depends on the bits of a float, and not only on its size
     CLASSIFIES = auto()  # tests for infinity or NaN, though it gives no truth value
     SENDS = auto()  # may send its operand to other devices
+    LOADS_GLOBAL = auto()  # gives the value that a global holds, where `Role.GET_GLOBAL` gives its address
     LOOSE = auto()  # a cast whose verifier checks little
 
 

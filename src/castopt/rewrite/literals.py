@@ -22,6 +22,11 @@ def data_of(constant: Operation, rewriter: Rewriter) -> ConstantData | Kept:
     return constant_data(constant, rewriter.module)
 
 
+def holds_elements(op: Operation) -> bool:
+    """Not so for a global with no initial value, or with one such as `#stream.parameter.named<"w">`."""
+    return op.form.literal is not None and not op.form.literal.head.startswith("#")
+
+
 def with_numbers(op: Operation, numbers: Mapping[str, int], number_format: Format) -> Converted:
     """New bits for attributes that `number_attribute` has read."""
     return Converted([restate.number_edit(op, name, bits, number_format) for name, bits in numbers.items()])

@@ -1,5 +1,6 @@
 """Exact conversion of single numbers, given and returned as bit patterns."""
 
+import math
 from typing import NamedTuple
 
 from castopt.semantics.conversion import Conversion, Kind
@@ -40,6 +41,13 @@ def convert(bits: int, conversion: Conversion) -> int | None:
         return None if number.special == "nan" else int(bool(number.magnitude or number.special))
     whole = _whole(number, conversion)
     return None if whole is None else whole % (1 << target.width)
+
+
+def as_float(bits: int, float_format: FloatFormat) -> float:
+    """For a format of at most 64 bits."""
+    number = decode(bits, float_format)
+    magnitude = float(number.special) if number.special else math.ldexp(number.magnitude, number.exponent)
+    return -magnitude if number.negative else magnitude
 
 
 def to_integer(bits: int, number_format: IntFormat, signed: bool) -> int:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -106,6 +107,31 @@ class ConstantData:
         self._digits = self._body[3:-1] if self._body.startswith('"0x') and not self._is_resource else None
         self.splat = splat_bits(op.form)
         self.is_short_list = self._body.startswith("[") and self._count <= SHORT_LIST
+
+    def chunks(self) -> Iterator[bytes]:
+        """The little-endian elements, in pieces. There are none if the file lacks them, or they are malformed."""
+        size, blobs = storage_bytes(self.format), self._module.blobs
+        digits = self._module.resources.digits(self._body) if self._is_resource else self._digits
+        if self.splat is not None:
+            yield self.splat.to_bytes(size, "little")
+        elif digits is not None:
+            start = ALIGNMENT_BYTES if self._is_resource else 0
+            is_whole = blobs.digit_count(digits) == 2 * (start + self._count * size)
+            with suppress(ValueError):
+                for first in range(0, self._count if is_whole else 0, ELEMENTS_AT_ONCE):
+                    yield blobs.read(digits, start + first * size, min(ELEMENTS_AT_ONCE, self._count - first) * size)
+        elif self._count > LONGEST_LIST and (data := read_list(self._body, self.format)):
+            yield data
+        elif not self._is_resource:
+            listed = [read_number(element, self.format) for element in _ELEMENT.findall(self._body)]
+            yield b"" if None in listed else b"".join((bits or 0).to_bytes(size, "little") for bits in listed)
+
+    def elements(self, most: int) -> list[int] | None:
+        """The bits of each element, or the one of a splat. None if there are more, or they cannot be read."""
+        if self.splat is None and self._count > most:
+            return None
+        data, size = b"".join(self.chunks()), storage_bytes(self.format)
+        return [int.from_bytes(data[start : start + size], "little") for start in range(0, len(data), size)] or None
 
     def why_not_store(self, conversion: Conversion) -> Outcome:
         """Why the converted elements cannot take the place of these."""

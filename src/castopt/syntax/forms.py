@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from castopt.diagnostics import MalformedError, Source
 from castopt.dialects import Dialects
@@ -117,7 +118,7 @@ class FormReader:
     def _understood(
         self, template: str, candidates: list[OpSpec], items: list[Item] | None, is_generic: bool
     ) -> Form | None:
-        said = set(words(items or ())) if any(spec.when for spec in candidates) else set()
+        said = _words_and_scalars(items or ()) if any(spec.when for spec in candidates) else set()
         for spec in candidates if items is not None else ():
             if spec.when and said.isdisjoint(spec.when.split()):
                 continue
@@ -154,6 +155,11 @@ def _reads_like_its_row(spec: OpSpec, template: str, is_generic: bool) -> bool:
         return True  # its body follows from its name: see `Operation.has_implied_body`
     has_implied_body = bool(spec.when) or spec.role not in (Role.FUNCTION, Role.OTHER)
     return Trait.OPEN_REGIONS in spec.traits or not has_implied_body or REGION_MARK not in template
+
+
+def _words_and_scalars(items: Sequence[Item]) -> set[str]:
+    parts = (part for item in items for part in item.resolved().walk())
+    return {*words(items), *(part.head for part in parts if part.type == "SCALAR")}
 
 
 def _has_only_known_flags(form: Form) -> bool:

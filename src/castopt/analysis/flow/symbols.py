@@ -80,11 +80,20 @@ class Symbols:
         """The way from an unknown store of a symbol to its loads. It leads through the first store, to stay linear."""
         return self._may_store_for.get(op, ())
 
-    def _add_user(self, op: Operation, name: bytes) -> bool:
+    def loaded_by(self, op: Operation) -> Symbol | None:
+        """The global whose value an op gives. Such a load is among the global's `other_mentions`."""
+        names = symbols_in(op.form) if op.has(Trait.LOADS_GLOBAL) and len(op.results) == 1 else []
+        symbol = self._named(op, names[0]) if len(names) == 1 else None
+        return symbol if symbol and symbol.op.role is Role.GLOBAL else None
+
+    def _named(self, op: Operation, name: bytes) -> Symbol | None:
         table = op.fence.op
         while table and (table, name) not in self._tables and not table.has(Trait.SYMBOL_TABLE):
             table = table.fence.op
-        symbol = self._tables.get((table, name))
+        return self._tables.get((table, name))
+
+    def _add_user(self, op: Operation, name: bytes) -> bool:
+        symbol = self._named(op, name)
         if symbol is None or op.role is not _USER_ROLES[symbol.op.role]:
             return False
         symbol.users.append(op)

@@ -139,6 +139,11 @@ def computed(op: Operation, data: Sequence[int]) -> Transfer:
     return Transfer(op, Role.OTHER, [(op, index) for index in data], [op.result])
 
 
+def starting_at(op: Operation, values: Sequence[Value]) -> Transfer:
+    """Values that come from outside the code: the loads of a global, or an argument of a function."""
+    return Transfer(op, Role.OTHER, [], values)
+
+
 def ending_at(op: Operation, data: Sequence[int]) -> Transfer:
     """Operands that must share a type which the result does not have, as in `arith.cmpi slt, %a, %b : i32`."""
     first = op.operands[data[0]]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import lru_cache
 
 from castopt.ir.core import Value
@@ -10,7 +9,7 @@ from castopt.ir.form import Form
 from castopt.ir.spec import Role
 from castopt.ir.types import Type
 from castopt.semantics.formats import FLOATS, FloatFormat, format_of
-from castopt.semantics.scalars import decode, to_integer
+from castopt.semantics.scalars import as_float, to_integer
 from castopt.syntax.constants import splat_bits
 from castopt.syntax.numbers import read_number
 
@@ -42,11 +41,7 @@ def _number_in(form: Form, type_: Type | None) -> float | None:
 
 
 def _as_float(bits: int, float_format: FloatFormat) -> float | None:
-    if float_format.width > _F64.width:
-        return None
-    number = decode(bits, float_format)
-    magnitude = float(number.special) if number.special else math.ldexp(number.magnitude, number.exponent)
-    return -magnitude if number.negative else magnitude
+    return None if float_format.width > _F64.width else as_float(bits, float_format)
 
 
 def is_none(value: Value) -> bool:

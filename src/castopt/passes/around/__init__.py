@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from castopt.analysis.ops.casts import Cast, as_cast
+from castopt.dialects.counting import COUNTING
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role, Trait
@@ -78,11 +79,11 @@ def narrow_contraction_inputs(op: Operation, rewriter: Rewriter) -> Outcome:
 
 @rule(Role.CAST, after=[Role.OTHER, *MOVERS])
 def retype_iota(op: Operation, rewriter: Rewriter) -> Outcome:
-    """A cast of an iota becomes an iota of that type, if every value fits."""
+    """An iota or an argmax that is cast gives that type itself, if every value fits."""
     if (cast := as_cast(op)) is None:
         return None
     origin = allowed_flow(rewriter).origin(cast.source)
-    if origin is None or origin.op is None or origin.op.computes != "iota":
+    if origin is None or origin.op is None or origin.op.computes not in COUNTING:
         return None
     from castopt.passes.around.absorbed import count_in_cast_type
 

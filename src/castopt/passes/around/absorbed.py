@@ -9,7 +9,7 @@ from castopt.analysis.expressions import ContractionFlow, IotaFlow
 from castopt.analysis.flow.transfers import Transfer
 from castopt.analysis.ops.casts import Cast
 from castopt.analysis.origins import MOVES, Flow
-from castopt.dialects.counting import counted_numbers
+from castopt.dialects.counting import COUNTING, counted_numbers
 from castopt.ir.attributes import words_attribute
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Kept, Outcome
@@ -80,7 +80,7 @@ class _IotaGoal(Goal):
 
     def carry(self, transfer: Transfer) -> Outcome:
         op, conversion = transfer.op, self._conversion
-        if op.computes != "iota":
+        if op.computes not in COUNTING:
             return None
         numbers = counted_numbers(op)
         if numbers is None or numbers.start != 0 or conversion.kind in (Kind.BITS, Kind.NONZERO):

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
+from functools import partial
+
+from castopt.analysis.cache import Analyses
+from castopt.analysis.expressions import GlobalFlow
+from castopt.analysis.flow.symbols import Symbols
+from castopt.analysis.flow.transfers import Transfer
 from castopt.analysis.ops.casts import Cast
+from castopt.analysis.origins import MOVES, Flow
 from castopt.dialects.legality import takes
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept, Outcome, protected
 from castopt.ir.spec import Role
+from castopt.ir.types import is_tensor
 from castopt.passes.flow_options import allowed_flow
 from castopt.retype import retype_web
 from castopt.retype.goal import Goal
 from castopt.retype.plan import GONE, Constants, Fold
 from castopt.rewrite import build, literals
-from castopt.rewrite.rewriter import Rewriter
+from castopt.rewrite.rewriter import Prepared, Rewriter
 from castopt.semantics.conversion import Conversion
 
 
@@ -27,7 +35,15 @@ def fold(cast: Cast, rewriter: Rewriter) -> Outcome:
                 return _fold_splat(cast, constant, data, rewriter)
             if _is_only_user(cast) and not rewriter.why_not_replace(cast.result):
                 return _fold_in_place(cast, constant, data, rewriter)
-    return retype_web(cast.op, _ConstantGoal(cast, rewriter), rewriter)
+    return retype_web(cast.op, _ConstantGoal(cast, allowed_flow(rewriter), rewriter), rewriter)
+
+
+def fold_global(cast: Cast, rewriter: Rewriter) -> Outcome:
+    return retype_web(cast.op, _GlobalGoal(cast, rewriter.memo(_from_globals), rewriter), rewriter)
+
+
+def _from_globals(analyses: Analyses) -> Flow:
+    return GlobalFlow(analyses, MOVES)
 
 
 def _fold_splat(cast: Cast, constant: Operation, data: literals.ConstantData, rewriter: Rewriter) -> Outcome:
@@ -60,9 +76,9 @@ def _fold_in_place(cast: Cast, constant: Operation, data: literals.ConstantData,
 
 
 class _ConstantGoal(Goal):
-    def __init__(self, cast: Cast, rewriter: Rewriter) -> None:
+    def __init__(self, cast: Cast, flow: Flow, rewriter: Rewriter) -> None:
         old, new = cast.source_type.scalar, cast.result_type.scalar
-        super().__init__(allowed_flow(rewriter), old, new, rewriter, cast.conversion)
+        super().__init__(flow, old, new, rewriter, cast.conversion)
         self.constants = Constants(cast.conversion, weights=True)
         self._conversion = cast.conversion
 
@@ -70,6 +86,38 @@ class _ConstantGoal(Goal):
         if _plain(cast.conversion) == _plain(self._conversion):
             return GONE
         return Kept("stored-twice", "the constant is also cast in another way, and would be stored twice", cast.op)
+
+
+class _GlobalGoal(_ConstantGoal):
+    def carry(self, transfer: Transfer) -> Prepared | Kept | None:
+        op, rewriter = transfer.op, self.rewriter
+        if op.role is not Role.GLOBAL:
+            return None
+        data = _why_not_weights(transfer, rewriter.analyses.symbols) or literals.data_of(op, rewriter)
+        if isinstance(data, Kept):
+            return data
+        unstorable = data.why_not_store(self._conversion) if data.splat is None else None
+        converted = unstorable or data.converted(self._conversion, rewriter.index_widths(op))
+        if isinstance(converted, Kept):
+            return converted
+        return partial(literals.set_held, op, self.new, rewriter, converted)
+
+
+def _why_not_weights(loads: Transfer, symbols: Symbols) -> Outcome:
+    """Whether or not it is declared mutable, a private global that is only loaded never changes."""
+    op, symbol = loads.op, symbols.of(loads.op)
+    assert symbol is not None
+    if op.is_protected:
+        return protected(op)
+    if not symbol.is_private:
+        return Kept("public", "the global is public, so other modules may read it", op)
+    if other := next((user for user in symbol.other_mentions if symbols.loaded_by(user) is None), None):
+        return Kept("escapes", f"'{other.name}' may change the global, or use it as it is", other)
+    if not all(is_tensor(value.type) for value in loads.targets):
+        return Kept("target", "IREE holds a global that is no tensor in its virtual machine, which has few types", op)
+    if not literals.holds_elements(op):
+        return Kept("resource-missing", "the file does not hold the elements of the global", op)
+    return None
 
 
 def _plain(conversion: Conversion) -> Conversion:
