@@ -1,6 +1,7 @@
 """Which element types an op may be given.
 
-A row lists types by name, as in `f16 i32`, or by class; `any` also allows what is no number.
+A row lists types by name, as in `f16 i32`, or by class; `any` also allows what is no number, and `quantized` the
+types of the quant dialect.
 A contraction lists `inputs:results`, each side with commas.
 """
 
@@ -9,7 +10,7 @@ from functools import cache
 
 from castopt.ir.core import Operation
 from castopt.ir.spec import OpSpec
-from castopt.ir.types import Type
+from castopt.ir.types import Type, is_quantized
 from castopt.semantics.formats import FloatFormat, Format, IntFormat, format_of
 
 BUILTIN = "float signless index"  # what arith computes with
@@ -44,7 +45,9 @@ def is_listed(number: Format | None, listed: str) -> bool:
 
 def takes(spec: OpSpec, type_: Type | None) -> bool:
     """Whether the op's data may have the element type of `type_`."""
-    return spec.takes == "any" or is_listed(format_of(type_), spec.takes)
+    if spec.takes == "any" or is_listed(format_of(type_), spec.takes):
+        return True
+    return "quantized" in spec.takes and is_quantized(type_)
 
 
 def factor_positions(contraction: Operation) -> list[int]:

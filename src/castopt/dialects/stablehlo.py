@@ -30,6 +30,7 @@ _FLOATS = """
 """
 _NUMBERS = f"i2 i4 i8 i16 i32 i64 ui2 ui4 ui8 ui16 ui32 ui64 {_FLOATS}"
 TAKES = f"i1 {_NUMBERS}"
+_WITH_CODES = f"{TAKES} quantized"  # for the views that stablehlo-legalize-quant-to-math lowers
 
 _EITHER = (FUNCTIONAL, SAME)
 _WHILE = "( ... ) (? : carried ?) (? attributes attrs ?) cond region do region"
@@ -51,15 +52,24 @@ ROWS = [
     *casts("stablehlo", (CAST_FUNCTIONAL, "% attrs : type(all)"), {"convert": "convert"}, Trait.WRAPS),
     *casts("stablehlo", CAST_FUNCTIONAL, {"bitcast_convert": "same-bits"}, Trait.SOMETIMES),
     *pure("stablehlo: bitcast_convert", FUNCTIONAL, Trait.READS_BITS),  # that splits or joins elements
+    *rows(
+        "stablehlo: uniform_quantize=quantize uniform_dequantize=dequantize",
+        Role.CAST,
+        CAST_FUNCTIONAL,
+        Trait.PURE,
+        conversion="quantized",
+    ),
     *rows("stablehlo: constant", Role.CONSTANT, "attrs literal : type(r0)", Trait.PURE),
     *views(
-        "stablehlo: reshape transpose=transpose slice=slice broadcast_in_dim=broadcast broadcast reverse",
+        "stablehlo: reshape transpose=transpose slice=slice broadcast_in_dim=broadcast",
         _EITHER,
+        takes=_WITH_CODES,
         attributes=_PLACES,
     ),
+    *views("stablehlo: broadcast reverse", _EITHER, attributes=_PLACES),
     *views("stablehlo: dynamic_slice=slice real_dynamic_slice=slice gather=gather", FUNCTIONAL, attributes=_PLACES),
     *views("stablehlo: dynamic_reshape dynamic_broadcast_in_dim=broadcast", FUNCTIONAL, attributes=_PLACES),
-    *views("stablehlo: concatenate", FUNCTIONAL, data=ALL, attributes="dim dimension"),
+    *views("stablehlo: concatenate", FUNCTIONAL, data=ALL, takes=_WITH_CODES, attributes="dim dimension"),
     *views("stablehlo: pad dynamic_update_slice", FUNCTIONAL, data=FIRST_TWO, attributes=_PADDING),
     *views("stablehlo: dynamic_pad", FUNCTIONAL, data=FIRST_TWO),
     *views("stablehlo: select=select", (FUNCTIONAL, SELECT[1]), data=BRANCHES),

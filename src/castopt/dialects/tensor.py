@@ -23,7 +23,7 @@ from castopt.dialects.rows import (
 )
 from castopt.ir.spec import Role, Trait
 
-TAKES = BUILTIN
+TAKES = f"{BUILTIN} quantized"
 
 _BOUNDS = "static_offsets static_sizes static_strides"
 

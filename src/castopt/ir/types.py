@@ -119,6 +119,12 @@ def is_buffer(type_: Type | None) -> bool:
     return type_.kind == "memref" if isinstance(type_, Shaped) else isinstance(type_, Pointer)
 
 
+def is_quantized(type_: Type | None) -> bool:
+    """Whether its elements are of the quant dialect."""
+    key = type_.scalar.key if type_ else None
+    return isinstance(key, tuple) and str(key[0]).startswith("!quant.")
+
+
 def is_truth_value(type_: Type | None) -> bool:
     """Whether it is one boolean, alone or in a tensor."""
     if isinstance(type_, Shaped):

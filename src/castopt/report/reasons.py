@@ -57,6 +57,8 @@ class Reasons:
         return self._number_cast(op) if op.role is Role.CAST else Explanation(op, _why_type_is_needed(op))
 
     def _number_cast(self, op: Operation) -> Explanation:
+        if op.computes in ("quantize", "dequantize"):
+            return Explanation(op, Kept("quantisation", "it is part of the model's quantisation"))
         if (cast := as_cast(op)) is None:
             return Explanation(
                 op, Kept("unknown-cast", "the dialect gives this cast no meaning that castopt relies on")

@@ -12,8 +12,8 @@ from castopt.retype.plan import GONE, Fold
 
 def why_not_skip(op: Operation, goal: Goal) -> Outcome:
     """Why the operand of a cast at the start of the web cannot stand for its result."""
-    if (cast := as_cast(op)) is None:  # a shape cast or an unrealized cast, of which only the types matter
-        source = op.operands[0].type
+    if (cast := as_cast(op)) is None:  # a shape, unrealized or quantising cast, of which only the types matter
+        source = goal.flow.type_of(op.operands[0])
         if source == goal.new:
             return None
         return Kept("other-cast", f"another value is cast from {source}, not {goal.new}", op)
@@ -25,7 +25,8 @@ def why_not_skip(op: Operation, goal: Goal) -> Outcome:
 def fold(op: Operation, goal: Goal) -> Fold | Kept:
     """What becomes of a cast at the end of the web, once it is given the new type."""
     if (cast := as_cast(op)) is None:
-        return GONE if op.result.type == goal.new else Kept("other-cast", "the value is cast to another type", op)
+        is_undone = goal.flow.type_of(op.result) == goal.new
+        return GONE if is_undone else Kept("other-cast", "the value is cast to another type", op)
     does_more = Kept("cast-does-more", "a cast of the elements does more, or less, than convert them", op)
     if cast.source_type == cast.result_type:
         return does_more

@@ -1,7 +1,8 @@
 """When dequantising and then quantising with the same parameters gives every code back."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable
 from fractions import Fraction
+from typing import NamedTuple
 
 from castopt.semantics.formats import FloatFormat
 from castopt.semantics.ranges import Bounds
@@ -10,8 +11,15 @@ _SPARE_BITS = 3  # for the roundings of the product, the quotient and the sum wi
 _LEAST_PRECISION = 11  # under that of f16, back ends do not compute in the expressed type
 
 
-def tells_codes_apart(codes: Bounds, expressed: FloatFormat, parameters: Iterable[tuple[float, int]]) -> bool:
-    """`codes` are the limits of the storage type, and `parameters` hold a scale and a zero point for each channel."""
+class Quantization(NamedTuple):
+    codes: Bounds  # the limits of the storage type
+    expressed: FloatFormat
+    parameters: tuple[tuple[float, int], ...]  # a scale and a zero point for each channel or block
+    channels: Hashable = None  # which elements each of those is for; None if one is for all
+
+
+def tells_codes_apart(quantization: Quantization) -> bool:
+    codes, expressed, parameters, _ = quantization
     if expressed.precision < _LEAST_PRECISION:
         return False
     unit = Fraction(2) ** expressed.lowest_bit

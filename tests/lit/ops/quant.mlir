@@ -52,7 +52,7 @@ func.func @codes_merge(%x: !codes) -> !codes {
 
 // -----
 
-// WHY: the parameters of the quantized type are not understood
+// WHY: the parameters of the quantisation are not understood
 !codes = !quant.any<i8:f32>
 func.func @not_uniform(%x: !codes) -> !codes {
   %0 = quant.dcast %x : !codes to f32
