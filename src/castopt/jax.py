@@ -21,7 +21,7 @@ from jax.extend.mlir.dialects import stablehlo
 from jax.interpreters import ad, batching, mlir
 
 from castopt.api import compare, parse
-from castopt.diagnostics import CompareError
+from castopt.diagnostics import CompareError, UsageError
 from castopt.pipeline import parse_pipeline
 
 __all__ = ["optimize"]
@@ -50,7 +50,9 @@ def optimize(function: Any = None, passes: str = "canonicalize", *, check: bool 
     """
     if isinstance(function, str):
         function, passes = None, function
-    parse_pipeline(passes)  # a mistake shows here, and not at the first call
+    steps = parse_pipeline(passes)  # a mistake shows here, and not at the first call
+    if any(step.options.get("arguments") for step in steps):
+        raise UsageError("arguments=true changes the signature, which a JAX function must keep; cast the arrays first")
     if function is None:
         return functools.partial(optimize, passes=passes, check=check, **jit_options)
     optimizer = _Optimizer(getattr(function, "__name__", type(function).__name__), passes, check)

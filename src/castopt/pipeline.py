@@ -107,8 +107,9 @@ class Run:
         module, started, edits_before = self.module, time.perf_counter(), self.module.edit_count
         self.steps.append(step)
         rewrites_before = len(self.history.rewrites)
-        rules = [rule for rule in step.pass_.rules() if rule.name not in step.disabled]
-        run_rules(rules, step.pass_.roles, step.selects, Rewriter(module, step.options, self.history))
+        for stage in step.pass_.stages(step.options):
+            rules = [rule for rule in stage if rule.name not in step.disabled]
+            run_rules(rules, step.pass_.roles, step.selects, Rewriter(module, step.options, self.history))
         changed = module.edit_count != edits_before
         applications = Counter(rewrite.rule for rewrite in self.history.rewrites[rewrites_before:])
         return StepResult(step, changed, time.perf_counter() - started, applications)

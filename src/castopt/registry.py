@@ -5,7 +5,7 @@ A rule's module is imported when a pass that has it runs.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from castopt.ir.core import Operation
 from castopt.ir.spec import CAST_ROLES, Role
 from castopt.rewrite.options import (
+    ARGUMENTS,
     CALLS,
     INDEX_WIDTHS,
     INTEGERS,
@@ -39,7 +40,12 @@ class Pass(NamedTuple):
     ignored: tuple[str, ...] = ()  # options of mlir-opt's pass of this name, which change nothing here
 
     def rules(self) -> list[AnyRule]:
-        return [rule for listed in self.rule_lists for rule in listed()]
+        return self.stages({ARGUMENTS.name: ARGUMENTS in self.options})[-1]
+
+    def stages(self, options: Mapping[str, Any]) -> list[list[AnyRule]]:
+        """Lists of rules, each run to a fixed point. A signature changes only for casts that nothing else removes."""
+        rules = [rule for listed in self.rule_lists for rule in listed()]
+        return [rules, rules + _ARGUMENTS()] if options.get(ARGUMENTS.name) else [rules]
 
     def selects(self, op: Operation) -> bool:
         return op.role in self.roles and (not self.dialects or op.spec.dialect in self.dialects)
@@ -85,6 +91,7 @@ _ROUNDINGS = _rules(
     "forward_wide_value",
     "widen_arithmetic",
 )
+_ARGUMENTS = _rules("arguments", "retype_argument")
 _MATMULS = _rules("matmul", "specialize_matmul")
 
 _EXACT = (
@@ -102,7 +109,7 @@ _EXACT = (
     _JOINS,
 )
 _EXACT_ROLES = (*CAST_ROLES, Role.COMPARE, Role.CONTRACTION)
-_EXACT_OPTIONS = (INDEX_WIDTHS, TARGET, CALLS, NARROW_OPS)
+_EXACT_OPTIONS = (INDEX_WIDTHS, TARGET, CALLS, ARGUMENTS, NARROW_OPS)
 _OF_MLIR_OPT = (
     *("top-down", "region-simplify", "max-iterations", "max-num-rewrites", "test-convergence"),
     *("disable-patterns", "enable-patterns", "cse-between-iterations"),

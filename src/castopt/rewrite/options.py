@@ -28,6 +28,7 @@ INDEX_WIDTHS = Option[tuple[int, ...]](
 TARGET = Option("target", {name: name for name in TARGETS}, "what must still run it")
 NARROW_OPS = switch("narrow-ops", "do one float op between a widening and the narrowing back in the narrow type")
 CALLS = switch("calls", "also change the signatures of private functions")
+ARGUMENTS = switch("arguments", "give an argument of a public function the type that it is only ever cast to")
 MIN_BITS = Option("min-bits", {"16": 16, "8": 8, "6": 6, "4": 4, "32": 32}, "the narrowest float to drop")
 INTEGERS = switch("integers", "also drop integer round trips, assuming that the values fit")
 WIDEN_OPS = switch("widen-ops", "do narrow arithmetic in the wide type where that removes casts")

@@ -7,6 +7,29 @@ from functools import lru_cache
 from castopt.ir.core import Operation
 from castopt.ir.form import Form
 
+# These say where an argument lies, or what it is called, whatever its elements are.
+_FOR_ANY_ELEMENTS = frozenset(
+    {"mhlo.sharding", "sdy.sharding", "mhlo.layout_mode", "mhlo.memory_kind", "mhlo.is_same_data_across_replicas"}
+    | {"jax.arg_info", "jax.buffer_donor", "iree.abi.name", "iree.abi.affinity", "onnx.name", "onnx.dim_params"}
+    | {"ml_program.identifier", "tf_saved_model.index_path"}
+)
+
+
+def can_retype_argument(function: Operation, index: int) -> bool:
+    """Whether its type is written in a known place, and none of its attributes may depend on it."""
+    form = function.form
+    slot = next((slot for slot in form.type_slots if index in slot.arguments), None)
+    if slot is None or "iree.reflection" in form.attributes:
+        return False
+    if listed := form.attributes.get("arg_attrs"):
+        entries = listed[0].resolved().entries()
+        around = entries[index] if index < len(entries) else []
+    else:
+        entries = [entry for item in form.items if item.type == "PAREN" for entry in item.entries()]
+        around = next((entry for entry in entries if slot.item in entry), [])
+    dictionaries = (item.resolved() for item in around if item.resolved().type == "BRACE")
+    return all(entry[0].head in _FOR_ANY_ELEMENTS for found in dictionaries for entry in found.entries() if entry)
+
 
 def can_change_signature(function: Operation) -> bool:
     return _stated_types(function.form) == len(function.body.arguments)
