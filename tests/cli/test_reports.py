@@ -29,15 +29,27 @@ def test_json(tmp_path):
     assert (document["format"], document["version"], good["path"]) == ("castopt-report", 1, NAME)
     assert good["total"] == {
         **{"kind": "total", "before": 2, "after": 1, "bytes_before": 12, "bytes_after": 4},
-        **{"uncounted_before": 0, "uncounted_after": 0},
+        **{"uncounted_before": 0, "uncounted_after": 0, "estimated_before": 0, "estimated_after": 0},
     }
     assert good["unknown_ops"] == [{"op": "loom.weave", "count": 1, "line": 4, "column": 3}]
     assert good["casts"][0] == {
         **{"line": 2, "column": 3, "op": "arith.extf", "outcome": "removed", "rule": "fold-cast-pair", "exact": True},
         **{"source_type": 'tensor<2xf16, "\\22];{0}">', "result_type": 'tensor<2xf32, "\\22];{0}">'},
         **{"reason": None, "code": None, "hint": None, "blocker": None},
+        **{"note": None, "bytes": 0, "layer": None, "python_line": None},
     }
     assert bad["errors"] == [{"message": "use of undefined value '%nobody'", "line": 1, "column": 5}]
+
+
+def test_a_new_signature_is_listed(tmp_path):
+    text = """func.func @f(%x: tensor<2xf32>) -> tensor<2xf16> {
+      %half = arith.truncf %x : tensor<2xf32> to tensor<2xf16>
+      return %half : tensor<2xf16>
+    }"""
+    done = castopt("--pass=canonicalize{arguments=true}", "--summary", "--report=out.json", text=text, cwd=tmp_path)
+    assert "argument 0 of @f, %x, is now tensor<2xf16>, not tensor<2xf32>" in done.stderr
+    (change,) = json.loads((tmp_path / "out.json").read_text())["files"][0]["arguments"]
+    assert change == {"function": "f", "position": 0, "name": "%x", "before": "tensor<2xf32>", "after": "tensor<2xf16>"}
 
 
 def test_sarif_has_what_its_schema_requires(tmp_path):

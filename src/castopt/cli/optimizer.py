@@ -63,7 +63,7 @@ class Optimizer:
         if settings.explain or settings.summary or settings.reports:
             from castopt.report.collect import Collector
 
-            collector = Collector(run.module, explains=settings.explain or bool(settings.reports))
+            collector = Collector(run.module, ranks=settings.summary)
         if settings.compare:
             self._apply_measured(run, settings.compare)
         else:

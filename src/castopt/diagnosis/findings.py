@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Sequence
 
 from castopt.diagnosis.result import Finding
@@ -13,6 +12,7 @@ from castopt.diagnosis.symptoms import KINDS, Symptom
 from castopt.diagnosis.trials import Trials
 from castopt.ir.core import Operation
 from castopt.ir.spec import Role
+from castopt.report.origins import python_line
 from castopt.report.remark import Neighbour
 from castopt.syntax.parser import ParsedModule
 
@@ -75,25 +75,14 @@ class Findings:
         place = self._module.source.diagnostic("warning", op.start, what)
         error = self._trials.errors.get(frozenset(group)) if group else None
         wide = tuple(neighbour(other, self._module) for other in group)
-        return Finding(kind, op.name, place.location, what, self._origin(op), wide, error, obstacle, place.source_line)
+        origin = python_line(op, self._module.forms.aliases)
+        return Finding(kind, op.name, place.location, what, origin, wide, error, obstacle, place.source_line)
 
     def _symptom(self, op: Operation) -> Symptom:
         symptom, growth = self._search.symptoms.of(op), self._search.growth.get(op, 0)
         if symptom.kind == "rounding" and growth > _NOTABLE_GROWTH:
             return symptom._replace(text=f"{symptom.text}, and the error grows {2**growth:,.0f} times here")
         return symptom
-
-    def _origin(self, op: Operation) -> str | None:
-        """The first `"model.py":12` in the op's location, or in the aliases that it names."""
-        waiting, seen = [op.location], set[str]()
-        while waiting:
-            text = waiting.pop()
-            if found := re.search(r'"([^"]+)":(\d+)', text):
-                return f"{found[1]}:{found[2]}"
-            aliases = [name for name in re.findall(r"#[\w$.-]+", text) if name not in seen]
-            seen.update(aliases)
-            waiting += map(self._module.forms.aliases.text, reversed(aliases))
-        return None
 
 
 def neighbour(op: Operation, module: ParsedModule) -> Neighbour:

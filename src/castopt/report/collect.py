@@ -4,60 +4,75 @@ from __future__ import annotations
 
 from itertools import islice
 
-from castopt.analysis.cost import Costs
+from castopt.analysis.cache import Analyses
+from castopt.analysis.cost import Costs, Count
 from castopt.diagnostics import Diagnostic, Source
-from castopt.ir.core import Operation
+from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Kept
 from castopt.ir.spec import CAST_ROLES, Role
 from castopt.pipeline import Run
-from castopt.report.hints import Hints
+from castopt.report.arguments import PublicArguments
+from castopt.report.extremes import lost_numbers
+from castopt.report.hints import BY_CALLER, PROMOTION, Hints
+from castopt.report.origins import layer, python_line
+from castopt.report.ranking import remedy_for
 from castopt.report.reasons import Reasons
-from castopt.report.remark import FileReport, Neighbour, Remark, Tally, UnknownOp, merge
+from castopt.report.remark import ArgumentChange, FileReport, Neighbour, Remark, Survivor, Tally, UnknownOp, merge
 from castopt.semantics.formats import format_of
 from castopt.syntax.parser import ParsedModule
 
 _USERS_SHOWN = 8
+_CALLER_COULD_CAST = Kept("caller-could-cast", "the argument is only ever cast, so the caller could do that once")
 
 
 class Collector:
     """Looks at a module before the passes, and reports on it after them."""
 
-    def __init__(self, module: ParsedModule, explains: bool = True) -> None:
-        """Without `explains`, only the tallies, which need no trial runs of other passes."""
-        source, casts = module.source, _casts(module)
-        self._explains = explains
-        self._described = {op: _described(op, source) for op in casts} if explains else {}
-        self._tallies = [Tally(kind, 1, 0, size or 0, 0, int(size is None)) for kind, size in _measured(casts)]
+    def __init__(self, module: ParsedModule, ranks: bool = False) -> None:
+        """With `ranks`, it also finds what would remove each cast that stays, which takes one more trial run."""
+        source, casts, analyses = module.source, _casts(module), Analyses(module.ops)
+        self._ranks = ranks
+        self._described = {op: _described(op, module)._replace(note=lost_numbers(op, analyses, module)) for op in casts}
+        self._tallies = [_tally(op, analyses.costs, is_before=True) for op in casts]
         self._unknown = [
             UnknownOp(op.name, 1, source.locate(op.start)) for op in module.ops() if op.role is Role.OPAQUE
         ]
+        self._arguments = PublicArguments(analyses)
 
     def report(self, run: Run) -> FileReport:
         """The trial runs edit the module, so it must have been printed."""
-        name, casts = run.module.source.name, _casts(run.module)
-        after = [Tally(kind, 0, 1, 0, size or 0, 0, int(size is None)) for kind, size in _measured(casts)]
-        remarks = self._remarks(run, casts) if self._explains else []
-        return merge(name, [FileReport(name, remarks, self._tallies + after, self._unknown, [])])
-
-    def _remarks(self, run: Run, casts: list[Operation]) -> list[Remark]:
-        source, history, reasons = run.module.source, run.history, Reasons(run)
-        remarks = [
-            remark._replace(outcome="removed", rule=history.removed[op].name, exact=history.removed[op].is_exact)
-            for op, remark in self._described.items()
-            if op.erased
-        ]
-        for op, kept in history.kept.items():
-            if op.role is Role.GENERIC and not op.erased:
-                remarks.append(_with_reason(_described(op, source), kept, op, source))
+        name, casts, costs = run.module.source.name, _casts(run.module), Costs()
+        after = [_tally(op, costs, is_before=False) for op in casts]
+        changes = self._arguments.changes()
+        remarks = self._of_erased_casts(run, changes) + _of_generics(run)
+        reasons = Reasons(run)
         staying = [(op, self._staying(op, run), reasons.explain(op)) for op in casts]
         hints = Hints(run, (op.start for op in casts if op.spans))
-        for op, remark, explanation in staying:
+        promoted = hints.removed_by(PROMOTION) if self._ranks else set()
+        survivors = []
+        for (op, remark, explanation), tally in zip(staying, after, strict=True):
             hint = hints.passes.get(op.start) if op.spans else None
-            remarks.append(_with_reason(remark._replace(hint=hint), explanation.best(hints.kept), op, source))
-        return sorted(remarks, key=lambda remark: remark.location)
+            kept = explanation.best(hints.kept)
+            kept = _CALLER_COULD_CAST if hint == BY_CALLER and kept.code == "needed" else kept
+            measured = remark._replace(hint=hint, bytes=tally.bytes_after + tally.estimated_after)
+            remarks.append(_with_reason(measured, kept, op, run.module.source))
+            remedy = remedy_for(remarks[-1], bool(op.spans) and op.start in promoted)
+            survivors.append(Survivor(tally.kind, remarks[-1], remedy))
+        remarks.sort(key=lambda remark: remark.location)
+        found = FileReport(name, remarks, self._tallies + after, self._unknown, [])
+        return merge(name, [found._replace(arguments=tuple(changes.values()), survivors=tuple(survivors))])
+
+    def _of_erased_casts(self, run: Run, changes: dict[Value, ArgumentChange]) -> list[Remark]:
+        remarks = []
+        for op, remark in self._described.items():
+            if op.erased:
+                rule, argument = run.history.removed[op], self._arguments.cast_by(op)
+                note = changes[argument].message if argument and argument in changes else remark.note
+                remarks.append(remark._replace(outcome="removed", rule=rule.name, exact=rule.is_exact, note=note))
+        return remarks
 
     def _staying(self, op: Operation, run: Run) -> Remark:
-        remark = self._described.get(op) or _described(op, run.module.source)
+        remark = self._described.get(op) or _described(op, run.module)
         if (changer := run.history.changed.get(op)) is None:
             return remark
         return remark._replace(outcome="rewritten" if op.spans else "added", rule=changer.name, exact=changer.is_exact)
@@ -76,9 +91,10 @@ def _casts(module: ParsedModule) -> list[Operation]:
     return [op for op in module.ops() if op.role in CAST_ROLES]
 
 
-def _measured(casts: list[Operation]) -> list[tuple[str, int | None]]:
-    costs = Costs()
-    return [(_kind(op), _bytes(op, costs)) for op in casts]
+def _of_generics(run: Run) -> list[Remark]:
+    """Those that did not become a matmul."""
+    generics = ((op, kept) for op, kept in run.history.kept.items() if op.role is Role.GENERIC and not op.erased)
+    return [_with_reason(_described(op, run.module), kept, op, run.module.source) for op, kept in generics]
 
 
 def _with_reason(remark: Remark, kept: Kept, op: Operation, source: Source) -> Remark:
@@ -86,7 +102,8 @@ def _with_reason(remark: Remark, kept: Kept, op: Operation, source: Source) -> R
     return remark._replace(code=kept.code, reason=kept.reason, blocker=blocker)
 
 
-def _described(op: Operation, source: Source) -> Remark:
+def _described(op: Operation, module: ParsedModule) -> Remark:
+    source, aliases = module.source, module.forms.aliases
     place = source.diagnostic("remark", op.start, "")
     operands, results = op.operands[:1] if op.role is Role.CAST else op.operands, op.results
     if op.role is Role.GENERIC:
@@ -102,6 +119,8 @@ def _described(op: Operation, source: Source) -> Remark:
         producer=_neighbour(maker, source) if maker else None,
         users=tuple(_neighbour(user, source) for user in users),
         source_line=place.source_line,
+        layer=layer(op, aliases),
+        python_line=python_line(op, aliases),
     )
 
 
@@ -115,12 +134,15 @@ def _kind(op: Operation) -> str:
     return f"{op.name} {op.operands[0].known_type.scalar} to {op.result.known_type.scalar}"
 
 
-def _bytes(op: Operation, costs: Costs) -> int | None:
-    """What a number cast reads each time that its function runs. None if that is not static."""
-    if op.role is not Role.CAST or (number := format_of(op.operands[0].type)) is None:
-        return 0
-    count = costs.elements(op.operands[0], op.block)
-    return (count.number * (number.width or 64) + 7) // 8 if count.is_exact else None
+def _tally(op: Operation, costs: Costs, is_before: bool) -> Tally:
+    """With the bytes that a number cast reads each time that its function runs."""
+    number = format_of(op.operands[0].type) if op.role is Role.CAST else None
+    count = costs.elements(op.operands[0], op.block) if number else Count(0)
+    size = (count.number * ((number and number.width) or 64) + 7) // 8
+    static, uncounted, estimated = (size, 0, 0) if count.is_exact else (0, 1, size)
+    if is_before:
+        return Tally(_kind(op), before=1, bytes_before=static, uncounted_before=uncounted, estimated_before=estimated)
+    return Tally(_kind(op), after=1, bytes_after=static, uncounted_after=uncounted, estimated_after=estimated)
 
 
 def unknown_neighbours(module: ParsedModule) -> list[Diagnostic]:

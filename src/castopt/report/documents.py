@@ -49,6 +49,7 @@ def _json(reports: Sequence[FileReport], passes: Sequence[str], version: str, me
             "kinds": [tally._asdict() for tally in report.tallies],
             "unknown_ops": [{"op": op, "count": count, **_place(first)} for op, count, first in report.unknown_ops],
             "casts": [_json_cast(remark) for remark in report.remarks],
+            "arguments": [change._asdict() for change in report.arguments],
             "comparison": None,
             "diagnosis": None,
             **measured.get(report.path, {}),
@@ -60,8 +61,14 @@ def _json(reports: Sequence[FileReport], passes: Sequence[str], version: str, me
 
 def _json_cast(remark: Remark) -> Json:
     fields = ("op", "source_type", "result_type", "outcome", "rule", "exact", "code", "reason", "hint")
+    more = {field: getattr(remark, field) for field in ("note", "bytes", "layer", "python_line")}
     blocker = remark.blocker and {"op": remark.blocker.op, **_place(remark.blocker.location)}
-    return {**_place(remark.location), **{field: getattr(remark, field) for field in fields}, "blocker": blocker}
+    return {
+        **_place(remark.location),
+        **{field: getattr(remark, field) for field in fields},
+        "blocker": blocker,
+        **more,
+    }
 
 
 def _place(location: Location) -> Json:

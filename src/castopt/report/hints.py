@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.ops.casts import as_cast
-from castopt.analysis.origins import MOVES
+from castopt.analysis.origins import MOVES, is_parameter
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Kept
 from castopt.ir.spec import CAST_ROLES, Role
@@ -15,6 +15,8 @@ from castopt.pipeline import Run, Step, parse_pipeline
 from castopt.semantics.formats import is_packed
 
 _EXACT, _INEXACT = "canonicalize", "remove-redundant-casts"
+BY_CALLER = "canonicalize{arguments=true}"
+PROMOTION = "promote-floats{ops=all}"
 
 
 class Hints:
@@ -35,12 +37,20 @@ class Hints:
             self._try(f"{_EXACT}{{index-bitwidth=64}}")
         if any(kept.code == "does-not-lower" for _, kept in reasons):
             self._try("fold-casted-alloc")
+        by_caller = self.removed_by(BY_CALLER) if self._left and self._narrows_an_argument() else set()
         self._try(_INEXACT, keeps=True)
         # Why even remove-redundant-casts leaves a cast.
         reasons = [(op, kept) for op, kept in self._fresh().history.kept.items() if op.spans and not op.erased]
         self.kept = {op.start: kept for op, kept in reasons}
         for option in self._likely_options(reasons):
             self._try(f"{_INEXACT}{{{option}}}")
+        self.passes.update(dict.fromkeys(by_caller & self._left, BY_CALLER))  # a new signature is the last resort
+
+    def _narrows_an_argument(self) -> bool:
+        flow = Analyses(self._run.module.ops).flow(MOVES)
+        casts = (cast for op in self._run.module.ops() if (cast := as_cast(op)))
+        narrowed = (cast.source for cast in casts if cast.conversion.target.width <= cast.conversion.source.width)
+        return any(origin and is_parameter(origin) for origin in map(flow.origin, narrowed))
 
     def _likely_options(self, reasons: list[tuple[Operation, Kept]]) -> list[str]:
         ops = self._run.module.ops() if self._left else []
@@ -62,19 +72,25 @@ class Hints:
         return [option for option, is_likely in likely.items() if is_likely]
 
     def _try(self, passes: str, keeps: bool = False) -> None:
-        """Run more passes, and note which casts they remove. Later trials see the edits only if `keeps`."""
+        removed = self.removed_by(passes, keeps)
+        self.passes.update(dict.fromkeys(removed, passes))
+        self._left -= removed
+
+    def removed_by(self, passes: str, keeps: bool = False) -> set[int]:
+        """Which of the casts that are left more passes remove. Later trials see the edits only if `keeps`."""
         (step,) = parse_pipeline(passes)
         if not self._left or self._is_implied(step):
-            return
+            return set()
         run = self._fresh()
         if keeps:
             self._steps.append(step)
             self._is_settled = True
-        if run.apply(step).changed:
-            left = {op.start for op in run.module.ops() if op.role in CAST_ROLES and op.spans}
-            self.passes.update(dict.fromkeys(self._left - left, passes))
-            self._left &= left
-            self._is_spoilt = not keeps
+        reasons = dict(run.history.kept)
+        if not run.apply(step).changed:
+            run.history.kept = run.history.kept if keeps else reasons
+            return set()
+        self._is_spoilt = not keeps
+        return self._left - {op.start for op in run.module.ops() if op.role in CAST_ROLES and op.spans}
 
     def _is_implied(self, step: Step) -> bool:
         """Whether the last pass has done all that this one would."""

@@ -27,6 +27,10 @@ class Remark(NamedTuple):
     users: tuple[Neighbour, ...] = ()
     source_line: str = ""
     code: str | None = None  # of the reason
+    note: str | None = None  # what else someone should know, such as that a constant becomes zero
+    bytes: int = 0  # that a cast which stays reads in a call, with a stand-in for what is not static
+    layer: str | None = None  # from its location, as is the next
+    python_line: str | None = None
 
     @property
     def message(self) -> str:
@@ -39,6 +43,8 @@ class Remark(NamedTuple):
             parts.append(f" ({self.blocker.op} at {self.blocker.location})")
         if self.hint:
             parts.append(f"; --pass='{self.hint}' removes it")
+        if self.note:
+            parts.append(f"; {self.note}")
         return "".join(parts)
 
     def diagnostic(self) -> Diagnostic:
@@ -55,12 +61,36 @@ class Tally(NamedTuple):
     bytes_after: int = 0
     uncounted_before: int = 0  # casts whose bytes are left out
     uncounted_after: int = 0
+    estimated_before: int = 0  # the bytes of those, with a stand-in for each size and trip count
+    estimated_after: int = 0
 
 
 class UnknownOp(NamedTuple):
     op: str
     occurrences: int
     first: Location
+
+
+class ArgumentChange(NamedTuple):
+    """An argument of a public function that has another type now."""
+
+    function: str
+    position: int
+    name: str
+    before: str
+    after: str
+
+    @property
+    def message(self) -> str:
+        return f"argument {self.position} of @{self.function}, {self.name}, is now {self.after}"
+
+
+class Survivor(NamedTuple):
+    """A number cast that stays."""
+
+    kind: str
+    remark: Remark
+    remedy: str  # what would remove it
 
 
 class FileReport(NamedTuple):
@@ -71,6 +101,8 @@ class FileReport(NamedTuple):
     errors: list[Diagnostic]
     harm: tuple[Diagnostic, ...] = ()  # that --compare found
     findings: tuple[Diagnostic, ...] = ()  # of --diagnose or --repair
+    arguments: tuple[ArgumentChange, ...] = ()
+    survivors: tuple[Survivor, ...] = ()
 
 
 def total(kind: str, tallies: list[Tally]) -> Tally:
@@ -92,4 +124,6 @@ def merge(path: str, reports: list[FileReport]) -> FileReport:
         [total(kind, tallies) for kind, tallies in sorted(kinds.items())],
         sorted(unknown.values()),
         [error for report in reports for error in report.errors],
+        arguments=tuple(change for report in reports for change in report.arguments),
+        survivors=tuple(survivor for report in reports for survivor in report.survivors),
     )

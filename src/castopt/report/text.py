@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from castopt.analysis.cost import GUESS
+from castopt.diagnostics import printable
 from castopt.pipeline import StepResult
-from castopt.report.remark import FileReport, total
+from castopt.report.ranking import cast_count, ranking
+from castopt.report.remark import FileReport, Tally, total
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
@@ -18,21 +21,27 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 def summary(report: FileReport, is_complete: bool = True) -> str:
     """The tallies as text. They are not complete if some input was refused."""
     rows: list[tuple[str, ...]] = [("kind", "before", "after", "bytes before", "bytes after")]
-    rows += [
-        (tally.kind, *(f"{count:,}" for count in tally[1:5]))
-        for tally in (*report.tallies, total("total", report.tallies))
-    ]
+    whole = total("total", report.tallies)
+    rows += map(_row, (*report.tallies, whole))
     text = f"casts in {report.path}:\n{table(rows)}"
     if not is_complete:
         text += "input that was refused is not counted\n"
-    whole = total("total", report.tallies)
     if whole.uncounted_before or whole.uncounted_after:
-        counts = f"{whole.uncounted_before:,} before and {whole.uncounted_after:,} after"
-        text += f"casts whose bytes are not counted, as a size or a trip count is not static: {counts}\n"
-    if not report.unknown_ops:
-        return f"{text}every op was understood\n" if is_complete else text
-    unknown = "".join(f"  {entry.op} x{entry.occurrences}, first at {entry.first}\n" for entry in report.unknown_ops)
-    return f"{text}ops that were not understood:\n{unknown}"
+        counts = f"{cast_count(whole.uncounted_before)} before and {whole.uncounted_after:,} after"
+        text += f"~ takes {GUESS} for each size and trip count that is not static, in {counts}\n"
+    if report.unknown_ops:
+        text += "ops that were not understood:\n"
+        text += "".join(f"  {entry.op} x{entry.occurrences}, first at {entry.first}\n" for entry in report.unknown_ops)
+    elif is_complete:
+        text += "every op was understood\n"
+    text += "".join(f"{printable(change.message)}, not {printable(change.before)}\n" for change in report.arguments)
+    return text + ranking(report.survivors)
+
+
+def _row(tally: Tally) -> tuple[str, ...]:
+    before = f"{'~' if tally.uncounted_before else ''}{tally.bytes_before + tally.estimated_before:,}"
+    after = f"{'~' if tally.uncounted_after else ''}{tally.bytes_after + tally.estimated_after:,}"
+    return tally.kind, f"{tally.before:,}", f"{tally.after:,}", before, after
 
 
 def _banner(title: str) -> str:
