@@ -34,6 +34,8 @@ class Options(TypedDict, total=False):
     seed: int
     tolerance: float
     time_limit: float
+    parameters: Iterable[Path]
+    compile_flags: Iterable[str]
     disable: Iterable[str]
     dialect_files: Iterable[Path]
 
@@ -49,7 +51,7 @@ class Module:
 
         `target` is the default for the passes' option of that name.
         """
-        results = [self._run.apply(step) for step in steps_of([passes], _names(disable), target)]
+        results = [self._run.apply(step) for step in steps_of([passes], frozenset(_strings(disable)), target)]
         return any(result.changed for result in results)
 
     def text(self, *, keep_layout: bool = False) -> str:
@@ -68,7 +70,7 @@ class Module:
 
 def parse(text: str | bytes, *, name: str = "<string>", dialect_files: Iterable[Path] = ()) -> Module:
     """Parse and verify MLIR text. Raises `InputError`, or `UsageError` for a bad dialect file."""
-    return Module(_parsed(text, name, _dialects(dialect_files)))
+    return Module(_parsed(text, name, load_dialects(_strings(dialect_files))))
 
 
 def parse_file(path: Path, *, dialect_files: Iterable[Path] = ()) -> Module:
@@ -94,6 +96,8 @@ def compare(
     seed: int = 0,
     tolerance: float = 0.1,
     time_limit: float = 600.0,
+    parameters: Iterable[Path] = (),
+    compile_flags: Iterable[str] = (),
     disable: Iterable[str] = (),
     dialect_files: Iterable[Path] = (),
 ) -> Comparison:
@@ -104,6 +108,7 @@ def compare(
     from castopt.comparison.facts import Request
 
     request = Request(backend, entry, inputs, seed, tolerance, time_limit)
+    request = request._replace(parameters=_strings(parameters), compile_flags=_strings(compile_flags))
     run, measured = _measured(program, passes, request, disable, dialect_files)
     assert measured.comparison is not None
     return measured.comparison._replace(text=_printed(run.module))
@@ -134,6 +139,7 @@ def _diagnosed(program: Program, passes: str, task: str, max_error: float | None
         raise TypeError(f"{task}() got an unexpected keyword argument '{unknown[0]}'")
     fields: dict[str, Any] = dict(options)
     disable, dialect_files = fields.pop("disable", ()), fields.pop("dialect_files", ())
+    fields |= {name: _strings(fields.get(name, ())) for name in ("parameters", "compile_flags")}
     run, measured = _measured(
         program, passes, Request(task=task, max_error=max_error, **fields), disable, dialect_files
     )
@@ -152,7 +158,7 @@ def _measured(
     from castopt.diagnosis.driver import run_measured
 
     request.check()
-    disabled, dialects = _names(disable), _dialects(dialect_files)
+    disabled, dialects = frozenset(_strings(disable)), load_dialects(_strings(dialect_files))
     steps_of([passes], disabled)  # a mistake shows before anything is compiled
     if isinstance(program, os.PathLike):
         with open(program, "rb") as file:
@@ -173,12 +179,9 @@ def steps_of(passes: Iterable[str], disabled: frozenset[str], target: str | None
     return [step._replace(disabled=disabled) for text in passes for step in parse_pipeline(text, defaults)]
 
 
-def _names(names: Iterable[str]) -> frozenset[str]:
-    return frozenset([names] if isinstance(names, str) else names)
-
-
-def _dialects(files: Iterable[Path]) -> Dialects:
-    return load_dialects([os.fspath(path) for path in ([files] if isinstance(files, str | os.PathLike) else files)])
+def _strings(given: Path | Iterable[Path]) -> list[str]:
+    """One stands for a list of it."""
+    return [os.fspath(item) for item in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
 def _parsed(text: str | bytes, name: str, dialects: Dialects) -> ParsedModule:

@@ -27,7 +27,7 @@ from tests.support.command import CASTOPT, ROOT, ROUND_TRIP, castopt, environmen
         ("--explain=maybe", "true or false, not 'maybe'"),
         ("-o", "-o needs a value"),
         ("--compare=tvm", "not one of"),
-        ("--seed=1", "need --compare"),
+        ("--seed=1", "--seed needs --compare"),
         ("--compare --tolerance=nan", "must be a finite number"),
         ("--compare --time-limit=0", "must be over 0"),
         ("--compare --seed=-1", "must not be negative"),

@@ -22,6 +22,18 @@ if TYPE_CHECKING:
 
 REPORT_SUFFIXES = (".json", ".sarif", ".dot")
 
+# The fields of a `Request`, with their flags.
+_OF_A_RUN = {
+    "entry": "--entry",
+    "inputs": "--input",
+    "parameters": "--parameters",
+    "compile_flags": "--compile-flag",
+    "seed": "--seed",
+    "tolerance": "--tolerance",
+    "time_limit": "--time-limit",
+    "max_error": "--max-error",
+}
+
 _EPILOG = """\b
 Examples:
   castopt --pass=canonicalize model.mlir -o out.mlir
@@ -109,7 +121,15 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
 )
 @click.option("--max-error", type=float, help="The budget of those two. [default: 2e-3 for f16, 1.6e-2 for bf16]")
 @click.option("--entry", metavar="NAME", help="The function to run. [default: main, or the only public one]")
-@click.option("--input", "inputs", type=click.Path(readable=False), multiple=True, help="Arguments, in .npy or .npz.")
+@click.option(
+    "--input",
+    "inputs",
+    type=click.Path(readable=False),
+    multiple=True,
+    help="Arguments, in .npy or .npz; or a folder with one .npz for each sample.",
+)
+@click.option("--parameters", metavar="[SCOPE=]FILE", multiple=True, help="Weights in .irpa or .safetensors, for IREE.")
+@click.option("--compile-flag", "compile_flags", metavar="FLAG", multiple=True, help="Give the back end this flag.")
 @click.option("--seed", type=int, help="Of the inputs that --compare makes up. [default: 0]")
 @click.option("--tolerance", type=float, help="The share by which the error may grow. [default: 0.1]")
 @click.option("--time-limit", type=float, metavar="SECONDS", help="For each run of a back end. [default: 600]")
@@ -188,13 +208,11 @@ def _take_request(options: dict[str, Any]) -> Request | None:
     task = "diagnose" if diagnoses else {"promote": "repair", "marks": "mark", None: "compare"}[repair]
     if task == "compare" and options["max_error"] is not None:
         raise UsageError("--max-error needs --diagnose or --repair")
-    taken = {name: options.pop(name) for name in ("entry", "inputs", "seed", "tolerance", "time_limit", "max_error")}
+    taken = {name: options.pop(name) for name in _OF_A_RUN}
     given = {name: value for name, value in taken.items() if value not in (None, ())}
     if backend is None and task == "compare":
         if given:
-            raise UsageError(
-                "--entry, --input, --seed, --tolerance and --time-limit need --compare, --diagnose or --repair"
-            )
+            raise UsageError(f"{_OF_A_RUN[next(iter(given))]} needs --compare, --diagnose or --repair")
         return None
     from castopt.comparison.facts import Request
 

@@ -6,11 +6,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from castopt.comparison.backends import BackendError, CallingError
+from castopt.comparison.backends import BackendError, CallingError, Setup
 from castopt.comparison.backends.choice import Backend, backend_named, backends_for
 from castopt.comparison.facts import Fault, Request
 from castopt.comparison.input_files import given_inputs
 from castopt.comparison.measures import Measures, measure
+from castopt.comparison.parameters import parameter_files, parameters_in
 from castopt.comparison.program import Array, Program, read_program
 from castopt.comparison.reference import Widening, widened
 from castopt.comparison.runner import Execution, Runner
@@ -109,9 +110,12 @@ def open_baseline(
         raise CompareError(f"@{program.entry} has no results and no buffer arguments, so there is nothing to compare")
     given = None if request.inputs is None else Sample("given inputs", [given_inputs(program, request.inputs)])
     refusals: list[str] = []
-    for backend in [backend_named(request.backend)] if request.backend else backends_for(program):
+    setup = Setup(request.compile_flags, parameter_files(request.parameters, program.text), parameters_in(program.text))
+    name = request.backend or ("iree" if request.parameters else None)
+    backends = [backend_named(name)] if name else backends_for(program)
+    for backend in backends[:1] if request.compile_flags else backends:  # flags are for one compiler
         progress(f"running the input on {backend.name}")
-        with Runner(backend.name, request.time_limit) as runner:
+        with Runner(backend.name, request.time_limit, setup) as runner:
             baseline = Baseline(program, backend, runner, dialects)
             try:
                 baseline.samples = (

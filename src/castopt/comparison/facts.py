@@ -30,6 +30,8 @@ class Request(NamedTuple):
     time_limit: float = TIME_LIMIT
     task: str = "compare"  # or diagnose, repair, or mark: a repair that only writes its marks
     max_error: float | None = None  # None for the default of the model's narrow type
+    parameters: Sequence[str] = ()  # each is SCOPE=FILE or FILE
+    compile_flags: Sequence[str] = ()
 
     def check(self) -> None:
         """Raises `UsageError`, also for a back end that is not installed."""
@@ -37,6 +39,8 @@ class Request(NamedTuple):
 
         if self.backend is not None:
             backend_named(self.backend)
+        if self.parameters and self.backend not in (None, "iree"):
+            raise UsageError(f"only iree takes files of weights, and {self.backend} does not")
         if self.seed < 0:
             raise UsageError(f"the seed must not be negative, and is {self.seed}")
         if not 0 <= self.tolerance < math.inf:

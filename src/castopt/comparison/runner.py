@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from castopt.comparison.backends import BackendError, TimeLimitError, ending, gist
+from castopt.comparison.backends import BackendError, Setup, TimeLimitError, ending, gist
 from castopt.comparison.facts import TIME_LIMIT
 from castopt.comparison.program import Array, Program
 
@@ -37,14 +37,14 @@ class Execution(NamedTuple):
 class Runner:
     """Use it in a `with` block. Every method raises `BackendError`, and can be called again afterwards."""
 
-    def __init__(self, backend: str, time_limit: float = TIME_LIMIT) -> None:
-        self._backend, self._time_limit = backend, time_limit
+    def __init__(self, backend: str, time_limit: float = TIME_LIMIT, setup: Setup | None = None) -> None:
+        self._backend, self._time_limit, self._setup = backend, time_limit, setup or Setup()
         self._folder = tempfile.TemporaryDirectory(prefix="castopt-", ignore_cleanup_errors=True)
         self._log = Path(self._folder.name, "log")
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
 
     def run(self, program: Program, input_sets: Sequence[Sequence[Array]], *, strict: bool = False) -> Execution:
-        """Compile, and run on each set of inputs, which are alike in shape. `strict` makes XLA do every rounding."""
+        """Compile, and run on each set of inputs. `strict` makes XLA do every rounding."""
         return Execution(*self._ask("run", program, input_sets, strict))
 
     def time(self, programs: Sequence[Program], inputs: Sequence[Array], *, strict: bool = False) -> list[float]:
@@ -52,8 +52,11 @@ class Runner:
         return list(self._ask("time", programs, inputs, strict))
 
     def _ask(self, *request: object) -> Any:
+        is_new = self._child is None
         process, connection = self._child = self._child or self._start()
         try:
+            if is_new:
+                connection.send(self._setup)
             connection.send(request)
             if not connection.poll(self._time_limit):
                 self._stop()

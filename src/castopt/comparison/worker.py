@@ -13,9 +13,10 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
+from itertools import groupby
 from multiprocessing.connection import Connection
 
-from castopt.comparison.backends import BackendError, CallingError, Executable, gist
+from castopt.comparison.backends import BackendError, CallingError, Executable, Setup, gist
 from castopt.comparison.program import Array, Program, encoded
 
 _KEPT_EXECUTABLES = 4
@@ -24,13 +25,17 @@ _FEWEST_RUNS, _MOST_RUNS = 3, 200
 
 
 class Worker:
-    def __init__(self, backend: str) -> None:
+    def __init__(self, backend: str, setup: Setup) -> None:
+        self._setup = setup
         self._module = f"castopt.comparison.backends.{backend.replace('-', '_')}"
         self._executables: dict[object, Executable] = {}
 
     def run(self, program: Program, input_sets: Sequence[Sequence[Array]], strict: bool) -> tuple[object, ...]:
-        executable = self._compiled(program, input_sets[0], strict)
-        outputs = [call.outputs for call in executable.call_each(input_sets)]
+        outputs = []
+        for _, group in groupby(input_sets, _shapes):
+            alike = list(group)
+            executable = self._compiled(program, alike[0], strict)
+            outputs += [call.outputs for call in executable.call_each(alike)]
         return outputs, executable.size, executable.memory
 
     def time(self, programs: Sequence[Program], inputs: Sequence[Array], strict: bool) -> list[float]:
@@ -47,12 +52,17 @@ class Worker:
 
     def _compiled(self, program: Program, inputs: Sequence[Array], strict: bool) -> Executable:
         digest = hashlib.sha256(encoded(program.text)).digest()  # the text may hold gigabytes of weights
-        key = digest, program.entry, tuple(array.shape for array in inputs), strict
+        backend = import_module(self._module)
+        key = digest, program.entry, backend.IS_FOR_ONE_SHAPE and _shapes(inputs), strict
         if key not in self._executables:
             if len(self._executables) == _KEPT_EXECUTABLES:
                 del self._executables[list(self._executables)[1]]  # the first is the input, which is timed last
-            self._executables[key] = import_module(self._module).compile_program(program, inputs, strict)
+            self._executables[key] = backend.compile_program(program, inputs, strict, self._setup)
         return self._executables[key]
+
+
+def _shapes(inputs: Sequence[Array]) -> tuple[tuple[int, ...], ...]:
+    return tuple(array.shape for array in inputs)
 
 
 def _end_with_the_parent(folder: str) -> None:
@@ -63,7 +73,7 @@ def _end_with_the_parent(folder: str) -> None:
 
 
 def serve(backend: str, connection: Connection) -> None:
-    worker = Worker(backend)
+    worker = Worker(backend, connection.recv())
     while True:
         method, *arguments = connection.recv()
         try:

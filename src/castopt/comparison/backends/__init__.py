@@ -1,13 +1,18 @@
-"""What every back end offers. Each has a module here with a `compile_program`, which only the worker imports."""
+"""What every back end offers.
+
+Each has a module here, which only the worker imports. Its `compile_program` gives an `Executable`, and
+`IS_FOR_ONE_SHAPE` says whether that takes only inputs of the shapes that it was compiled for.
+"""
 
 from __future__ import annotations
 
 import re
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from castopt.comparison.parameters import Key, Parameter, ParameterFile
 from castopt.comparison.program import Array
 from castopt.diagnostics import EXCERPT_WIDTH, CastoptError, printable
 
@@ -26,6 +31,14 @@ class TimeLimitError(BackendError):
     """A compilation or a run that took too long."""
 
 
+class Setup(NamedTuple):
+    """What the user gives a back end, for every version of a program."""
+
+    flags: Sequence[str] = ()
+    parameter_files: Sequence[ParameterFile] = ()
+    parameters: Mapping[Key, Parameter] = {}  # as those files hold them
+
+
 class Call(NamedTuple):
     outputs: list[Array]
     seconds: float  # of CPU time, without copying inputs and outputs
@@ -37,6 +50,12 @@ class Executable(Protocol):
 
     def call_each(self, input_sets: Sequence[Sequence[Array]]) -> list[Call]:
         """Calls in a row. The first finds the program's globals as they were at the start."""
+
+
+def with_defaults(flags: Sequence[str], defaults: Sequence[str]) -> list[str]:
+    """The user's flags, after those defaults that none of them sets."""
+    names = {flag.lstrip("-").partition("=")[0] for flag in flags}
+    return [*(flag for flag in defaults if flag.lstrip("-").partition("=")[0] not in names), *flags]
 
 
 def gist(message: str) -> str:

@@ -11,8 +11,11 @@ from iree import runtime
 from iree.compiler import tools
 from iree.runtime._binding import create_hal_driver
 
-from castopt.comparison.backends import Call, CallingError
+from castopt.comparison.backends import BackendError, Call, CallingError, Setup, with_defaults
+from castopt.comparison.backends.iree_parameters import parameters_module
 from castopt.comparison.program import Array, ArrayType, Program, encoded, is_integer
+
+IS_FOR_ONE_SHAPE = False
 
 _FLAGS = (
     "--iree-hal-target-device=local",
@@ -34,15 +37,20 @@ _ELEMENT_TYPES = {
 }
 
 
-def compile_program(program: Program, inputs: Sequence[Array], strict: bool) -> IreeExecutable:
+def compile_program(program: Program, inputs: Sequence[Array], strict: bool, setup: Setup) -> IreeExecutable:
     for type_ in (*program.arguments, *program.results):
         if type_.dtype.name not in _ELEMENT_TYPES:
             raise CallingError(f"IREE's runtime cannot be given, or give back, {type_.text}")
-    return IreeExecutable(program, tools.compile_str(encoded(program.text), extra_args=_FLAGS))
+    try:
+        binary = tools.compile_str(encoded(program.text), extra_args=with_defaults(setup.flags, _FLAGS))
+    except tools.CompilerToolError as error:
+        said = str(error).partition("Diagnostics:")[2].partition("Invoked with:")[0].strip()
+        raise BackendError(said or str(error)) from None
+    return IreeExecutable(program, binary, setup)
 
 
 class IreeExecutable:
-    def __init__(self, program: Program, binary: bytes) -> None:
+    def __init__(self, program: Program, binary: bytes, setup: Setup) -> None:
         self._program = program
         self.size: int | None = len(binary)
         self.memory: int | None = None
@@ -50,10 +58,11 @@ class IreeExecutable:
         self._device = create_hal_driver("local-sync").create_default_device()
         instance = self._instance = runtime.VmInstance()
         self._modules = (
+            *([parameters_module(instance, program, setup)] if setup.parameter_files else []),
             runtime.create_hal_module(instance, self._device),
             runtime.VmModule.copy_buffer(instance, binary),
         )
-        self._function = self._modules[1].lookup_function(program.entry)
+        self._function = self._modules[-1].lookup_function(program.entry)
         if self._function is None:
             raise CallingError(f"IREE runs only public functions, and @{program.entry} is not one")
 

@@ -11,10 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from castopt.comparison.backends import BackendError, Call, CallingError, gist, run_tool
+from castopt.comparison.backends import BackendError, Call, CallingError, Setup, gist, run_tool, with_defaults
 from castopt.comparison.backends.choice import mlir_tools
 from castopt.comparison.backends.mlir_driver import DRIVER, driver, laid_out
 from castopt.comparison.program import Array, Program, encoded
+
+IS_FOR_ONE_SHAPE = True
 
 # There is no canonicalize here: it would fold the casts that are to be compared, and not always exactly.
 _LOWERING = (
@@ -45,8 +47,8 @@ _NO_FLUSHING = "--mattr=-avx512bf16,-avxneconvert"  # these instructions turn su
 _CLOCKS_PER_SECOND = 1e6
 
 
-def compile_program(program: Program, inputs: Sequence[Array], strict: bool) -> RunnerExecutable:
-    return RunnerExecutable(program, inputs)
+def compile_program(program: Program, inputs: Sequence[Array], strict: bool, setup: Setup) -> RunnerExecutable:
+    return RunnerExecutable(program, inputs, setup.flags)
 
 
 def _lowered(opt: str, text: str) -> bytes:
@@ -57,7 +59,7 @@ def _lowered(opt: str, text: str) -> bytes:
 class RunnerExecutable:
     """Each row of calls is a process, which reads the inputs from one file and writes the outputs to another."""
 
-    def __init__(self, program: Program, inputs: Sequence[Array]) -> None:
+    def __init__(self, program: Program, inputs: Sequence[Array], flags: Sequence[str]) -> None:
         self.size: int | None = None
         self.memory: int | None = None
         self._program = program
@@ -71,9 +73,10 @@ class RunnerExecutable:
             raise CallingError(gist(str(error)).partition("\n")[0].partition("error: ")[2] or str(error)) from None
         folder = Path(runner).resolve().parents[1] / "lib"
         libraries = [str(path) for name in _LIBRARIES for path in sorted(folder.glob(f"libmlir_{name}.*"))[:1]]
-        self._command = [runner, "-O1", "-e", DRIVER, "--entry-point-result=void"]
+        defaults = [] if any(flag.lstrip("-").startswith("O") for flag in flags) else ["-O1"]
+        defaults += [_NO_FLUSHING] if os.uname().machine == "x86_64" else []
+        self._command = [runner, "-e", DRIVER, "--entry-point-result=void", *with_defaults(flags, defaults)]
         self._command += [f"--shared-libs={library}" for library in libraries]
-        self._command += [_NO_FLUSHING] if os.uname().machine == "x86_64" else []
 
     def call_each(self, input_sets: Sequence[Sequence[Array]]) -> list[Call]:
         for file in (self._inputs, self._outputs):

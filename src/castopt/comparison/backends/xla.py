@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import time
 from collections.abc import Sequence
 
@@ -12,11 +13,16 @@ import jax.extend.backend
 import jax.extend.mlir
 import numpy as np
 
-from castopt.comparison.backends import Call, CallingError
+from castopt.comparison.backends import Call, CallingError, Setup
 from castopt.comparison.program import Array, Program, encoded
 
+IS_FOR_ONE_SHAPE = True
 
-def compile_program(program: Program, inputs: Sequence[Array], strict: bool) -> XlaExecutable:
+_INHERITED_FLAGS = os.environ.get("XLA_FLAGS", "")
+
+
+def compile_program(program: Program, inputs: Sequence[Array], strict: bool, setup: Setup) -> XlaExecutable:
+    os.environ["XLA_FLAGS"] = f"{_INHERITED_FLAGS} {shlex.join(setup.flags)}".strip()  # read as XLA starts
     _use_one_core()
     jax.config.update("jax_platforms", "cpu")
     jax.config.update("jax_enable_x64", True)
