@@ -117,7 +117,7 @@ def test_an_llvm_function_and_a_buffer_in_another_space_are_run(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("func.func @read(%x: f32) -> f32 { return %x : f32 }", "^castopt cannot call @read on mlir-runner: redef"),
+        ("func.func @castopt_driver(%x: f32) -> f32 { return %x : f32 }", "^castopt cannot call @castopt_driver on"),
         ("func.func @f(%x: memref<2xf32>) { loom.weave\n return }", "^the input itself .*: <string>:1:35: error"),
     ],
 )

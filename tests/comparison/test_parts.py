@@ -9,7 +9,7 @@ from castopt.comparison.backends import BackendError
 from castopt.comparison.blame import recurs
 from castopt.comparison.facts import Fault
 from castopt.comparison.indices import index_limit
-from castopt.comparison.input_files import given_inputs
+from castopt.comparison.input_files import given_inputs, given_samples
 from castopt.comparison.inputs import seeded_inputs
 from castopt.comparison.measures import measure
 from castopt.comparison.program import functions_of, parse_text, read_program
@@ -115,6 +115,42 @@ def test_inputs_that_do_not_fit_are_named(given, message):
     assert message in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    ("element", "array", "message"),
+    [
+        ("i4", np.array([8], np.int8), "does not fit that"),
+        ("i4", np.array([1], ml_dtypes.float8_e4m3fn), "does not fit that"),
+        ("f8E4M3FN", np.array([500], np.float32), "does not fit that"),
+        ("f8E4M3FN", np.array([1], ml_dtypes.float8_e5m2), "holds float8_e5m2"),
+        ("f8E5M2", np.array([1], ml_dtypes.float8_e4m3fn), "holds 1-byte elements of a type that NumPy lacks"),
+    ],
+)
+def test_saved_data_must_fit_a_type_that_numpy_lacks(tmp_path, element, array, message):
+    np.save(tmp_path / "x.npy", array)
+    with pytest.raises(CompareError, match=message):
+        given_inputs(read_program(identity(f"tensor<1x{element}>")), tmp_path / "x.npy")
+
+
+@pytest.mark.parametrize(
+    ("element", "dtype"), [("f8E5M2", ml_dtypes.float8_e5m2), ("i4", ml_dtypes.int4), ("i4", np.int8)]
+)
+def test_saved_data_that_fits_is_read(tmp_path, element, dtype):
+    np.savez(tmp_path / "x.npz", np.array([-8, 3]).astype(dtype))
+    (found,) = given_inputs(read_program(identity(f"tensor<2x{element}>")), tmp_path / "x.npz")
+    assert found.astype(int).tolist() == [-8, 3]
+
+
+def test_what_is_given_beside_a_folder_is_part_of_each_sample(tmp_path):
+    program = read_program(identity("i64", "i64"))
+    with pytest.raises(CompareError, match=r"there is no \.npz file in"):
+        given_samples(program, tmp_path)
+    for name, value in (("b", 2), ("a", 1)):
+        np.savez(tmp_path / name, value)
+    assert list(given_samples(program, [7, tmp_path]).values()) == [[7, 1], [7, 2]]
+    with pytest.raises(CompareError, match="only one of the inputs may be a folder"):
+        given_samples(program, [tmp_path, tmp_path])
+
+
 NARROW = """
 !halves = tensor<2xf16>
 memref.global "private" constant @table : memref<2xbf16> = dense<"0x803F00C0">
@@ -178,6 +214,34 @@ def test_a_large_integer_does_not_hide_the_floats():
     key = [10**9]
     found = faults([[1.01], [1.01], key], [[1.015], [1.015], key], [[1], [1], key], element="f32 f32 i32")
     assert found == [("error", None)]
+
+
+def faults_in_draws(growths, arguments="tensor<?xi32>", only_gross=False):
+    """In each draw, the error of all elements grows by one factor."""
+    text = f"func.func @f(%x: {arguments}, %y: tensor<?xf32>) -> tensor<?xf32> {{ return %y : tensor<?xf32> }}"
+    right, after = np.ones(500 * len(growths)), 1 + 0.01 * np.repeat(growths, 500)
+    found = measure(read_program(text), [right + 0.01], [after], [right], 0.1, [[500] * len(growths)], only_gross)
+    return len(found.faults), len(found.doubts)
+
+
+def test_one_sample_of_integers_settles_only_a_large_growth():
+    assert faults_in_draws([2.1]) == (0, 1)
+    assert faults_in_draws([5]) == (1, 0)
+    assert faults_in_draws([2.1], "tensor<?xf32>") == (1, 0)
+
+
+def test_growth_must_be_steady_over_the_samples():
+    assert faults_in_draws([0.6, 2.0, 0.9, 1.4]) == (0, 1)
+    assert faults_in_draws([1.3, 1.4, 1.3, 1.35]) == (1, 0)
+
+
+def test_on_extreme_inputs_only_gross_harm_counts():
+    assert faults_in_draws([5] * 4, only_gross=True) == (0, 0)
+    assert faults_in_draws([20] * 4, only_gross=True) == (1, 0)
+    program, right = read_program(identity("tensor<?xf32>")), [np.ones(3)]
+    for before, count in (([1, 1, 1], 1), ([np.inf, 1, 1], 0)):
+        found = measure(program, [np.array(before)], [np.array([1, np.inf, 1])], right, 0.1, only_gross=True)
+        assert len(found.faults) == count
 
 
 def test_an_element_that_is_cured_of_a_nan_was_wholly_wrong():

@@ -6,16 +6,17 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+import numpy as np
+
 from castopt.comparison.backends import BackendError, CallingError, Setup
 from castopt.comparison.backends.choice import Backend, backend_named, backends_for
 from castopt.comparison.facts import Fault, Request
-from castopt.comparison.input_files import given_inputs
 from castopt.comparison.measures import Measures, measure
 from castopt.comparison.parameters import parameter_files, parameters_in
 from castopt.comparison.program import Array, Program, read_program
 from castopt.comparison.reference import Widening, widened
 from castopt.comparison.runner import Execution, Runner
-from castopt.comparison.samples import Sample, seeded_samples
+from castopt.comparison.samples import Sample, given_sample, seeded_samples
 from castopt.diagnostics import CompareError, InputError, printable
 from castopt.dialects import Dialects
 from castopt.syntax.parser import ParsedModule
@@ -45,7 +46,7 @@ class Baseline:
         """Of the program as it was."""
         key = sample.origin, strict
         if key not in self._known:
-            self._known[key] = self.runner.run(self.program, sample.draws, strict=strict)
+            self._known[key] = self.runner.run(self.program, sample.draws, strict=strict, hurried=sample.is_extreme)
         return self._known[key]
 
     def reference(self, sample: Sample, widening: Widening) -> list[Array] | None:
@@ -75,7 +76,7 @@ class Baseline:
         except InputError as error:
             raise BackendError(error.diagnostic.message) from None
         draws = [[array.astype(type_.dtype) for array, type_ in zip(draw, wide.arguments)] for draw in sample.draws]
-        return self.runner.run(wide, draws).joined()
+        return self.runner.run(wide, draws, hurried=sample.is_extreme).joined()
 
     def judge(
         self, program: Program, sample: Sample, reference: Sequence[Array] | None, tolerance: float | None
@@ -84,11 +85,25 @@ class Baseline:
         strict = self.is_strict(tolerance)
         before = self.execution(sample, strict)
         try:
-            after = self.runner.run(program, sample.draws, strict=strict)
+            after = self.runner.run(program, sample.draws, strict=strict, hurried=sample.is_extreme)
         except BackendError as error:
             fault = Fault("fails", f"the new program does not run: {placed(error, '<new program>')}")
             return Measures([], None, None, [fault]), None
-        return measure(self.program, before.joined(), after.joined(), reference, tolerance), after
+        arrays = before.joined(), after.joined(), reference
+        measures = measure(self.program, *arrays, tolerance, before.counts(), only_gross=sample.is_extreme)
+        if sample.files and reference and tolerance is not None and measures.outputs:
+            measures.faults.extend(self._in_one_file(sample.files, before, after, reference, tolerance))
+        return measures, after
+
+    def _in_one_file(
+        self, files: Sequence[str], before: Execution, after: Execution, reference: Sequence[Array], tolerance: float
+    ) -> list[Fault]:
+        """The faults of the first sample that is grossly harmed. Larger samples may hide them in the error of all."""
+        parts = [np.split(array.ravel(), np.cumsum(counts)[:-1]) for array, counts in zip(reference, before.counts())]
+        for file, old, new, right in zip(files, before.outputs, after.outputs, zip(*parts)):
+            if faults := measure(self.program, old, new, right, tolerance, only_gross=True).faults:
+                return [fault._replace(message=f"on {file}, {fault.message}") for fault in faults]
+        return []
 
 
 def placed(error: BackendError, name: str) -> str:
@@ -108,7 +123,7 @@ def open_baseline(
     program = read_program(module.blobs.expand(module.source.text), request.entry, dialects)
     if not program.outputs:
         raise CompareError(f"@{program.entry} has no results and no buffer arguments, so there is nothing to compare")
-    given = None if request.inputs is None else Sample("given inputs", [given_inputs(program, request.inputs)])
+    given = None if request.inputs is None else given_sample(program, request.inputs)
     refusals: list[str] = []
     setup = Setup(request.compile_flags, parameter_files(request.parameters, program.text), parameters_in(program.text))
     name = request.backend or ("iree" if request.parameters else None)

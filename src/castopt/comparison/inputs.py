@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from castopt.comparison.indices import SMALL_INTEGERS
@@ -14,6 +16,8 @@ from castopt.semantics.formats import IntFormat, ValueSet, format_named
 DYNAMIC_SIZE = 8
 _FEWEST_TERMS = 64
 _JITTER = 2.0**-7  # a step of bf16
+_LARGEST_EXPONENT = 18
+_OFFSET = 30  # times the size of the elements
 
 
 def seeded_inputs(
@@ -27,6 +31,26 @@ def seeded_inputs(
         else _floats(generator, type_, positive)
         for index, type_ in enumerate(program.arguments)
     ]
+
+
+def enlarged(array: Array, generator: np.random.Generator) -> Array:
+    """With elements of every size up to past the largest f16."""
+    factors = 2.0 ** generator.uniform(0, _LARGEST_EXPONENT, array.shape) / _size(array)
+    return _held(array.astype(np.float64) * factors, array.dtype)
+
+
+def off_centre(array: Array, _: np.random.Generator) -> Array:
+    """With elements so far from zero that their squares cancel in a variance or a distance."""
+    return _held(array.astype(np.float64) + _OFFSET * _size(array), array.dtype)
+
+
+def _size(array: Array) -> float:
+    return float(np.abs(array.astype(np.float64)).mean()) if array.any() else 1.0
+
+
+def _held(values: Array, dtype: np.dtype[Any]) -> Array:
+    largest = float(ml_dtypes.finfo(dtype).max)  # type: ignore[no-untyped-call, unused-ignore]
+    return np.asarray(np.clip(values, -largest, largest)).astype(dtype)
 
 
 def jittered(inputs: Sequence[Array], seed: int) -> list[Array]:

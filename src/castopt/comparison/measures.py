@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,9 @@ _SHARE_WITHOUT_REFERENCE = 0.3  # of the tolerance, which the outputs themselves
 _STANDARD_ERRORS = 2.5  # that chance may move an error by
 # Growth by this factor is never put down to chance. An index that flips may land anywhere, so integers get more.
 _SURE_GROWTH, _SURE_INTEGER_GROWTH = 2, 10
+# The errors within one sample go up or down together: from one sentence to the next, by a factor of two either way.
+FEWEST_SAMPLES, _SURE_GROWTH_IN_FEWER = 4, 4
+_GROSS_GROWTH, _SURE_GROSS_GROWTH = 10, 100
 
 
 class Measures(NamedTuple):
@@ -34,7 +38,7 @@ class _Norms(NamedTuple):
     reference: float
     before: float
     after: float
-    spread: float  # the standard error of `after**2 - before**2`, taken over the elements
+    spread: float  # the standard error of `after**2 - before**2`, taken over the elements or the draws
 
     @property
     def errors(self) -> tuple[float, float]:
@@ -53,20 +57,37 @@ def measure(
     after: Sequence[Array],
     reference: Sequence[Array] | None,
     tolerance: float | None,
+    counts: Sequence[Sequence[int]] = (),
+    only_gross: bool = False,
 ) -> Measures:
-    """With no tolerance, every bit must be kept. With no reference, errors are measured against `before`."""
+    """With no tolerance, every bit must be kept. With no reference, errors are measured against `before`.
+
+    `counts` has, for each output, the number of its elements from each draw of inputs.
+    """
     names = program.output_names
     if reshaped := [name for name, old, new in zip(names, before, after) if old.shape != new.shape]:
         return Measures([], None, None, [Fault("shape", f"{name} has another shape", name) for name in reshaped])
     with np.errstate(all="ignore"):
-        norms = [_norms(*arrays) for arrays in zip(before, after, reference or before)]
+        norms = [_norms(*parts) for parts in zip(before, after, reference or before, counts or repeat(()))]
         outputs = [
             _change(name, type_.text, old, new, part.errors if reference else (None, None))
             for name, type_, old, new, part in zip(names, program.outputs, before, after, norms)
         ]
-    faults, doubts = (_bits(outputs), []) if tolerance is None else _growth(program, norms, tolerance, bool(reference))
-    errors = _together(program, norms).errors if reference else (None, None)
-    return Measures(outputs, errors[0], errors[1], _not_finite(outputs) + faults, doubts)
+    was, now = _together(program, norms).errors if reference else (None, None)
+    if tolerance is None:
+        return Measures(outputs, was, now, _not_finite(outputs) + _bits(outputs))
+    if only_gross:
+        grown = _gross_growth(program, norms, tolerance) if reference else []
+        return Measures(outputs, was, now, _mostly_broken(names, before, after) + grown)
+    is_too_few = has_integer_inputs(program) and bool(counts) and len(counts[0]) < FEWEST_SAMPLES
+    norms = [part._replace(spread=math.inf) for part in norms] if is_too_few else norms
+    sure_growth = _SURE_GROWTH_IN_FEWER if is_too_few else _SURE_GROWTH
+    faults, doubts = _growth(program, norms, tolerance, bool(reference), sure_growth)
+    return Measures(outputs, was, now, _not_finite(outputs) + faults, doubts)
+
+
+def has_integer_inputs(program: Program) -> bool:
+    return any(is_integer(type_.dtype) and type_.shape != () for type_ in program.arguments)
 
 
 def error_of(program: Program, outputs: Sequence[Array], reference: Sequence[Array]) -> float:
@@ -96,14 +117,19 @@ def _norm(values: Array) -> float:
     return largest * float(np.linalg.norm(values / largest)) if largest else 0.0
 
 
-def _norms(before: Array, after: Array, reference: Array) -> _Norms:
+def _norms(before: Array, after: Array, reference: Array, counts: Sequence[int] = ()) -> _Norms:
     old, new, right = map(as_numbers, (before, after, reference))
     usable = np.isfinite(new) & np.isfinite(right)
     old, new, right = old[usable], new[usable], right[usable]
     now = np.abs(new - right)
     # An element that the passes cured of a NaN or an infinity was wholly wrong.
     was = np.where(np.isfinite(old), np.abs(old - right), np.maximum(np.abs(right), now))
-    return _Norms(_norm(right), _norm(was), _norm(now), _norm((now - was) * (now + was)))
+    gains = (now - was) * (now + was)
+    spread = _norm(gains)
+    if len(counts) >= FEWEST_SAMPLES:
+        of_draws = np.bincount(np.repeat(range(len(counts)), counts)[usable], gains, len(counts))
+        spread = max(spread, math.sqrt(len(counts)) * float(of_draws.std(ddof=1)))
+    return _Norms(_norm(right), _norm(was), _norm(now), spread)
 
 
 def _together(program: Program, norms: Sequence[_Norms]) -> _Norms:
@@ -143,6 +169,29 @@ def _not_finite(outputs: Sequence[OutputChange]) -> list[Fault]:
     ]
 
 
+def _mostly_broken(names: Sequence[str], before: Sequence[Array], after: Sequence[Array]) -> list[Fault]:
+    """Near the largest float, other roundings cure as many elements of an overflow as they break."""
+    return [
+        Fault("not-finite", f"{name} has a new NaN or infinity in {broken:,} of {new.size:,} elements", name)
+        for name, old, new in zip(names, before, after)
+        if (broken := count_not_finite(new, old)) > 2 * count_not_finite(old, new)
+    ]
+
+
+def _gross_growth(program: Program, norms: Sequence[_Norms], tolerance: float) -> list[Fault]:
+    return [
+        _grown(name, part)
+        for name, type_, part in zip(program.output_names, program.outputs, norms)
+        if part.errors[1] > max(_GROSS_GROWTH, 1 + tolerance) * part.errors[0] + _ONE_ROUNDING
+        and not (is_integer(type_.dtype) or part.may_be_chance(_SURE_GROSS_GROWTH))
+    ]
+
+
+def _grown(name: str | None, part: _Norms) -> Fault:
+    was, now = part.errors
+    return Fault("error", f"the error of {name or 'the outputs'} grew from {was:.2e} to {now:.2e}", name, now - was)
+
+
 def _bits(outputs: Sequence[OutputChange]) -> list[Fault]:
     return [
         Fault(
@@ -156,17 +205,16 @@ def _bits(outputs: Sequence[OutputChange]) -> list[Fault]:
 
 
 def _growth(
-    program: Program, norms: Sequence[_Norms], tolerance: float, has_reference: bool
+    program: Program, norms: Sequence[_Norms], tolerance: float, has_reference: bool, sure_growth: float
 ) -> tuple[list[Fault], list[Fault]]:
     """Faults and doubts. Each output is judged alone, so that a large one cannot hide a small one, and then all."""
     faults: list[Fault] = []
     doubts: list[Fault] = []
 
-    def judge(name: str | None, part: _Norms, factor: float, noise: float, sure_growth: float = _SURE_GROWTH) -> None:
+    def judge(name: str | None, part: _Norms, factor: float, noise: float, sure_growth: float = sure_growth) -> None:
         (was, now), subject = part.errors, name or "the outputs"
         if has_reference and now > factor * was + noise:
-            fault = Fault("error", f"the error of {subject} grew from {was:.2e} to {now:.2e}", name, now - was)
-            (doubts if part.may_be_chance(sure_growth) else faults).append(fault)
+            (doubts if part.may_be_chance(sure_growth) else faults).append(_grown(name, part))
         if not has_reference and now > _SHARE_WITHOUT_REFERENCE * tolerance + noise:
             faults.append(Fault("error", f"{subject} changed by {now:.1%}", name, now))
 

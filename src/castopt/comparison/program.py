@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from castopt.diagnostics import CompareError, printable, unknown_name
 from castopt.dialects import Dialects
+from castopt.dialects.index_width import stated_index_width
 from castopt.ir.core import Operation
 from castopt.ir.spec import Role
 from castopt.ir.types import Shape, Shaped, Type
@@ -52,6 +53,7 @@ class Program(NamedTuple):
     argument_names: list[str]
     results: list[ArrayType]
     dialects: frozenset[str]
+    index_width: int | None  # that its data layout states
 
     @property
     def buffers(self) -> list[int]:
@@ -93,6 +95,7 @@ def read_program(text: str, entry: str | None = None, dialects: Dialects | None 
         [value.name.removeprefix("%") for value in function.body.arguments],
         [_array_type(type_, f"result {index} of @{name}") for index, type_ in enumerate(function.form.return_types)],
         frozenset(op.form.name.partition(".")[0] for op in module.ops()),
+        stated_index_width(function.body.last or function),
     )
 
 

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
@@ -19,6 +20,8 @@ from castopt.comparison.backends import BackendError, Setup, TimeLimitError, end
 from castopt.comparison.facts import TIME_LIMIT
 from castopt.comparison.program import Array, Program
 
+_SLACK = 8
+
 
 class Execution(NamedTuple):
     """What a program computed, and what it takes. A back end may not tell the bytes."""
@@ -26,6 +29,10 @@ class Execution(NamedTuple):
     outputs: list[list[Array]]  # for each set of inputs: the results, then the buffers among the arguments
     size: int | None
     memory: int | None
+
+    def counts(self) -> list[list[int]]:
+        """For each output, how many elements each set of inputs gave."""
+        return [[array.size for array in arrays] for arrays in zip(*self.outputs)]
 
     def joined(self) -> list[Array]:
         """Each output, with its elements for all sets of inputs in a row."""
@@ -40,27 +47,37 @@ class Runner:
     def __init__(self, backend: str, time_limit: float = TIME_LIMIT, setup: Setup | None = None) -> None:
         self._backend, self._time_limit, self._setup = backend, time_limit, setup or Setup()
         self._folder = tempfile.TemporaryDirectory(prefix="castopt-", ignore_cleanup_errors=True)
+        self._longest = 0.0
         self._log = Path(self._folder.name, "log")
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
 
-    def run(self, program: Program, input_sets: Sequence[Sequence[Array]], *, strict: bool = False) -> Execution:
-        """Compile, and run on each set of inputs. `strict` makes XLA do every rounding."""
-        return Execution(*self._ask("run", program, input_sets, strict))
+    def run(
+        self, program: Program, input_sets: Sequence[Sequence[Array]], *, strict: bool = False, hurried: bool = False
+    ) -> Execution:
+        """Compile, and run on each set of inputs. `strict` makes XLA do every rounding.
+
+        `hurried` is for inputs on which a loop may never end: it allows a few times as long as any earlier run took.
+        """
+        limit = min(self._time_limit, round(_SLACK * (1 + self._longest))) if hurried else self._time_limit
+        started = time.monotonic()
+        execution = Execution(*self._ask(limit, "run", program, input_sets, strict))
+        self._longest = max(self._longest, time.monotonic() - started)
+        return execution
 
     def time(self, programs: Sequence[Program], inputs: Sequence[Array], *, strict: bool = False) -> list[float]:
         """The least CPU seconds of a call of each program, on one core. A recent `run` saves compiling it again."""
-        return list(self._ask("time", programs, inputs, strict))
+        return list(self._ask(self._time_limit, "time", programs, inputs, strict))
 
-    def _ask(self, *request: object) -> Any:
+    def _ask(self, time_limit: float, *request: object) -> Any:
         is_new = self._child is None
         process, connection = self._child = self._child or self._start()
         try:
             if is_new:
                 connection.send(self._setup)
             connection.send(request)
-            if not connection.poll(self._time_limit):
+            if not connection.poll(time_limit):
                 self._stop()
-                raise TimeLimitError(f"no answer within the time limit of {self._time_limit:g} s")
+                raise TimeLimitError(f"no answer within the time limit of {time_limit:g} s")
             answer = connection.recv()
         except (EOFError, ConnectionError):
             with suppress(subprocess.TimeoutExpired):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +12,15 @@ import numpy as np
 from castopt.comparison.backends import BackendError
 from castopt.comparison.baseline import Baseline, Progress, silent
 from castopt.comparison.blame import find_blame, recurs
+from castopt.comparison.blind_spots import blind_spots
 from castopt.comparison.facts import Cost
 from castopt.comparison.measures import Measures, as_numbers
 from castopt.comparison.program import Array, Program, is_integer
-from castopt.comparison.reach import changed_but_not_run
 from castopt.comparison.reference import SIXTEEN_BIT_FLOATS, Widening
 from castopt.comparison.result import Comparison
 from castopt.comparison.runner import Execution
 from castopt.comparison.samples import ENOUGH_ELEMENTS, Sample
-from castopt.diagnostics import CompareError, printable
+from castopt.diagnostics import CompareError
 from castopt.pipeline import Run, all_rules
 from castopt.semantics.formats import FLOATS, format_of
 from castopt.syntax.printer import print_module
@@ -48,9 +49,8 @@ def compare_run(baseline: Baseline, run: Run, tolerance: float, progress: Progre
         return recurs(measures.faults, faults)
 
     warnings = [*baseline.refusals, *_limits(after, reference, measures, None if allowed is None else widening.wide)]
-    warnings += [f"{doubt.message}, but in so few elements that it may be chance" for doubt in measures.doubts]
-    if unseen := changed_but_not_run(run, program.entry):
-        warnings.append(printable(f"changed, but not run by @{program.entry}: @{', @'.join(unseen)}; see --entry"))
+    warnings += [f"{doubt.message}, but on so few inputs that it may be chance" for doubt in measures.doubts]
+    warnings += blind_spots(baseline.program, sample, run, compares_bits=allowed is None)
     progress("timing")
     cost_before, cost_after = _costs(baseline, program, sample, after, baseline.is_strict(allowed))
     return Comparison(
@@ -72,18 +72,24 @@ def compare_run(baseline: Baseline, run: Run, tolerance: float, progress: Progre
 def _telling_trial(
     baseline: Baseline, program: Program, widening: Widening, tolerance: float | None, progress: Progress
 ) -> _Trial:
-    """The first that shows a fault, or else a doubt, or else the first."""
+    """The first that shows a fault; or else a doubt; or else a change; or else the first."""
     has_roundings = any(map(baseline.program.element_count, widening.narrow))
 
     def tried(sample: Sample) -> _Trial:
         progress(f"running the input in {widening.wide}")
+        baseline.execution(sample, baseline.is_strict(tolerance))
         reference = baseline.reference(sample, widening)
         progress("running the new program")
         return _Trial(sample, reference, *baseline.judge(program, sample, reference, tolerance))
 
     trials = []
-    for sample in baseline.samples:
-        trial = tried(sample)
+    for sample in baseline.samples[: 1 if program is baseline.program else None]:
+        try:
+            trial = tried(sample)
+        except BackendError:  # the input itself need not run on extreme values
+            if sample.is_extreme:
+                continue
+            raise
         elements = _elements_in_doubt(baseline.program, trial) if has_roundings else None
         if elements and (larger := sample.with_more_draws(elements)) is not sample:
             with suppress(BackendError):
@@ -91,7 +97,9 @@ def _telling_trial(
         if trial.measures.faults:
             return trial
         trials.append(trial)
-    return next((trial for trial in trials if trial.measures.doubts), trials[0])
+    doubtful = (trial for trial in trials if trial.measures.doubts)
+    changed = (trial for trial in trials if any(output.largest_absolute for output in trial.measures.outputs))
+    return next(chain(doubtful, changed, trials))
 
 
 def _elements_in_doubt(program: Program, trial: _Trial) -> int | None:
@@ -108,7 +116,7 @@ def _elements_in_doubt(program: Program, trial: _Trial) -> int | None:
             elements, error = min(output.elements for output in measures.outputs), measures.error_before
             is_erratic = bool(error and elements < ENOUGH_ELEMENTS)
         has_doubled = fault.growth >= (error or 0)
-        if has_doubled and not is_erratic:
+        if has_doubled and not is_erratic and fault in measures.faults:
             return None
         sizes.append(max(elements // len(trial.sample.draws), 1))
     return min(sizes, default=None)

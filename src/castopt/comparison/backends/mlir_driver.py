@@ -17,10 +17,12 @@ from castopt.ir.types import Shape, dimensions_text
 
 DRIVER = "castopt_driver"
 
-_FROM_LIBC = """
-llvm.func @read(i32, !llvm.ptr, i64) -> i64
-llvm.func @write(i32, !llvm.ptr, i64) -> i64
-llvm.func @clock() -> i64
+LIBC = "castopt_libc_"  # before the names of its functions, which the program may have too
+
+_FROM_LIBC = f"""
+llvm.func @{LIBC}read(i32, !llvm.ptr, i64) -> i64
+llvm.func @{LIBC}write(i32, !llvm.ptr, i64) -> i64
+llvm.func @{LIBC}clock() -> i64
 """
 
 
@@ -31,9 +33,9 @@ def driver(program: Program, inputs: Sequence[Array], input_file: int, output_fi
     results = [f"%result{index}" for index in range(len(program.results))]
     takes, gives = (", ".join(type_.text for type_ in types) for types in (program.arguments, program.results))
     call = f'{program.entry_dialect}.call @"{program.entry}"({", ".join(arguments)}) : ({takes}) -> ({gives})'
-    started = body.define("llvm.call @clock() : () -> i64")
+    started = body.define(f"llvm.call @{LIBC}clock() : () -> i64")
     body.lines.append(f"{', '.join(results)} = {call}" if results else call)
-    ended = body.define("llvm.call @clock() : () -> i64")
+    ended = body.define(f"llvm.call @{LIBC}clock() : () -> i64")
     body.write_number(body.define(f"arith.subi {ended}, {started} : i64"), "i64")
     for value, type_ in zip(results, program.results):
         body.write_output(value, type_)
@@ -85,7 +87,7 @@ class _Body:
         address = self.define(f"memref.extract_aligned_pointer_as_index {buffer} : {buffer_type} -> index")
         address, count = (self.define(f"arith.index_cast {value} : index to i64") for value in (address, byte_count))
         pointer = self.define(f"llvm.inttoptr {address} : i64 to !llvm.ptr")
-        self.define(f"llvm.call @{direction}({file}, {pointer}, {count}) : (i32, !llvm.ptr, i64) -> i64")
+        self.define(f"llvm.call @{LIBC}{direction}({file}, {pointer}, {count}) : (i32, !llvm.ptr, i64) -> i64")
 
     def begin_calls(self) -> None:
         cell = self.define("memref.alloc() : memref<index>")

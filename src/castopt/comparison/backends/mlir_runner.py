@@ -13,7 +13,7 @@ import numpy as np
 
 from castopt.comparison.backends import BackendError, Call, CallingError, Setup, gist, run_tool, with_defaults
 from castopt.comparison.backends.choice import mlir_tools
-from castopt.comparison.backends.mlir_driver import DRIVER, driver, laid_out
+from castopt.comparison.backends.mlir_driver import DRIVER, LIBC, driver, laid_out
 from castopt.comparison.program import Array, Program, encoded
 
 IS_FOR_ONE_SHAPE = True
@@ -45,15 +45,29 @@ _FAST_MATH_OF_A_CAST = re.compile(r"""(\barith\.(?:extf|truncf)\s[^:"\n]*?)\s*\b
 _LIBRARIES = ("runner_utils", "c_runner_utils")
 _NO_FLUSHING = "--mattr=-avx512bf16,-avxneconvert"  # these instructions turn subnormal bf16 values into zero
 _CLOCKS_PER_SECOND = 1e6
+_INDEX_WIDTH = 64
 
 
 def compile_program(program: Program, inputs: Sequence[Array], strict: bool, setup: Setup) -> RunnerExecutable:
+    if program.index_width not in (None, _INDEX_WIDTH):
+        raise CallingError(f"its data layout gives index {program.index_width} bits, and here it has {_INDEX_WIDTH}")
     return RunnerExecutable(program, inputs, setup.flags)
 
 
 def _lowered(opt: str, text: str) -> bytes:
     pipeline = f"--pass-pipeline=builtin.module({','.join(_LOWERING)})"
     return run_tool([opt, pipeline], encoded(_FAST_MATH_OF_A_CAST.sub(r"\1", text)))
+
+
+def _for_the_runner(lowered: str) -> bytes:
+    """Takes the data layout away, as mlir-runner lacks its dialect, and gives libc's functions their own names."""
+    lowered = re.sub(r"(?m)^(module .*?)attributes \{.*\bdlti\..*\} \{$", r"\1{", lowered)
+    for name in re.findall(rf"llvm\.func @{LIBC}(\w+)", lowered):
+        if re.search(rf"(?m)llvm\.func (?:\w+ )*@{name}\(.*\{{$", lowered):
+            lowered = re.sub(rf"@{name}(?![\w$.-])", f"@castopt_own_{name}", lowered)
+        elif f"@{name}(" in lowered:  # the program declares it too
+            lowered = re.sub(rf"llvm\.func @{LIBC}{name}\(.*", "", lowered)
+    return lowered.replace(f"@{LIBC}", "@").encode()
 
 
 class RunnerExecutable:
@@ -67,7 +81,7 @@ class RunnerExecutable:
         opt, runner = mlir_tools() or ("mlir-opt", "mlir-runner")
         text = program.with_function(driver(program, inputs, self._inputs.fileno(), self._outputs.fileno()))
         try:
-            self._lowered = _lowered(opt, text)
+            self._lowered = _for_the_runner(_lowered(opt, text).decode())
         except BackendError as error:
             _lowered(opt, program.text)  # raises if the fault is the program's own
             raise CallingError(gist(str(error)).partition("\n")[0].partition("error: ")[2] or str(error)) from None
