@@ -36,6 +36,7 @@ class Touched:
         self.values: dict[Value, NamedRule] = {}  # that are new, or have a new type
         self.uses: dict[Use, Type | None] = {}  # whose type has changed, each with the one that it had
         self.forms: dict[Operation, Form | None] = {}  # what the ops with a new text had before; None for a new op
+        self.had_no_symbol: set[Use] = set()  # whose old value was no affine symbol, so that none is needed
         self.bypassed: dict[Operation, NamedRule] = {}  # protected ops that a use no longer goes through
 
     def note_new_operand(self, old: Value, new: Value, rule: NamedRule) -> None:
@@ -74,7 +75,7 @@ def _check_edits(touched: Touched, analyses: Analyses, source: Source, target: s
         _illegal(touched, analyses),
         _unprotected(touched),
         _unreadable(alive, source),
-        _not_affine(alive),
+        _not_affine(alive, touched),
         _not_run(touched, analyses, target),
     ):
         for op, rule, fault in faults:
@@ -201,10 +202,11 @@ def _unreadable(alive: dict[Operation, NamedRule], source: Source) -> Iterator[F
                 yield op, rule, f"MLIR cannot read {name} in '{op.name}'"
 
 
-def _not_affine(alive: dict[Operation, NamedRule]) -> Iterator[Fault]:
+def _not_affine(alive: dict[Operation, NamedRule], touched: Touched) -> Iterator[Fault]:
     for op, rule in alive.items():
         for index, value in enumerate(op.operands):
-            if is_surely_no_symbol(value) and (user := affine_user([(op, index)])):
+            is_new_fault = is_surely_no_symbol(value) and (op, index) not in touched.had_no_symbol
+            if is_new_fault and (user := affine_user([(op, index)])):
                 yield user, rule, f"'{user.name}' depends on {value.name}, which is no affine symbol or dimension"
 
 

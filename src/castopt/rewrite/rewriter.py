@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from castopt.analysis.cache import Analyses
+from castopt.analysis.ops.affine import is_surely_no_symbol
 from castopt.analysis.ops.effects import is_removable
 from castopt.dialects.index_width import stated_index_width
 from castopt.ir.core import Block, Operation, Region, Use, Value, may_use, walk
@@ -93,6 +94,8 @@ class Rewriter:
         if old is not value:
             if "#" in value.name and value.op and op.needs_plain_names:
                 self._name_results_apart(value.op)
+            if is_surely_no_symbol(old):
+                self._touched.had_no_symbol.add((op, index))
             if self._has_protected_ops:
                 self._touched.note_new_operand(old, value, self.rule)
             op.set_operand(index, value)

@@ -228,3 +228,40 @@ func.func @scaled_by_a_broadcast_operand(%x: !torch.vtensor<[2,8],bf16>, %scale:
   %r = torch.prims.convert_element_type %scaled, %bfloat : !torch.vtensor<[2,8],f32>, !torch.int -> !torch.vtensor<[2,8],bf16>
   return %r : !torch.vtensor<[2,8],bf16>
 }
+
+// -----
+
+// MLIR looks through memref.dim, so the size of the view must stay a symbol.
+// CHECK-LABEL: @symbol_behind_a_dim
+// CHECK: arith.minsi {{.*}} : index
+func.func @symbol_behind_a_dim(%m: memref<64xf32>, %a: i32, %b: i32, %out: memref<8xi32>, %v: f32) {
+  %c0 = arith.constant 0 : index
+  %x = arith.index_cast %a : i32 to index
+  %y = arith.index_cast %b : i32 to index
+  affine.for %i = 0 to 8 {
+    %n = arith.minsi %x, %y : index
+    %part = memref.subview %m[0] [%n] [1] : memref<64xf32> to memref<?xf32, strided<[1]>>
+    %size = memref.dim %part, %c0 : memref<?xf32, strided<[1]>>
+    affine.for %j = 0 to %size {
+      affine.store %v, %m[%j] : memref<64xf32>
+    }
+    %word = arith.index_cast %n : index to i32
+    affine.store %word, %out[%i] : memref<8xi32>
+  }
+  return
+}
+
+// -----
+
+// The count of a transfer need not be a symbol, so the check must not object to one cast for another.
+// CHECK-LABEL: @repeated_cast_that_is_no_symbol
+// CHECK: affine.dma_wait %tag[0], %first
+func.func @repeated_cast_that_is_no_symbol(%tag: memref<1xi32>, %a: i32) {
+  affine.for %i = 0 to 8 {
+    %first = arith.index_cast %a : i32 to index
+    %second = arith.index_cast %a : i32 to index
+    affine.dma_wait %tag[0], %first : memref<1xi32>
+    affine.dma_wait %tag[0], %second : memref<1xi32>
+  }
+  return
+}

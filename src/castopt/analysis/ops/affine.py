@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from castopt.dialects.affine import NEED_SYMBOLS
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.spec import Role
-from castopt.ir.types import INDEX
+from castopt.ir.types import INDEX, is_memref
 
 
 def must_stay_a_symbol(value: Value) -> bool:
@@ -39,5 +39,12 @@ def affine_user(uses: Iterable[Use]) -> Operation | None:
                 return op
         elif op not in seen and op.role is not Role.QUERY:
             seen.add(op)
-            waiting += (use for result in op.results if result.type in (INDEX, None) for use in result.uses)
+            for result in op.results:
+                waiting += result.uses if result.type in (INDEX, None) else _uses_of_sizes(result)
     return None
+
+
+def _uses_of_sizes(buffer: Value) -> list[Use]:
+    """MLIR looks through `memref.dim` at the operands of the allocation or the view that it asks about."""
+    sizes = (op.result for op in buffer.users() if op.role is Role.QUERY and op.results)
+    return [use for size in sizes for use in size.uses] if is_memref(buffer.type) else []
