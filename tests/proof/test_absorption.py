@@ -108,7 +108,7 @@ def test_every_code_comes_back(bits, type_, thorough):
         codes = Bounds(*integer_range(bits, signed=generator.random() < 0.5))
         scale = 2 ** generator.uniform(*((-26, 16) if type_ == "f16" else (-150, 127)))
         cases.append((codes, scale, generator.choice((*codes, generator.randint(*codes)))))
-    cancelled = [case for case in cases if tells_codes_apart(Quantization(case[0], FLOATS[type_], (case[1:],)))]
+    cancelled = [case for case in cases if tells_codes_apart(Quantization(16, case[0], FLOATS[type_], (case[1:],)))]
     assert len(cancelled) > len(cases) / 3
     assert [case for case in cancelled if loses_a_code(case[0], type_, *case[1:])] == []
 
@@ -119,5 +119,5 @@ def test_every_code_comes_back(bits, type_, thorough):
 )
 def test_the_checker_rejects_a_float_that_merges_codes(bits, type_, scale, zero_point):
     codes = Bounds(*integer_range(bits, signed=True))
-    assert not tells_codes_apart(Quantization(codes, FLOATS[type_], ((1.0, 0), (scale, zero_point))))
+    assert not tells_codes_apart(Quantization(16, codes, FLOATS[type_], ((1.0, 0), (scale, zero_point))))
     assert loses_a_code(codes, type_, scale, zero_point)

@@ -52,4 +52,4 @@ def quantization_in(cast: Operation) -> Quantization | None:
     low = 0 if found["sign"][0] == "u" else -count // 2
     codes = Bounds(int(found["low"]), int(found["high"])) if found["low"] else Bounds(low, low + count - 1)
     parameters = tuple((float(entry[1]), int(entry[2] or 0)) for entry in listed if entry)
-    return Quantization(codes, FLOATS[found["expressed"]], parameters, found["channels"])
+    return Quantization(int(found["width"]), codes, FLOATS[found["expressed"]], parameters, found["channels"])

@@ -50,7 +50,8 @@ def keep_codes(inner: Operation, outer: Operation, rewriter: Rewriter) -> Outcom
 
 
 class _CodesGoal(Goal):
-    def __init__(self, flow: Flow, inner: Operation, old: Type, rewriter: Rewriter) -> None:
+    def __init__(self, flow: _CodesFlow, inner: Operation, old: Type, rewriter: Rewriter) -> None:
+        self._is_packed = flow.quantization is not None and flow.quantization.width % 8 != 0
         codes = inner.operands[0]
         maker = rewriter.analyses.flow(MOVES).origin(codes)
         self._is_made_here = bool(maker and maker.op and is_of_quant_dialect(maker.op))
@@ -58,8 +59,13 @@ class _CodesGoal(Goal):
 
     def carry(self, transfer: Transfer) -> Outcome:
         """Codes that arrive in a quantized type are for a back end that knows such types."""
-        if self._is_made_here and self.rewriter.option(TARGET) != ANY:
-            return Kept("target", f"lower-quant-ops does not lower '{transfer.op.name}' on {self.new}", transfer.op)
+        op = transfer.op
+        if self.rewriter.option(TARGET) == ANY:
+            return None
+        if self._is_made_here:
+            return Kept("target", f"lower-quant-ops does not lower '{op.name}' on {self.new}", op)
+        if self._is_packed:
+            return Kept("target", f"no back end is known to run '{op.name}' on packed codes", op)
         return None
 
 
@@ -69,16 +75,16 @@ class _CodesFlow(Flow):
     def __init__(self, analyses: Analyses, quantization: Quantization | None, rewriter: Rewriter) -> None:
         is_per_tensor = quantization is not None and quantization.channels is None
         super().__init__(analyses.transfers, analyses.buffers, _VIEWS if is_per_tensor else frozenset())
-        self._quantization, self._rewriter = quantization, rewriter
+        self.quantization, self._rewriter = quantization, rewriter
 
     def is_cast(self, op: Operation) -> bool:
-        kinds = ("quantize", "dequantize") if self._quantization else ("relabel",)
+        kinds = ("quantize", "dequantize") if self.quantization else ("relabel",)
         if op.computes not in kinds or not differ_only_in_elements(op.operands[0].known_type, op.result.known_type):
             return False
-        return _quantization_of(op, self._rewriter) == self._quantization
+        return _quantization_of(op, self._rewriter) == self.quantization
 
 
-def _flows(analyses: Analyses) -> Callable[[Quantization | None, Rewriter], Flow]:
+def _flows(analyses: Analyses) -> Callable[[Quantization | None, Rewriter], _CodesFlow]:
     return cache(partial(_CodesFlow, analyses))
 
 
@@ -105,7 +111,8 @@ def _from_operands(cast: Operation, rewriter: Rewriter) -> Quantization | None:
     pairs = zip(scales * (count // len(scales)), zeros * (count // len(zeros)))
     parameters = tuple((as_float(bits, expressed), to_integer(zero, code, code.is_signed)) for bits, zero in pairs)
     channels = scale.type, channels_stated_by(cast)
-    return Quantization(limits(code.width, code.is_signed), expressed, parameters, channels if count > 1 else None)
+    codes = limits(code.width, code.is_signed)
+    return Quantization(code.width, codes, expressed, parameters, channels if count > 1 else None)
 
 
 def _elements(value: Value, rewriter: Rewriter) -> list[int] | None:

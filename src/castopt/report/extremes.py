@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 
 from castopt.analysis.cache import Analyses
+from castopt.analysis.cost import element_count
 from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.analysis.origins import MOVES
 from castopt.ir.core import Operation
-from castopt.ir.spec import Role
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import Shaped
 from castopt.semantics import scalars
 from castopt.semantics.conversion import Conversion
 from castopt.semantics.formats import FloatFormat, IntFormat, storage_bytes
@@ -54,12 +56,17 @@ def _constant_behind(
         origin = flow.origin(inner.source)
     op = origin and origin.op
     if origin and op and (symbol := flow.buffers.constant_of(origin) or analyses.symbols.loaded_by(op)):
-        op = symbol.op
+        is_stored_to = op.has(Trait.LOADS_GLOBAL) and analyses.symbols.other_than_load(symbol)
+        op = None if is_stored_to else symbol.op
     data = constant_data(op, module) if op and op.role in (Role.CONSTANT, Role.GLOBAL) else None
     steps = (*earlier, cast.conversion)
     if any("index" in (step.source.name, step.target.name) for step in steps):
         return None, []
-    return (data, earlier) if isinstance(data, ConstantData) and data.format == steps[0].source else (None, [])
+    if origin is None or not isinstance(data, ConstantData) or data.format != steps[0].source:
+        return None, []
+    # In a generic or a loop, a scalar stands for every element in turn.
+    is_cut = isinstance(cast.source_type, Shaped) and element_count(cast.source).number < element_count(origin).number
+    return (None, []) if is_cut and data.splat is None else (data, earlier)
 
 
 def _operand(bits: int, conversion: Conversion) -> float:

@@ -12,14 +12,15 @@ _LEAST_PRECISION = 11  # under that of f16, back ends do not compute in the expr
 
 
 class Quantization(NamedTuple):
-    codes: Bounds  # the limits of the storage type
+    width: int  # of a code
+    codes: Bounds
     expressed: FloatFormat
     parameters: tuple[tuple[float, int], ...]  # a scale and a zero point for each channel or block
     channels: Hashable = None  # which elements each of those is for; None if one is for all
 
 
 def tells_codes_apart(quantization: Quantization) -> bool:
-    codes, expressed, parameters, _ = quantization
+    _, codes, expressed, parameters, _ = quantization
     if expressed.precision < _LEAST_PRECISION:
         return False
     unit = Fraction(2) ** expressed.lowest_bit

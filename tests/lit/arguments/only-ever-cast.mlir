@@ -96,3 +96,22 @@ func.func @donated(%x: tensor<4xf32> {tf.aliasing_output = 0 : i32}) -> tensor<4
   %wide = arith.extf %square : tensor<4xf16> to tensor<4xf32>
   return %wide : tensor<4xf32>
 }
+
+// -----
+
+// Through bf16, 1.1 is 1.102. In one step it is 1.0996.
+// WHY: its result is narrowed again, and one conversion by the caller is not two
+func.func @narrowed_twice(%x: tensor<4xf32>) -> tensor<4xf16> {
+  %short = stablehlo.convert %x : (tensor<4xf32>) -> tensor<4xbf16>
+  %half = stablehlo.convert %short : (tensor<4xbf16>) -> tensor<4xf16>
+  return %half : tensor<4xf16>
+}
+
+// -----
+
+// WHY-COUNT-2: the caller's own conversion of an array might give other values
+func.func @rounded_twice_or_boolean(%x: tensor<4xf64>, %y: tensor<4xi32>) -> (tensor<4xf16>, tensor<4xi1>) {
+  %half = arith.truncf %x : tensor<4xf64> to tensor<4xf16>
+  %odd = arith.trunci %y : tensor<4xi32> to tensor<4xi1>
+  return %half, %odd : tensor<4xf16>, tensor<4xi1>
+}

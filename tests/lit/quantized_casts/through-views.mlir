@@ -71,3 +71,17 @@ func.func @quantised_here(%x: tensor<2x3xf32>) -> tensor<6x!code> {
   %again = quant.qcast %flat : tensor<6xf32> to tensor<6x!code>
   return %again : tensor<6x!code>
 }
+
+// -----
+
+// CHECK-LABEL: @nibbles
+// PORTABLE: -> tensor<3xf32>
+// ANY: stablehlo.slice %codes
+// WHY: no back end is known to run 'stablehlo.slice' on packed codes
+!code = !quant.uniform<i4:f32, 0.25:1>
+func.func @nibbles(%codes: tensor<4x!code>) -> tensor<3x!code> {
+  %real = stablehlo.uniform_dequantize %codes : (tensor<4x!code>) -> tensor<4xf32>
+  %part = stablehlo.slice %real [1:4] : (tensor<4xf32>) -> tensor<3xf32>
+  %again = stablehlo.uniform_quantize %part : (tensor<3xf32>) -> tensor<3x!code>
+  return %again : tensor<3x!code>
+}

@@ -12,3 +12,11 @@ func.func @guards() -> (f16, tensor<2xf16>, tensor<2xf16>) {
   %c = arith.truncf %harmless : tensor<2xf32> to tensor<2xf16>
   return %a, %b, %c : f16, tensor<2xf16>, tensor<2xf16>
 }
+
+// CHECK-NEXT: (exact){{$}}
+func.func @sliced_away() -> tensor<1xf16> {
+  %both = stablehlo.constant dense<[1.0, 1.0e10]> : tensor<2xf32>
+  %first = stablehlo.slice %both [0:1] : (tensor<2xf32>) -> tensor<1xf32>
+  %half = stablehlo.convert %first : (tensor<1xf32>) -> tensor<1xf16>
+  return %half : tensor<1xf16>
+}

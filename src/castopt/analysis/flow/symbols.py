@@ -86,6 +86,10 @@ class Symbols:
         symbol = self._named(op, names[0]) if len(names) == 1 else None
         return symbol if symbol and symbol.op.role is Role.GLOBAL else None
 
+    def other_than_load(self, symbol: Symbol) -> Operation | None:
+        """An op that names a global, and may do more than read its value."""
+        return next((op for op in symbol.other_mentions if self.loaded_by(op) is None), None)
+
     def _named(self, op: Operation, name: bytes) -> Symbol | None:
         table = op.fence.op
         while table and (table, name) not in self._tables and not table.has(Trait.SYMBOL_TABLE):

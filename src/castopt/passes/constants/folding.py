@@ -109,14 +109,14 @@ def _why_not_weights(loads: Transfer, symbols: Symbols) -> Outcome:
     assert symbol is not None
     if op.is_protected:
         return protected(op)
-    if not symbol.is_private:
-        return Kept("public", "the global is public, so other modules may read it", op)
-    if other := next((user for user in symbol.other_mentions if symbols.loaded_by(user) is None), None):
+    if other := symbols.other_than_load(symbol):
         return Kept("escapes", f"'{other.name}' may change the global, or use it as it is", other)
     if not all(is_tensor(value.type) for value in loads.targets):
         return Kept("target", "IREE holds a global that is no tensor in its virtual machine, which has few types", op)
     if not literals.holds_elements(op):
         return Kept("resource-missing", "the file does not hold the elements of the global", op)
+    if not symbol.is_private:
+        return Kept("public", "the global is public, so other modules may read it", op)
     return None
 
 
