@@ -69,12 +69,19 @@ def _sets_against(wide: list[Edge], sources: list[Node], question: Question) -> 
     data += [again for node in data if isinstance(node, Value) for again in recomputations(node)]
     ends: set[Use | Node] = {*question.uses, *question.makers, *question.sources.own_terms}
     walks = Walk(wide, after, Link.ARITHMETIC), Walk(entering(data), after, Link.ARITHMETIC, ends)
-    found = meeting(walks, facts.sensitive_ops, _are_two_operands, question.size)
+    meets = _are_subtracted if question.shows_only_in_differences else _are_two_operands
+    found = meeting(walks, facts.sensitive_ops, meets, question.size)
     return _conflict(found, "relies on the rounding, as it sets the value against what it was made from")
 
 
 def _are_two_operands(first: Use | None, second: Use | None) -> bool:
     return first is None or second is None or first[0].operands[first[1]] is not second[0].operands[second[1]]
+
+
+def _are_subtracted(first: Use | None, second: Use | None) -> bool:
+    """`e / (e + 1)` says nothing of how the sum was rounded."""
+    use = first or second
+    return _are_two_operands(first, second) and not (use and use[0].computes in ("multiply", "divide"))
 
 
 def loses_a_constant_again(question: Question) -> Conflict | None:

@@ -35,6 +35,7 @@ class Rounding(NamedTuple):
     uses: Collection[Use]  # the changed uses, which would get the wide value
     makers: Collection[Operation]  # that round: narrowings, and narrow sums and contractions
     carriers: Collection[Value | Contents]  # between the two; a buffer stands for all its contents
+    is_implied: bool = False  # the program wrote no cast: it is the rounding of a narrow op, such as `addf : f16`
 
 
 class Facts:
@@ -89,7 +90,7 @@ class Question:
     """One rounding, and the walks that its hazards share."""
 
     def __init__(self, rounding: Rounding, facts: Facts) -> None:
-        self.uses, self.makers, self.carriers = rounding
+        self.uses, self.makers, self.carriers, self._is_implied = rounding
         self.facts, self.graph = facts, facts.graph
         self.wide = [edge for use in self.uses for edge in self.graph.through(use)]
         # A walk may look at as much again as the rule itself has.
@@ -121,8 +122,14 @@ class Question:
         return self.copies(Link.UNKNOWN)
 
     @cached_property
+    def shows_only_in_differences(self) -> bool:
+        """Code in one type measures the rounding of a sum as `(a + b) - a`. That of a product takes a fused op."""
+        ops = (op for node in self.plain_copies if isinstance(node, Value) for op, _ in node.uses)
+        return self._is_implied and not any(op.computes == "multiply-add" for op in ops)
+
+    @cached_property
     def sources(self) -> Sources:
-        return sources_of(self.makers, self.uses, self.graph, Budget(self.size))
+        return sources_of(self.makers, self.uses, self.graph, Budget(self.size), not self.shows_only_in_differences)
 
     @cached_property
     def is_set_against_anything(self) -> bool:

@@ -38,7 +38,9 @@ class _Step(NamedTuple):
     is_shared: bool = False  # whether it has other uses, or a copy of it on the way has
 
 
-def sources_of(makers: Collection[Operation], changed: Collection[Use], graph: Graph, budget: Budget) -> Sources:
+def sources_of(
+    makers: Collection[Operation], changed: Collection[Use], graph: Graph, budget: Budget, with_factors: bool
+) -> Sources:
     found, steps = Sources({}, [], set(), set()), [_Step(op) for op in makers if op.role in _ELEMENTWISE]
     seen, first_addition = set(steps), None
     for node, depth, is_shared in steps:  # grows as the search goes on
@@ -54,7 +56,7 @@ def sources_of(makers: Collection[Operation], changed: Collection[Use], graph: G
                 found.own_terms.update(found.terms)
         if (computes in _ADDITIONS and is_shared) or (is_rounding(node) and node not in makers):
             depth = min(depth + 1, _DEEPEST)
-        is_followed = computes in _ADDITIONS or computes in _SCALINGS
+        is_followed = computes in _ADDITIONS or (with_factors and computes in _SCALINGS)
         found.carried.update(use for _, use, _ in edges if use and use in changed)
         for source in (
             node for link, use, node in edges if use not in changed and (is_followed or link <= Link.UNKNOWN)

@@ -32,9 +32,14 @@ def objection(rounding: Rounding, rewriter: Rewriter, hazards: Sequence[Hazard] 
     return Conflict(Kept("too-many-versions", "the value leads too far to be sure that no op relies on the rounding"))
 
 
-def objections_to(plan: Plan, flow: Flow, widening: Conversion, rewriter: Rewriter) -> dict[Operation, Kept]:
-    """The casts of a plan that must stay."""
-    objections = (objection(rounding, rewriter, hazards) for rounding, hazards in _roundings(plan, flow, widening))
+def objections_to(
+    plan: Plan, flow: Flow, widening: Conversion, rewriter: Rewriter, is_implied: bool = False
+) -> dict[Operation, Kept]:
+    """The casts of a plan that must stay. See `Rounding` for `is_implied`."""
+    objections = (
+        objection(rounding._replace(is_implied=is_implied), rewriter, hazards)
+        for rounding, hazards in _roundings(plan, flow, widening)
+    )
     if not widening.is_float or (found := next(filter(None, objections), None)) is None:
         return {}
     blamed = [sink.cast for sink in plan.sinks if (sink.cast, 0) == found.start]

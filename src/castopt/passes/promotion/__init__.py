@@ -48,7 +48,7 @@ def join_promoted_ops(op: Operation, rewriter: Rewriter) -> Outcome:
         return kept
     if inner.source_type.scalar != F32:
         return round_from_f32(inner, rewriter)
-    goal = BetweenGoal(flow, outer, inner.op, rewriter)
+    goal = BetweenGoal(flow, outer, inner.op, promote_float_ops, rewriter)
     return retype_web(op, goal, rewriter)
 
 

@@ -11,6 +11,7 @@ from castopt.ir.reasons import Kept, Outcome
 from castopt.ir.spec import Role
 from castopt.ir.types import Type, is_buffer
 from castopt.passes.precision.goal import WideGoal
+from castopt.passes.precision.harm import objections_to
 from castopt.passes.promotion.choice import F32, is_narrow
 from castopt.retype import retype_web
 from castopt.retype.goal import Goal
@@ -18,6 +19,7 @@ from castopt.retype.plan import Constants, NewCast, Plan
 from castopt.retype.price import Price
 from castopt.rewrite import build, literals
 from castopt.rewrite.float_casts import cast_beside, why_not_cast_beside
+from castopt.rewrite.history import NamedRule
 from castopt.rewrite.rewriter import Prepared, Rewriter
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FLOATS, format_of
@@ -73,9 +75,15 @@ class _OpGoal(Goal):
 class BetweenGoal(WideGoal):
     """As for any round trip, but at any price, and with no op promoted that was not chosen."""
 
-    def __init__(self, flow: Flow, widening: Cast, narrowing: Operation, rewriter: Rewriter) -> None:
+    def __init__(self, flow: Flow, widening: Cast, narrowing: Operation, adder: NamedRule, rewriter: Rewriter) -> None:
+        """`adder` is the rule that gave the promoted ops their casts."""
         super().__init__(flow, widening, F32, narrowing, rewriter)
-        self._widening_op = widening.op
+        self._widening_op, self._adder = widening.op, adder
+
+    def objections(self, plan: Plan) -> dict[Operation, Kept]:
+        makers = (self.rewriter.history.changed.get(node.cast) for node in plan.actions if node.cast)
+        is_implied = all(maker is self._adder for maker in makers)
+        return objections_to(plan, self.flow, self._widening, self.rewriter, is_implied)
 
     def carry(self, transfer: Transfer) -> Outcome:
         op = transfer.op
