@@ -17,6 +17,7 @@ from castopt.report.remark import Neighbour
 from castopt.syntax.parser import ParsedModule
 
 _MEASURED_ALONE = 3  # findings, as each costs a compilation
+_KEEP_A_ROUNDING = ("relied-on", "loop-condition", "too-many-versions", "between-devices")
 _NOTABLE_GROWTH = 1.0  # the error doubles
 
 
@@ -36,6 +37,9 @@ class Findings:
         """Where the error still grows with all in f32 that can be, and what stands in the way."""
         history, growth = self._trials.promoted(self._search.chosen).history, self._search.growth
         reasons = {op.start: kept.reason for op, kept in history.kept.items() if op.role is not Role.CAST}
+        # A cast that promotion adds has the place of its op.
+        relied_on = ((op, kept) for op, kept in history.kept.items() if kept.code in _KEEP_A_ROUNDING and not op.erased)
+        reasons |= {maker.start: kept.reason for op, kept in relied_on if (maker := op.operands[0].op)}
         obstacles = {op: reason for op in self._sites.all if (reason := reasons.get(op.start) or _obstacle(op))}
         blamed = [op for op in obstacles if growth[op] > _NOTABLE_GROWTH or self._meets_overflow(op)]
         blamed.sort(key=lambda op: (not self._meets_overflow(op), -growth[op]))
