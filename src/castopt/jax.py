@@ -20,7 +20,8 @@ from jax.extend.core import ClosedJaxpr, Primitive, jaxpr_as_fun
 from jax.extend.mlir.dialects import stablehlo
 from jax.interpreters import ad, batching, mlir
 
-from castopt.api import compare, parse
+from castopt import api
+from castopt.comparison.facts import Request
 from castopt.diagnostics import CompareError, UsageError
 from castopt.pipeline import parse_pipeline
 
@@ -36,26 +37,38 @@ _REAL_ARGUMENTS: ContextVar[object] = ContextVar("real_arguments", default=())
 
 @overload
 def optimize(
-    function: Callable[_Parameters, _Result], passes: str = ..., *, check: bool = ..., **jit_options: Any
+    function: Callable[_Parameters, _Result], passes: str = ..., **options: Any
 ) -> Callable[_Parameters, _Result]: ...
 @overload
+def optimize(function: str | None = ..., passes: str = ..., **options: Any) -> Callable[[_Function], _Function]: ...
 def optimize(
-    function: str | None = ..., passes: str = ..., *, check: bool = ..., **jit_options: Any
-) -> Callable[[_Function], _Function]: ...
-def optimize(function: Any = None, passes: str = "canonicalize", *, check: bool = False, **jit_options: Any) -> Any:
+    function: Any = None,
+    passes: str = "canonicalize",
+    *,
+    check: bool = False,
+    repair: bool = False,
+    max_error: float | None = None,
+    **jit_options: Any,
+) -> Any:
     """`jax.jit(function, **jit_options)`, computed by its StableHLO after the passes, written as for `--pass`.
 
     Without a function, or with the passes in its place, it is a decorator. With `check`, the first call for each set
-    of shapes compares as `--compare` does, and on a fault warns and keeps the original.
+    of shapes compares as `--compare` does, and on a fault warns and keeps the original. With `repair`, it also does
+    what `--repair` does, within `max_error`.
     """
     if isinstance(function, str):
         function, passes = None, function
     steps = parse_pipeline(passes)  # a mistake shows here, and not at the first call
     if any(step.options.get("arguments") for step in steps):
         raise UsageError("arguments=true changes the signature, which a JAX function must keep; cast the arrays first")
+    if max_error is not None and not repair:
+        raise UsageError("max_error needs repair=True")
+    Request(max_error=max_error).check()
     if function is None:
-        return functools.partial(optimize, passes=passes, check=check, **jit_options)
-    optimizer = _Optimizer(getattr(function, "__name__", type(function).__name__), passes, check)
+        options = {"check": check, "repair": repair, "max_error": max_error, **jit_options}
+        return functools.partial(optimize, passes=passes, **options)
+    check = check or repair
+    optimizer = _Optimizer(getattr(function, "__name__", type(function).__name__), passes, check, repair, max_error)
 
     @functools.wraps(function, updated=())
     def optimized(*args: Any, **kwargs: Any) -> Any:
@@ -105,6 +118,8 @@ class _Optimizer(NamedTuple):
     name: str
     passes: str
     check: bool
+    repair: bool
+    max_error: float | None
 
     def call(self, function: Callable[[], Any], real: Mapping[int, Any]) -> Any:
         """The result of a function that closes over tracers. `real` has the value behind each, by its id."""
@@ -140,16 +155,31 @@ class _Optimizer(NamedTuple):
     def _rewritten(self, exported: Any, inputs: list[Any] | None) -> str | None:
         """The module after the passes. None if the original is to run."""
         text = exported.mlir_module()
-        module = parse(text, name=f"<{self.name}>")
+        if self.repair:
+            return self._repaired(text, inputs)
+        module = api.parse(text, name=f"<{self.name}>")
         if not module.run(self.passes, target="xla-cpu" if exported.platforms == ("cpu",) else None):
             return None
         return None if self.check and not self._is_harmless(text, inputs) else module.text()
+
+    def _repaired(self, text: str, inputs: list[Any] | None) -> str | None:
+        if inputs is None:
+            self.warn("is repaired on seeded inputs, as it is first called under jax.jit or another transformation")
+        try:
+            diagnosis = api.repair(text, self.passes, backend="xla", inputs=inputs, max_error=self.max_error)
+        except CompareError as error:
+            self.warn(f"is not optimised, as it cannot be diagnosed: {error}")
+            return None
+        if not (diagnosis.ok and diagnosis.is_healthy):
+            outcome = "is repaired" if diagnosis.ok else "is not optimised, as it cannot be repaired"
+            self.warn(f"{outcome}:\n{diagnosis}")
+        return diagnosis.text if diagnosis.ok and diagnosis.comparison else None
 
     def _is_harmless(self, text: str, inputs: list[Any] | None) -> bool:
         if inputs is None:
             self.warn("is checked on seeded inputs, as it is first called under jax.jit or another transformation")
         try:
-            comparison = compare(text, self.passes, backend="xla", inputs=inputs)
+            comparison = api.compare(text, self.passes, backend="xla", inputs=inputs)
         except CompareError as error:
             self.warn(f"is not optimised, as it cannot be checked: {error}")
             return False

@@ -93,3 +93,13 @@ assert castopt.compare(factored, inputs=[np.eye(2, dtype=np.float32)], backend="
 
 exported = jax.export.export(jax.jit(lambda x: x.astype("float16").astype("float32") + x))(odd)
 Path(sys.argv[1]).write_bytes(exported.mlir_module_serialized)
+
+
+def length(x):
+    return jax.numpy.sqrt(jax.numpy.sum(jax.lax.optimization_barrier(x) * x, dtype=x.dtype))
+
+
+mended = castopt.jax.optimize(length, repair=True)
+assert mended(np.float16([3, 4, 0])) == 5
+with pytest.warns(UserWarning, match="(?s)length is repaired.*overflows f16"):
+    assert mended(np.float16([300, 400])) == 500
