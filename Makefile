@@ -36,8 +36,10 @@ targets: $(VENV)/installed-targets
 	$(BIN)/python -m tests.backends.sweep $(TARGETS_FLAGS)
 
 bench: $(VENV)/installed-bench extras
-	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.growth
+	$(BIN)/python -m benchmarks.accuracy
+	$(BIN)/python -m benchmarks.pretrained
 
 clean:
 	rm -rf $(VENV) build dist

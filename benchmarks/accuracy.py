@@ -1,11 +1,12 @@
 """What remove-redundant-casts does to small models on real back ends: time, and error against the model in f32."""
 
 import sys
+from pathlib import Path
 
 import castopt
-from benchmarks.inputs import MODELS
 from benchmarks.jax_models import JAX_MODELS, stablehlo
 
+MODELS = Path(__file__).parent / "models"
 # JAX puts the body of a scan into a function of its own.
 PASSES = "remove-redundant-casts{calls=true}"
 

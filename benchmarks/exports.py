@@ -19,6 +19,7 @@ MODELS = {
     "flan-t5-small": ("google/flan-t5-small", "T5EncoderModel"),
     "t5-small": ("google-t5/t5-small", "T5EncoderModel"),
     "minilm": ("sentence-transformers/all-MiniLM-L6-v2", "AutoModel"),
+    "distilgpt2": ("distilbert/distilgpt2", "AutoModel"),
 }
 # Under autocast the weights stay in f32, and each layer casts them.
 PRECISIONS = ("f16", "bf16", "f16-autocast", "bf16-autocast")
@@ -59,7 +60,11 @@ def _write(model, precision, form):
 
     name, class_name = MODELS[model]
     network = getattr(transformers, class_name).from_pretrained(name, attn_implementation="eager")
+    network.config.use_cache = False
     network.eval().requires_grad_(False)
+    for layer in network.modules():
+        for key, buffer in list(layer.named_buffers(recurse=False)):
+            layer.register_buffer(key, buffer)  # torch-mlir finds only persistent ones
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     export = _files(model, precision, form)
     export.path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,25 +1,7 @@
-"""The files that the speed benchmark reads. Each function returns MLIR text, or writes it if it is large."""
+"""MLIR text of any size, in shapes that would show an algorithm that is not linear."""
 
 import random
-import re
 import struct
-from pathlib import Path
-
-MODELS = Path(__file__).parent / "models"
-
-
-def repeated_model(name, copies):
-    """A two-layer model many times over, each copy with a function, globals and weights of its own."""
-    text = (MODELS / f"{name}.mlir").read_text()
-    aliases, body, weights = re.fullmatch(
-        r"(.*?)module \{\n(.*)\n\}\n+\{-#.*?builtin: \{\n(.*?)\n *\}.*", text, re.S
-    ).groups()
-
-    def copied(part, joint):
-        return joint.join(re.sub(r"(@|torch_tensor)", rf"\1c{copy}_", part) for copy in range(copies))
-
-    resources = "{-#\ndialect_resources: {\nbuiltin: {\n" + copied(weights, ",\n") + "\n}\n}\n#-}\n"
-    return aliases + "module {\n" + copied(body, "\n") + "\n}\n" + resources
 
 
 def _function(lines, name="f"):
@@ -207,18 +189,3 @@ def decimal_weights(elements):
     generator = random.Random(0)
     listed = ", ".join(f"{generator.gauss(0, 1):e}" for _ in range(elements))
     return _function([_narrowed_constant(0, f"dense<[{listed}]>", elements)])
-
-
-def write_weights(path, source, cast, target):
-    """200 MB of text: 50 resources, each with one cast."""
-    generator, count = random.Random(0), 2_000_000 // {"f16": 2, "f32": 4}[source]
-    old, new = (f"tensor<{count}x{element}>" for element in (source, target))
-    with path.open("w") as out:
-        for n in range(50):
-            out.write(f"func.func @f{n}() -> {new} {{\n%w = arith.constant dense_resource<w{n}> : {old}\n")
-            out.write(f"%c = arith.{cast} %w : {old} to {new}\nreturn %c : {new}\n}}\n")
-        out.write("{-#\ndialect_resources: {\nbuiltin: {\n")
-        for n in range(50):
-            out.write(f'{"," * (n > 0)}w{n}: "0x04000000{generator.randbytes(2_000_000).hex()}"\n')
-        out.write("}\n}\n#-}\n")
-    return path
