@@ -33,7 +33,9 @@ class Finding(NamedTuple):
             return f"{text}; it cannot be promoted: {self.obstacle}"
         if self.error_if_wide is None:
             return text
-        return f"{text}; with {_counted(len(self.wide_ops))} here in f32 {_outcome(self.error_if_wide, 'would be')}"
+        is_alone = math.isfinite(self.error_if_wide)
+        outcome = f"the error would be {_error(self.error_if_wide)}" if is_alone else "other faults would remain"
+        return f"{text}; with {_counted(len(self.wide_ops))} here in f32 {outcome}"
 
     def diagnostic(self, severity: str) -> Diagnostic:
         return Diagnostic(severity, self.message, self.location, self.source_line)
@@ -99,7 +101,7 @@ def _severity(diagnosis: Diagnosis) -> str:
 
 
 def _conclusion(diagnosis: Diagnosis) -> str:
-    outcome = _outcome(diagnosis.error_if_wide, "is")
+    outcome = _outcome(diagnosis.error_if_wide)
     if diagnosis.error_if_wide > diagnosis.max_error:
         return f"error: no choice of ops in f32 is enough: at best {outcome}"
     share = f"{len(diagnosis.wide_ops):,} of {_counted(diagnosis.candidates, 'narrow op')}"
@@ -110,13 +112,15 @@ def _state(diagnosis: Diagnosis) -> str:
     if diagnosis.not_finite:
         return f"{diagnosis.not_finite:,} elements of the outputs are NaN or infinite, and are not so in f32"
     side = "within" if diagnosis.is_healthy else "past"
-    return f"{_outcome(diagnosis.error, 'is')}, {side} the budget of {figure(diagnosis.max_error)}"
+    return f"{_outcome(diagnosis.error)}, {side} the budget of {figure(diagnosis.max_error)}"
 
 
-def _outcome(error: float, verb: str) -> str:
-    if math.isinf(error):
-        return f"an output {verb} still not finite"
-    return f"the error {verb} {figure(error) if error else 0}"
+def _outcome(error: float) -> str:
+    return "an output is still not finite" if math.isinf(error) else f"the error is {_error(error)}"
+
+
+def _error(error: float) -> str:
+    return figure(error) if error else "0"
 
 
 def _counted(count: int, noun: str = "op") -> str:
