@@ -8,8 +8,8 @@ from pathlib import Path
 # No pass here folds, because mlir-opt's folds are not all exact.
 TO_LLVM = [
     "convert-elementwise-to-linalg",
-    # With its analysis, MLIR 22 lets some loops write into a constant.
-    "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops copy-before-write}",
+    # With copy-before-write, MLIR 22 reads uninitialised memory at each call, and may crash or hang.
+    "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops}",
     "convert-linalg-to-loops",
     "scf-forall-to-for",
     "convert-vector-to-scf",
@@ -25,7 +25,7 @@ TO_LLVM = [
 
 
 def tool(command, text):
-    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False, timeout=120)
     assert done.returncode == 0, done.stderr[:3000]
     return done.stdout
 
