@@ -1,5 +1,7 @@
 """The parts of a comparison that need no back end."""
 
+import re
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -175,6 +177,21 @@ def test_the_reference_is_valid_and_its_constants_keep_their_values():
         assert constant in wide
     assert '"0x040000000000803F000000C0"' in wide
     assert "f32 to f64" in wide
+
+
+def test_the_reference_gives_torch_ops_the_number_of_the_wide_type():
+    text = """func.func @f(%x: !torch.vtensor<[5],f16>) -> !torch.vtensor<[],f16> {
+      %none = torch.constant.none
+      %five = torch.constant.int 5
+      %scaled = torch.aten.mul.Scalar %x, %five : !torch.vtensor<[5],f16>, !torch.int -> !torch.vtensor<[5],f16>
+      %sum = torch.aten.sum %scaled, %five : !torch.vtensor<[5],f16>, !torch.int -> !torch.vtensor<[],f16>
+      %mean = torch.aten.mean %sum, %none : !torch.vtensor<[],f16>, !torch.none -> !torch.vtensor<[],f16>
+      return %mean : !torch.vtensor<[],f16>
+    }"""
+    wide = read_program(widened(text, Widening())).text
+    assert re.search(r"(%\w+) = torch.constant.int 6 %sum = torch.aten.sum %scaled, \1 :", wide)
+    assert "mul.Scalar %x, %five" in wide
+    assert "mean %sum, %none" in wide
 
 
 def faults(before, after, reference, tolerance=0.1, element="f32", repeats=64):

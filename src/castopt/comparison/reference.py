@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from castopt.comparison.program import Array, dtype_of
+from castopt.dialects import torch
 
 SIXTEEN_BIT_FLOATS = ("f16", "bf16")
 
@@ -26,6 +27,11 @@ _FLOAT_CAST = re.compile(
     r'(?P<quote>"?)\b(?P<dialect>arith|llvm)\.(?:extf|truncf|fpext|fptrunc)\b"?\s*\(?\s*(?P<operand>%[\w$.#-]+)'
     rf"(?:\{{[^{{}}]*\}}|[^:{{}}])*:\s*\(?\s*(?P<source>{_TYPE})\s*\)?\s*(?:to|->)\s*(?P<result>{_TYPE})"
 )
+_TORCH_OP = re.compile(
+    r'(?P<head>%[\w$.-]+ = "?torch\.(?:aten|prims)\.(?P<name>[\w.]+)"?[ (]+)(?P<operands>%[%\w$.#, -]+?)'
+    r"(?P<tail>\)?(?: \{.*\})? : (?P<types>.*) -> !torch\.vtensor<.*,(?P<element>\w+)>)"
+)
+_ONNX_TO = re.compile(r"(?<=torch\.onnx\.to = )(?:10|16)\b")
 _TYPE_ALIAS = re.compile(rf"^\s*(![\w.]+)\s*=\s*({_TYPE})", re.MULTILINE)
 _RESOURCE = re.compile(r'(?P<head>(?<![\w$.-])"?(?P<name>[\w$.-]+)"?\s*:\s*"0x)(?P<digits>[0-9A-Fa-f]*)')
 
@@ -50,6 +56,8 @@ class _Widener:
     def text(self) -> str:
         text = _LITERAL.sub(self._literal, _FLOAT_CAST.sub(self._cast, self._text))
         code, opening, metadata = _GLOBAL.sub(self._global, text).partition("{-#")
+        code = _TORCH_OP.sub(self._torch_op, code) if "torch." in code else code
+        code = _ONNX_TO.sub("1" if self._wide == "f32" else "11", code)
         names = "|".join(self._narrow)
         # A narrow type stands alone or after a size, as in `4xf16`, and never inside a name, as in `%x_f16`.
         types = rf"(?P<kept>{_STRING_OR_COMMENT}|[%@^#!][\w$.-]+)|(?:\b|(?<=[\d?*\]]x))(?:{names})\b"
@@ -66,6 +74,18 @@ class _Widener:
         if any(self._element(type_) not in (*self._narrow, self._wide) for type_ in (source, result)):
             return found[0]
         return f"{found['dialect']}.bitcast {found['operand']} : {source} to {result}"
+
+    def _torch_op(self, found: re.Match[str]) -> str:
+        """torch also names the type of a result by an integer, which other ops may use as a size."""
+        place, operands = torch.dtype_place(found["name"]), found["operands"].split(", ")
+        types = re.findall(r"!torch\.\w+(?:<[^<>]*>)?", found["types"])
+        if place is None or found["element"] not in self._narrow or len(types) != len(operands):
+            return found[0]
+        if not -len(types) <= place < len(types) or types[place] != "!torch.int":
+            return found[0]
+        operands[place] = name = f"%castopt_dtype{found.start()}"
+        constant = f"{name} = torch.constant.int {torch.DTYPES[self._wide]}"
+        return f"{constant} {found['head']}{', '.join(operands)}{found['tail']}"
 
     def _literal(self, found: re.Match[str]) -> str:
         if not found["type"] or (element := self._element(found["type"])) not in self._narrow:

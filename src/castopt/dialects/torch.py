@@ -1,5 +1,7 @@
 """torch-mlir's dialect. Only value tensors have a shape and element type here; the others alias."""
 
+import re
+
 from castopt.dialects import onnx
 from castopt.dialects.rows import (
     ARROW,
@@ -56,6 +58,22 @@ _IMPORTED = [
     *onnx.common_rows(FUNCTIONAL, f"i1 ui8 {_SIGNED}"),
     *rows("onnx: Constant", Role.CONSTANT, FUNCTIONAL, Trait.PURE),
 ]
+
+
+DTYPES = {"f32": 6, "f64": 7}  # torch's numbers for the types that errors are measured in
+# The ops that are told the type of their result, by the place of that operand.
+_DTYPE_PLACES = {
+    1: r"to\.dtype(_layout)?|_to_copy|convert_element_type|tensor\.float",
+    2: r"to\.device",
+    -1: r"(sum|mean|prod|cumsum|cumprod)(\..*)?|(log_)?softmax\.int|linalg_(vector_)?norm",
+    -5: r"empty\.memory_format|\w+_like",
+    -4: r"(new_)?(zeros|ones|full|empty|empty_strided)|(arange|eye|randn?)(\..*)?|linspace|scalar_tensor",
+}
+
+
+def dtype_place(name: str) -> int | None:
+    """Of an op such as `sum.dim_IntList`, named without `torch.aten.`."""
+    return next((place for place, names in _DTYPE_PLACES.items() if re.fullmatch(names, name)), None)
 
 
 def _cast_of(count: int) -> str:
