@@ -93,7 +93,7 @@ def _function(number, chain, within):
 def folds(chains, within=None):
     """Each chain that castopt changes, with what it becomes. `within` has the ends of an integer source's range."""
     functions = (_function(number, chain, within) for number, chain in enumerate(chains))
-    output = castopt.optimize("".join(functions), "canonicalize")
+    output = castopt.optimize("".join(functions), "canonicalize{target=any}")
     for chain, text in zip(chains, output.split("func.func")[1:], strict=True):
         made = {name: (operand, Step(op, *types, flag)) for name, op, operand, flag, *types in _CAST.findall(text)}
         value, folded = re.search(r"return (%\w+)", text)[1], ()
