@@ -18,10 +18,11 @@ from castopt.analysis.rounding.search import (
     Arrival,
     Budget,
     Earliest,
+    OutOfBudgetError,
     Walk,
     entering,
 )
-from castopt.analysis.rounding.sensitivity import Sensitivity, gives_truth_values, is_zero_if_finite, reads_bits
+from castopt.analysis.rounding.sensitivity import Sensitivity, gives_truth_values, reads_bits
 from castopt.analysis.rounding.sources import Sources, holds_data, is_rounding, sources_of, terms_of
 from castopt.ir.core import Block, Operation, Use, Value
 from castopt.ir.spec import Role, Trait
@@ -64,8 +65,12 @@ class Facts:
 
     def _splat_behind(self, value: Value) -> float | None:
         flow = self.analyses.flow(MOVES | {Role.ALLOC, Role.CALL})
-        origin = flow.origin(value)
-        return splat_of(origin) if origin else None
+        origin, sign, seen = flow.origin(value), 1, set[Value]()
+        while origin and origin.op and origin.op.computes == "negate" and origin not in seen:
+            seen.add(origin)
+            origin, sign = flow.origin(origin.op.operands[0]), -sign
+        number = splat_of(origin) if origin else None
+        return number and sign * number
 
     def _may_cancel(self, op: Operation) -> bool:
         return self.is_sensitive(op) or any(map(self.constant_added_by, terms_of(op)))
@@ -83,7 +88,21 @@ class Facts:
         if op.role is Role.COMPARE:
             is_on_floats = not isinstance(format_of(op.operands[0].type), IntFormat)
             return is_on_floats and self.analyses.transfers.taking((op, 0)) is None
-        return op.has(Trait.CLASSIFIES) or reads_bits(op) or gives_truth_values(op) or is_zero_if_finite(op)
+        return op.has(Trait.CLASSIFIES) or reads_bits(op) or gives_truth_values(op) or self._is_zero_if_finite(op)
+
+    def _is_zero_if_finite(self, op: Operation) -> bool:
+        """`x * 0` and `x - x` are NaN otherwise."""
+        if op.computes == "multiply":
+            return any(self._splat_behind(op.operands[index]) == 0 for index in op.data)
+        try:
+            return op.computes == "subtract" and not self._copy_sources(op, 0).isdisjoint(self._copy_sources(op, 1))
+        except OutOfBudgetError:
+            return True
+
+    def _copy_sources(self, op: Operation, index: int) -> set[Node]:
+        starts = [(Link.COPY, use, node) for _, use, node in self.graph.before(op) if use == (op, index)]
+        arrivals = Walk(starts, self.graph.before, Link.COPY).arrivals(_is_copy)
+        return {arrival.node for arrival in arrivals if holds_data(arrival.node)}
 
 
 class Question:
@@ -167,6 +186,13 @@ class Question:
             elif node not in seen:
                 seen.add(node)
                 inside.append(node)
+
+
+def _is_copy(node: Node) -> bool:
+    """Of what lies before it. A maximum is none: `x - max(x)` is a step of a softmax, and no test."""
+    if isinstance(node, Operation) and node.role is Role.COMMUTING:
+        return len(set(node.operands)) == 1 and node.operands[0].type == node.result.type
+    return not (isinstance(node, Value) and holds_data(node))
 
 
 def _is_buffer(node: Node) -> TypeGuard[Value]:

@@ -75,12 +75,5 @@ def reads_bits(op: Operation) -> bool:
     return bool(numbers) and all(isinstance(number, IntFormat) and number.width > 1 for number in numbers)
 
 
-def is_zero_if_finite(op: Operation) -> bool:
-    """`x - x` and `x * 0` are NaN otherwise."""
-    if op.computes == "multiply":
-        return any(splat_of(op.operands[index]) == 0 for index in op.data)
-    return op.computes == "subtract" and len(op.operands) > 1 and op.operands[0] is op.operands[1]
-
-
 def gives_truth_values(op: Operation) -> bool:
     return any(value.type and (value.type.scalar == BOOL or is_truth_value(value.type)) for value in op.results)
