@@ -25,6 +25,7 @@ RUNS = (
     ("distilgpt2", "bf16", "linalg", REMOVAL),
     ("distilgpt2", "bf16", "torch", REMOVAL),
     ("distilgpt2", "bf16", "torch", PROMOTION),
+    ("distilgpt2", "bf16", "torch", f"{REMOVAL},{PROMOTION}"),
     ("minilm", "f16", "linalg", PROMOTION),
     ("t5-small", "f16", "linalg", PROMOTION),
 )
@@ -32,13 +33,13 @@ MOST_SECONDS, MOST_MEGABYTES, MOST_PROMOTED = 600, 4096, 0.1
 
 
 def passes():
-    print(f"{'model':32}{'pass':25}{'ms before':>10}{'ratio':>7}{'error before':>14}{'after':>9}")
+    print(f"{'model':32}{'passes':48}{'ms before':>10}{'ratio':>7}{'error before':>14}{'after':>9}")
     for *model, name in RUNS:
         export = exported(*model)
         found = castopt.compare(export.path, name, backend="iree", inputs=export.inputs[0])
         before, after = found.before.seconds, found.after.seconds
         figures = f"{1e3 * before:10.1f}{after / before:7.2f}{found.error_before:14.1e}{found.error_after:9.1e}"
-        print(f"{' '.join(model):32}{name:25}{figures}", *(fault.message for fault in found.faults), flush=True)
+        print(f"{' '.join(model):32}{name:48}{figures}", *(fault.message for fault in found.faults), flush=True)
         yield found.ok
 
 
