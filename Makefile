@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: example extras test lit lint prove fuzz targets bench clean
+.PHONY: example extras test sweeps lit lint prove fuzz targets bench clean
 
 example: $(VENV)/installed
 	$(BIN)/castopt --pass=remove-redundant-casts --explain examples/softmax.mlir
@@ -12,8 +12,12 @@ example: $(VENV)/installed
 extras: $(VENV)/installed-xla $(VENV)/installed-iree
 
 test: $(VENV)/installed-test
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto -m 'not long'
 	$(BIN)/lit -sv tests/lit
+
+# The sweeps that `make test` leaves out, with few seeds.
+sweeps: $(VENV)/installed-test
+	$(BIN)/pytest -n auto -m long --dist=worksteal
 
 # The lit suite alone. LIT_FLAGS=-Dfilecheck=llvm runs it under LLVM's FileCheck.
 lit: $(VENV)/installed-test
@@ -28,7 +32,7 @@ lint: $(VENV)/installed-lint
 prove: $(VENV)/installed-test
 	$(BIN)/pytest tests/proof --thorough -n auto --dist=worksteal
 
-fuzz: $(VENV)/installed-test extras
+fuzz: extras sweeps
 	$(BIN)/pytest tests/fuzz tests/comparison tests/execution tests/backends --thorough -n auto
 
 # Sweeps what the table lacks for the installed versions. TARGETS_FLAGS=--again sweeps it all.

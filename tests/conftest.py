@@ -24,6 +24,8 @@ def pytest_configure(config):
     config.addinivalue_line(
         "markers", "needs(*tools): skip, or with CASTOPT_TOOLS=required fail, without these programs or extras"
     )
+    config.addinivalue_line("markers", "long: a sweep that takes seconds, which `make test` leaves to `make fuzz`")
+    os.environ["LLVM_DISABLE_SYMBOLIZATION"] = "1"  # some inputs crash mlir-opt, and its stack trace takes a second
 
 
 def why_missing(tool):
@@ -42,7 +44,8 @@ def pytest_runtest_setup(item):
 
 def pytest_generate_tests(metafunc):
     if "seed" in metafunc.fixturenames:
-        metafunc.parametrize("seed", range(40 if metafunc.config.getoption("thorough") else 2))
+        later = range(1, 40 if metafunc.config.getoption("thorough") else 2)
+        metafunc.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in later)])
     if "slow_seed" in metafunc.fixturenames:  # for a test that takes seconds to compile its program
         metafunc.parametrize("slow_seed", range(12 if metafunc.config.getoption("thorough") else 1))
 

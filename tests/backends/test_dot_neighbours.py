@@ -20,6 +20,7 @@ def programs():
     return json.loads(subprocess.check_output([sys.executable, "-P", neighbours.__file__]))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", neighbours.NEIGHBOURS)
 def test_the_program_still_runs(run, programs, name):
     narrow, wide = programs[name]

@@ -38,12 +38,14 @@ def assert_only_improves(run, backend, program, passes):
     assert any(error(new, reference) < error(old, reference) for old, new, reference in errors)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("backend", "dialect"), [XLA, IREE, MLIR_RUNNER])
 def test_no_idiom_gets_worse(run, backend, dialect, slow_seed):
     program = IdiomProgram(dialect, slow_seed, narrow=list(NARROW_TYPES)[slow_seed % 2])
     assert_only_improves(run, backend, program, PASSES[slow_seed // 2 % 2])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("backend", "dialect"), [XLA, MLIR_RUNNER])
 def test_none_gets_worse_on_large_or_off_centre_values(run, backend, dialect, slow_seed):
     narrow = list(NARROW_TYPES)[1 - slow_seed % 2]  # f16 first, as only that overflows

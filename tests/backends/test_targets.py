@@ -180,6 +180,7 @@ def test_a_dot_that_is_only_slower_wide_stays_narrow(run, backend, target, case)
     assert not widening_targets(case) & {"portable", target}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("backend", [pytest.param("xla", marks=XLA), pytest.param("iree", marks=IREE)])
 def test_a_sliced_dot_gives_the_same_elements(backend):
     whole, part = "2x1024x512", "1x3x171"
@@ -240,6 +241,7 @@ def test_no_small_resource_becomes_bf16(run):
     execute(run, "iree", castopt.optimize(text, "canonicalize"))
 
 
+@pytest.mark.long
 @IREE
 def test_a_widened_product_of_a_matrix_and_a_vector_takes_no_more_memory():
     """The f32 reference, which runs in between and takes twice as much, must not count towards either peak."""

@@ -50,6 +50,7 @@ def test_input_at_the_limits_is_optimised():
     assert "a.b %x" in capped(text).stdout
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("op", ["a.b {}", '"a.b"({}) : ({}) -> ()'])
 def test_an_op_with_200000_operands(op):
     casts = "%x = a.x\n%a = arith.extsi %x : i8 to i32\n%b = arith.trunci %a : i32 to i8\n"

@@ -27,6 +27,7 @@ def test_check_then_fix_and_one_bad_file_stops_nothing(folder, jobs):
     assert castopt("--canonicalize", "--check", jobs, folder).stderr == ""
 
 
+@pytest.mark.long
 @pytest.mark.needs("patch")
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_patch_applies_the_diff_and_gives_what_in_place_gives(tmp_path, line_end):

@@ -61,6 +61,7 @@ def test_outputs_that_are_not_finite_prove_nothing(value):
         castopt.compare(text, inputs=[np.float32(value)])
 
 
+@pytest.mark.long
 @pytest.mark.needs("xla")
 def test_the_jax_example_runs_a_transformer_with_no_more_error():
     printed = subprocess.check_output([sys.executable, ROOT / "examples" / "run_jax.py"], text=True)
@@ -69,6 +70,7 @@ def test_the_jax_example_runs_a_transformer_with_no_more_error():
     assert 0 < float(after[1]) <= 1.1 * float(before[1])
 
 
+@pytest.mark.long
 @pytest.mark.needs("xla")
 def test_a_jax_function_is_wrapped_and_its_artifact_is_read(tmp_path):
     artifact = tmp_path / "model.mlirbc"

@@ -25,6 +25,7 @@ func.func @main(%x: f32) -> f32 {
 """
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "backend", [pytest.param("iree", marks=pytest.mark.needs("iree")), pytest.param("mlir-runner", marks=needs_runner)]
 )

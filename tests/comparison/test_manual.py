@@ -18,6 +18,7 @@ def pattern(shown):
     return "".join("(?:.*\n)*" if line == re.escape("...") else f"(?:{line})\n" for line in lines)
 
 
+@pytest.mark.long
 @pytest.mark.needs("iree")
 @pytest.mark.parametrize("page", ["README.md", "docs/compare.md", "docs/repair.md"])
 def test_the_commands_of_a_page_in_order(page, tmp_path):

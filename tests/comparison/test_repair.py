@@ -86,6 +86,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.long
 @needs_runner
 @pytest.mark.parametrize("kind", FAULTS)
 def test_a_finding_says_what_happens(kind):

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from functools import cache
 
 import pytest
 
@@ -23,23 +24,28 @@ def test_a_round_trip_leaves_no_conversion_in_llvm_ir():
     assert not re.search(r" fp(trunc|ext) ", after)
 
 
+@cache
+def valid_inputs(form):
+    if form == "generic":
+        text = "\n// -----\n".join(valid_inputs("custom"))
+        return mlir.verify(text, "--split-input-file", "--mlir-print-op-generic").split("// -----\n")
+    return list(itertools.compress(lit_inputs(), mlir.accepted(lit_inputs())))
+
+
+@pytest.mark.long
 @pytest.mark.parametrize(
     "passes",
     [
         "canonicalize",
+        "canonicalize{arguments=true},promote-floats{ops=all}",
         "remove-redundant-casts{min-bits=4 integers=true widen-ops=true}",
         "fold-casted-alloc,linalg-specialize-generic-ops",
     ],
 )
 @pytest.mark.parametrize("form", ["custom", "generic"])
 def test_output_verifies_wherever_the_input_does(passes, form):
-    chunks = lit_inputs()
-    chunks = list(itertools.compress(chunks, mlir.accepted(chunks)))
+    chunks = valid_inputs(form)
     assert len(chunks) > 100
-    if form == "generic":
-        chunks = mlir.verify("\n// -----\n".join(chunks), "--split-input-file", "--mlir-print-op-generic").split(
-            "// -----\n"
-        )
     outputs = [castopt.optimize(chunk, passes) for chunk in chunks]
     assert sum(output != castopt.parse(chunk).text() for chunk, output in zip(chunks, outputs, strict=True)) >= 10
     assert [output for output, is_valid in zip(outputs, mlir.accepted(outputs), strict=True) if not is_valid] == []

@@ -50,6 +50,7 @@ def test_exact_mode_keeps_every_bit(kind, seed):
     assert check(text, "canonicalize") > 0
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", [TensorProgram, BufferProgram])
 @pytest.mark.parametrize("options", ["", "{widen-ops=true}"])
 def test_dropped_roundings_change_nothing_that_the_narrow_type_holds(kind, options, seed):

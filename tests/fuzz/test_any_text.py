@@ -63,6 +63,7 @@ def damaged(text, generator):
     return "".join(tokens)
 
 
+@pytest.mark.long
 def test_any_text_gives_output_or_a_located_error(fuzz):
     pieces = st.sampled_from([*FRAGMENTS, " ", "a.b", '"a.b"', "func.func", "arith.extf", "to", "tensor<2xf32>"])
     fuzz(given(st.lists(pieces | st.text(max_size=3), max_size=25).map("".join))(check))()
@@ -79,6 +80,7 @@ def check_damaged(text, seed):
             raise
 
 
+@pytest.mark.long
 @pytest.mark.needs("mlir-opt-22")
 def test_damaged_ir_gives_stable_output_or_a_located_error(fuzz):
     fuzz(given(st.sampled_from([text for text in INPUTS if text]), st.integers(0, 1 << 32))(check_damaged))()
@@ -111,6 +113,7 @@ def test_reflowing_and_renaming_change_nothing(seed):
         assert normalized(castopt.optimize(variant, PASSES)) == expected
 
 
+@pytest.mark.long
 def test_output_does_not_depend_on_the_hash_seed():
     text = "\n// -----\n".join([programs(random.Random(0), 20), *INPUTS[::4]])
     flags = (f"--pass={PASSES}", "--split-input-file", "--explain")

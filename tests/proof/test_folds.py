@@ -27,6 +27,7 @@ def folds_to_check(dialect, source, thorough):
     return found if thorough else found[: 30 if is_small else 5]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("dialect", "source"), CASES)
 def test_folds_are_exact(dialect, source, thorough):
     checked = folds_to_check(dialect, source, thorough)
@@ -34,6 +35,7 @@ def test_folds_are_exact(dialect, source, thorough):
     assert [(chain, folded) for chain, folded in checked if counterexample(chain, folded) is not None] == []
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("dialect", LEAST)
 def test_there_are_folds_to_check(dialect, thorough):
     counts = {source: len(folds_to_check(dialect, source, thorough)) for source in sources(dialect)}

@@ -85,6 +85,7 @@ def meanings(text):
     return [{name: described(getattr(form, name)) for name in fields} for form in forms], forms
 
 
+@pytest.mark.long
 def test_a_variant_means_what_its_text_means_when_it_is_read_in_full(monkeypatch):
     def with_other_sizes(text):
         return re.sub(r"(?<=[<x])[2-8](?=x)", lambda size: str(int(size[0]) + 1), text)
