@@ -43,6 +43,7 @@ _COMPUTING = {
 _WITHOUT_CODE = (Role.CONSTANT, Role.EMPTY, Role.GLOBAL, Role.QUERY)  # the ops that use their values are asked about
 
 
+@cache
 def is_ordinary(number: Format) -> bool:
     if isinstance(number, FloatFormat):
         return number.name in ("f16", "bf16", "f32", "f64")
@@ -126,7 +127,12 @@ def why_tied(type_: Type, op: Operation) -> Outcome:
 
 
 def _why_any_tied(op: Operation) -> Outcome:
-    return next(filter(None, (why_tied(type_, op) for type_ in _shaped_types(op.form))), None)
+    return why_tied(type_, op) if (type_ := _tied_type(op.form)) else None
+
+
+@lru_cache(maxsize=4096)
+def _tied_type(form: Form) -> Type | None:
+    return next(filter(is_tied_to_its_element, _shaped_types(form)), None)
 
 
 @lru_cache(maxsize=4096)
