@@ -52,3 +52,15 @@ func.func @error_feedback(%x: f32, %scale: f32, %unscale: f16) -> f32 {
   %lost = arith.subf %x, %wide : f32
   return %lost : f32
 }
+
+// JAX does not merge the two exponentials.
+// CHECK-LABEL: @written_twice
+// CHECK-NOT: arith.truncf
+// CHECK: arith.divf
+func.func @written_twice(%x: f16, %y: f16) -> f16 {
+  %first = math.exp %x : f16
+  %second = math.exp %x : f16
+  %total = arith.addf %second, %y : f16
+  %share = arith.divf %first, %total : f16
+  return %share : f16
+}

@@ -165,8 +165,9 @@ class Question:
     @cached_property
     def narrow(self) -> list[Edge]:
         """The readers that would keep the rounded value. With none, the rounding goes for all its users."""
-        again = (*self.rounded_again, *other_roundings(self.makers, self.graph, self.facts.data, self.size))
-        return [*self._narrow_readers(), *entering(again)]
+        # Where an op is written twice and promoted twice, neither rounding is to wait for the other to go.
+        others = () if self._is_implied else other_roundings(self.makers, self.graph, self.facts.data, self.size)
+        return [*self._narrow_readers(), *entering((*self.rounded_again, *others))]
 
     def _narrow_readers(self) -> Iterator[Edge]:
         graph, budget = self.graph, Budget(self.size)
