@@ -65,6 +65,15 @@ def test_a_rounding_that_the_program_relies_on_is_named():
     assert "takes away a constant that was added before it" in finding.obstacle
 
 
+@needs_runner
+def test_large_samples_hide_no_ruined_one_and_nans_of_the_reference_are_told(tmp_path):
+    np.savez(tmp_path / "large", np.array([100] * 62 + [np.nan] * 2, np.float16))
+    np.savez(tmp_path / "tiny", np.full(64, 1e-4, np.float16))
+    found = castopt.diagnose(ROOT_OF_SQUARE, backend="mlir-runner", inputs=tmp_path)
+    assert (found.ok, found.error, found.error_if_wide) == (False, 1, 0)
+    assert found.warnings[0].startswith("2 elements of the outputs are NaN even in f32")
+
+
 SUM_IN_A_LOOP = """
 func.func @main(%x: tensor<1024xbf16>) -> bf16 {
   %zero = arith.constant 0.0 : bf16

@@ -6,12 +6,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-import numpy as np
-
 from castopt.comparison.backends import BackendError, CallingError, Setup
 from castopt.comparison.backends.choice import Backend, backend_named, backends_for
 from castopt.comparison.facts import Fault, Request
-from castopt.comparison.measures import Measures, measure
+from castopt.comparison.measures import Measures, measure, split
 from castopt.comparison.parameters import parameter_files, parameters_in
 from castopt.comparison.program import Array, Program, read_program
 from castopt.comparison.reference import Widening, widened
@@ -99,7 +97,7 @@ class Baseline:
         self, files: Sequence[str], before: Execution, after: Execution, reference: Sequence[Array], tolerance: float
     ) -> list[Fault]:
         """The faults of the first sample that is grossly harmed. Larger samples may hide them in the error of all."""
-        parts = [np.split(array.ravel(), np.cumsum(counts)[:-1]) for array, counts in zip(reference, before.counts())]
+        parts = map(split, reference, before.counts())
         for file, old, new, right in zip(files, before.outputs, after.outputs, zip(*parts)):
             if faults := measure(self.program, old, new, right, tolerance, only_gross=True).faults:
                 return [fault._replace(message=f"on {file}, {fault.message}") for fault in faults]

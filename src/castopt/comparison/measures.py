@@ -98,6 +98,20 @@ def error_of(program: Program, outputs: Sequence[Array], reference: Sequence[Arr
         return _together(program, [_norms(new, new, right) for new, right in zip(outputs, reference)]).errors[1]
 
 
+def worst_error(
+    program: Program, outputs: Sequence[Array], reference: Sequence[Array], counts: Sequence[Sequence[int]]
+) -> float:
+    """Of one float output for one draw of inputs. `counts` has the elements of each output from each draw."""
+    floats = (at for at, type_ in enumerate(program.outputs) if not is_integer(type_.dtype))
+    pairs = (pair for at in floats for pair in zip(split(outputs[at], counts[at]), split(reference[at], counts[at])))
+    with np.errstate(all="ignore"):
+        return max((_norms(new, new, right).errors[1] for new, right in pairs), default=0.0)
+
+
+def split(joined: Array, counts: Sequence[int]) -> list[Array]:
+    return np.split(joined.ravel(), np.cumsum(counts)[:-1])
+
+
 def count_not_finite(output: Array, reference: Array) -> int:
     return int((~np.isfinite(as_numbers(output)) & np.isfinite(as_numbers(reference))).sum())
 

@@ -30,8 +30,9 @@ def diagnose(
 ) -> tuple[Diagnosis, frozenset[int]]:
     """`module` is as it was read, and stays so. Also gives the offsets of the ops to mark."""
     entry, is_repair = baseline.program.entry, request.task != "diagnose"
-    sites, trials = Sites(module, entry), Trials(baseline, module, steps, progress)
+    sites = Sites(module, entry)
     budget = request.max_error or max((_BUDGETS[narrow_type(op)] for op in sites.all), default=_BUDGETS["f16"])
+    trials = Trials(baseline, module, steps, budget, progress)
     error, findings, chosen = trials.error(()), [], []
     if error > budget:
         most_trials = min(max(_SITES_IN_ALL_TRIALS // max(len(sites.all), 1), _FEWEST_TRIALS), _MOST_TRIALS)

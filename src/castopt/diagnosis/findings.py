@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from castopt.diagnosis.result import Finding
 from castopt.diagnosis.search import Search
 from castopt.diagnosis.sites import Sites, can_be_marked
-from castopt.diagnosis.symptoms import KINDS, Symptom
+from castopt.diagnosis.symptoms import KINDS, Symptom, narrow_type
 from castopt.diagnosis.trials import Trials
 from castopt.ir.core import Operation
 from castopt.ir.spec import Role
@@ -18,6 +18,7 @@ from castopt.syntax.parser import ParsedModule
 
 _MEASURED_ALONE = 3  # findings, as each costs a compilation
 _KEEP_A_ROUNDING = ("relied-on", "loop-condition", "too-many-versions", "between-devices")
+_NO_GAIN = 0.9
 _NOTABLE_GROWTH = 1.0  # the error doubles
 
 
@@ -75,15 +76,19 @@ class Findings:
         return max(errors, default=math.inf if self._search.symptoms.of(cause).kind == "overflow" else 0.0)
 
     def _finding(self, op: Operation, group: Sequence[Operation], obstacle: str | None) -> Finding:
-        kind, what = self._symptom(op)
+        kind, what = self._symptom(op, group)
         place = self._module.source.diagnostic("warning", op.start, what)
         error = self._trials.errors.get(frozenset(group)) if group else None
+        if error and math.isfinite(error) and error > _NO_GAIN * self._trials.error(()):
+            error = None  # it helps only together with others
         wide = tuple(neighbour(other, self._module) for other in group)
         origin = python_line(op, self._module.forms.aliases)
         return Finding(kind, op.name, place.location, what, origin, wide, error, obstacle, place.source_line)
 
-    def _symptom(self, op: Operation) -> Symptom:
+    def _symptom(self, op: Operation, group: Sequence[Operation]) -> Symptom:
         symptom, growth = self._search.symptoms.of(op), self._search.growth.get(op, 0)
+        if symptom.kind in ("long-sum", "rounding") and group and math.isinf(self._harm(op, group)):
+            return Symptom("overflow", f"overflows {narrow_type(op)} or gives NaN, in a value that was not recorded")
         if symptom.kind == "rounding" and growth > _NOTABLE_GROWTH:
             return symptom._replace(text=f"{symptom.text}, and the error grows {2**growth:,.0f} times here")
         return symptom

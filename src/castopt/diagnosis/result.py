@@ -110,7 +110,7 @@ def _conclusion(diagnosis: Diagnosis) -> str:
 
 def _state(diagnosis: Diagnosis) -> str:
     if diagnosis.not_finite:
-        return f"{diagnosis.not_finite:,} elements of the outputs are NaN or infinite, and are not so in f32"
+        return f"the outputs are NaN or infinite in {_counted(diagnosis.not_finite, 'element')}, and are not so in f32"
     side = "within" if diagnosis.is_healthy else "past"
     return f"{_outcome(diagnosis.error)}, {side} the budget of {figure(diagnosis.max_error)}"
 

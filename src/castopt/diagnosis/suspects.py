@@ -31,10 +31,12 @@ def errors_at(
         elif right.shape == found.shape:
             usable = np.isfinite(right) & np.isfinite(found)
             right, found = right[usable], found[usable]
+            if not right.size:
+                continue
             # The norm sees only the largest elements, and the mean also those that underflow.
             each = np.minimum(np.abs(found - right) / np.maximum(np.abs(right), np.median(np.abs(right)) or 1.0), 1)
             whole = np.linalg.norm(found - right) / (np.linalg.norm(right) or 1.0)
-            errors[op] = min(max(float(whole), float(each.mean())), 1.0) if right.size else 0.0
+            errors[op] = min(max(float(whole), float(each.mean())), 1.0)
     return errors
 
 

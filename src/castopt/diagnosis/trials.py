@@ -11,7 +11,7 @@ import numpy as np
 from castopt.analysis.cost import element_count
 from castopt.comparison.backends import BackendError, TimeLimitError
 from castopt.comparison.baseline import Baseline, Progress, placed
-from castopt.comparison.measures import as_numbers, count_not_finite, error_of
+from castopt.comparison.measures import as_numbers, count_not_finite, error_of, worst_error
 from castopt.comparison.program import Array
 from castopt.comparison.reference import Widening, widened
 from castopt.diagnosis.marks import mark
@@ -23,6 +23,7 @@ from castopt.syntax.parser import ParsedModule, parse_module
 from castopt.syntax.printer import print_module
 
 _MOST_ELEMENTS = 1 << 26  # that one run with probes returns
+_FAR_PAST = 10  # times the budget
 _KEPT_ELEMENTS = 4096  # of each value
 
 
@@ -35,17 +36,28 @@ class Seen(NamedTuple):
 
 
 class Trials:
-    def __init__(self, baseline: Baseline, module: ParsedModule, steps: Sequence[Step], progress: Progress) -> None:
+    def __init__(
+        self, baseline: Baseline, module: ParsedModule, steps: Sequence[Step], budget: float, progress: Progress
+    ) -> None:
         """`steps` are the passes that the model goes through before anything is promoted."""
         self._baseline, self._module, self._steps, self._progress = baseline, module, steps, progress
-        self.sample = baseline.samples[0]
+        self.sample, self._budget = baseline.samples[0], budget
         self.errors: dict[frozenset[Operation], float] = {}
         self.failure: str | None = None  # of the last version that the back end refused
         self.warnings: list[str] = []
         self.reference = self._reference()
         outputs = self._outputs_after_passes()
         self.not_finite = sum(map(count_not_finite, outputs, self.reference))
-        self.errors[frozenset()] = error_of(baseline.program, outputs, self.reference)
+        self.errors[frozenset()] = self._error_of(outputs)
+
+    def _error_of(self, outputs: Sequence[Array]) -> float:
+        """Of all together, unless that hides a small output, or a small sample, which is far past the budget."""
+        program, counts = self._baseline.program, self._baseline.execution(self.sample).counts()
+        # A few seeded elements may be near zero by chance, so the draws count as one.
+        counts = counts if self.sample.files else [[sum(sizes)] for sizes in counts]
+        together = error_of(program, outputs, self.reference)
+        worst = worst_error(program, outputs, self.reference, counts)
+        return max(together, worst) if worst > _FAR_PAST * self._budget else together
 
     def _reference(self) -> list[Array]:
         self._progress("running the model in f32")
@@ -56,6 +68,9 @@ class Trials:
             raise CompareError(f"errors are measured against the model in f32, which does not run: {reason}") from None
         if not any(np.isfinite(as_numbers(array)).any() for array in reference):
             raise CompareError("on these inputs the model computes no finite number, even in f32; see --input")
+        if nans := sum(int(np.isnan(as_numbers(array)).sum()) for array in reference):
+            cause = "perhaps a constant, such as an epsilon, became zero as the model was converted"
+            self.warnings.append(f"{nans:,} elements of the outputs are NaN even in f32, and are left out; {cause}")
         return reference
 
     def _outputs_after_passes(self) -> list[Array]:
@@ -79,7 +94,7 @@ class Trials:
             self._progress(f"trial {len(self.errors)}: {len(chosen)} of its ops in f32")
             try:
                 outputs = self._run(self.promoted(chosen).module)
-                self.errors[chosen] = error_of(self._baseline.program, outputs, self.reference)
+                self.errors[chosen] = self._error_of(outputs)
             except TimeLimitError as error:
                 raise CompareError(f"with {len(chosen)} of its ops in f32, the model gave {error}") from None
             except BackendError as error:
