@@ -126,6 +126,8 @@ def _is_defined(offered: Conversion, spec: OpSpec, rounding: str) -> bool:
         return False
     if offered.kind is Kind.ROUND and isinstance(target, FloatFormat) and target.is_scale:
         return False
+    if spec.conversion == "convert-tosa" and offered.is_float and source != target and source.width == target.width:
+        return False  # TOSA has no such cast
     return spec.conversion != "extend-float" or offered.is_lossless
 
 
