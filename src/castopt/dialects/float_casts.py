@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from castopt.ir.form import Form
 from castopt.ir.items import VALUE_MARK
-from castopt.ir.spec import OpSpec
 from castopt.ir.types import Type
 from castopt.semantics.formats import format_of
 
@@ -27,19 +27,21 @@ class FloatCast(NamedTuple):
     settings: tuple[Setting, ...] = ()
 
 
-def float_cast(like: OpSpec, source: Type, target: Type) -> FloatCast:
-    """A cast between f32 and a 16-bit float that may stand next to an op of this row."""
+def float_cast(like: Form, source: Type, target: Type) -> FloatCast:
+    """A cast between f32 and a 16-bit float that may stand next to an op of this form.
+
+    Beside a generic form it is generic too, so that a tool which lacks the dialect still reads the file.
+    """
     old, new = format_of(source), format_of(target)
     assert old is not None
     assert new is not None
     value, signature, widens = VALUE_MARK, f"({source}) -> {target}", new.width > old.width
-    match like.dialect:
-        case "stablehlo" | "chlo":
-            return FloatCast(f"stablehlo.convert {value} : {signature}")
-        case "mhlo":
-            return FloatCast(f"mhlo.convert {value} : {signature}")
-        case "tosa":
-            return FloatCast(f"tosa.cast {value} : {signature}")
+    match like.spec.dialect:
+        case "stablehlo" | "chlo" | "mhlo" | "tosa":
+            name = {"mhlo": "mhlo.convert", "tosa": "tosa.cast"}.get(like.spec.dialect, "stablehlo.convert")
+            return FloatCast(f'"{name}"({value}) : {signature}' if like.is_generic else f"{name} {value} : {signature}")
+        case "migraphx" if like.is_generic:
+            return FloatCast(f'"migraphx.convert"({value}) : {signature}')
         case "migraphx":
             return FloatCast(f"migraphx.convert {value} : {source} to {target}")
         case "llvm":
@@ -47,12 +49,23 @@ def float_cast(like: OpSpec, source: Type, target: Type) -> FloatCast:
         case "onnx":
             return FloatCast(f'"onnx.Cast"({value}) {{saturate = 1 : si64, to = {new.name}}} : {signature}')
         case "torch" if like.name == "torch.operator":
+            generic = f'"torch.operator"({value}) <{{name = "onnx.Cast"}}>'
+            custom = f'torch.operator "onnx.Cast"({value})'
             to = f"{{torch.onnx.to = {_ONNX_TYPES[new.name]} : si64}}"
-            return FloatCast(f'torch.operator "onnx.Cast"({value}) {to} : {signature}')
+            return FloatCast(f"{generic if like.is_generic else custom} {to} : {signature}")
         case "torch":
-            code = _TORCH_DTYPES[new.name]
-            no = Setting("%false", "torch.constant.bool false", "!torch.bool")
-            dtype = Setting(f"%int{code}", f"torch.constant.int {code}", "!torch.int")
-            template = f"torch.aten.to.dtype {', '.join([value] * 5)} : {source}, {_TORCH_SETTINGS} -> {target}"
-            return FloatCast(template, (dtype, no, no, Setting("%none", "torch.constant.none", "!torch.none")))
+            return _to_dtype(source, target, _TORCH_DTYPES[new.name], like.is_generic)
     return FloatCast(f"arith.{'extf' if widens else 'truncf'} {value} : {source} to {target}")
+
+
+def _to_dtype(source: Type, target: Type, code: int, is_generic: bool) -> FloatCast:
+    def constant(name: str, kind: str, literal: str = "") -> Setting:
+        properties = f" <{{value = {literal}}}>" if literal else ""
+        generic = f'"torch.constant.{kind}"(){properties} : () -> !torch.{kind}'
+        return Setting(name, generic if is_generic else f"torch.constant.{kind} {literal}".strip(), f"!torch.{kind}")
+
+    no, operands = constant("%false", "bool", "false"), ", ".join([VALUE_MARK] * 5)
+    settings = constant(f"%int{code}", "int", str(code)), no, no, constant("%none", "none")
+    if is_generic:
+        return FloatCast(f'"torch.aten.to.dtype"({operands}) : ({source}, {_TORCH_SETTINGS}) -> {target}', settings)
+    return FloatCast(f"torch.aten.to.dtype {operands} : {source}, {_TORCH_SETTINGS} -> {target}", settings)

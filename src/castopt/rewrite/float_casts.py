@@ -19,14 +19,14 @@ def why_not_cast_beside(op: Operation, source: Type, scalar: Type, rewriter: Rew
     """What stops `cast_beside` from casting a value of the type `source`."""
     if kept := why_tied(source, op):
         return kept
-    form = rewriter.module.forms.form(float_cast(op.spec, source, source.with_scalar(scalar)).template)
+    form = rewriter.module.forms.form(float_cast(op.form, source, source.with_scalar(scalar)).template)
     conversion = conversion_of(form)
     return why_not_cast(form.spec, conversion, op, rewriter.option(TARGET)) if conversion else None
 
 
 def cast_beside(op: Operation, value: Value, scalar: Type, place: Place, rewriter: Rewriter) -> Value:
     def cast(operand: Value, at: Place) -> Value:
-        template, settings = float_cast(op.spec, operand.known_type, operand.known_type.with_scalar(scalar))
+        template, settings = float_cast(op.form, operand.known_type, operand.known_type.with_scalar(scalar))
         operands = [operand, *(_constant(setting, op, rewriter) for setting in settings)]
         return rewriter.create(template, operands, at, op, [rewriter.fresh_name(operand, scalar)]).result
 
