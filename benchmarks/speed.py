@@ -28,8 +28,8 @@ def inputs(folder):
     t5 = exported("t5-small", "f16-autocast", "linalg").path
     yield "a small kernel", ROOT / "examples" / "softmax.mlir", {LOSSY: 5}
     yield "T5, no weights", converted(t5, WITHOUT_WEIGHTS), {EXACT: 6, LOSSY: 9}
-    yield "T5 in loops, no weights", converted(t5, WITHOUT_WEIGHTS + TO_LOOPS), {EXACT: 6, LOSSY: 12}
-    yield "T5, f16 weights that stay", exported("t5-small", "f16", "linalg").path, {LOSSY: 1.5}
+    yield "T5 in loops, no weights", converted(t5, WITHOUT_WEIGHTS + TO_LOOPS), {EXACT: 4, LOSSY: 6}
+    yield "T5, f16 weights that stay", exported("t5-small", "f16", "linalg").path, {LOSSY: 1}
     yield "MiniLM, f32 weights folded", exported("minilm", "f16-autocast", "linalg").path, {LOSSY: 1.5}
 
 
@@ -38,7 +38,7 @@ def verdicts(folder):
     for name, path, limits in inputs(folder):
         for pass_, limit in limits.items():
             ours, theirs = [CASTOPT, f"--pass={pass_}", path], [MLIR_OPT, "--canonicalize", path]
-            ratio, seconds, megabytes = median_costs(ours, theirs, runs=7)
+            ratio, seconds, megabytes = median_costs(ours, theirs, runs=5)
             print(f"{name:28}{pass_:24}{seconds:7.2f} s{megabytes:5.0f} MB{ratio:7.2f}x{limit:6.1f}x", flush=True)
             yield ratio <= limit
 
