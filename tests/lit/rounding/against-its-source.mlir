@@ -91,3 +91,21 @@ func.func @f(%x: f32, %y: f32) -> f32 {
   %r = arith.subf %y, %w : f32
   return %r : f32
 }
+
+// -----
+
+// The gate is a reciprocal, but its product with the state only makes the next state.
+// CHECK: removed arith.extf
+// CHECK-NOT: relies on
+func.func @f(%start: f32, %x: f32, %total: f32) -> f32 {
+  %one = arith.constant 1.0 : f32
+  %gate = arith.divf %one, %total : f32
+  %last = affine.for %i = 0 to 8 iter_args(%state = %start) -> f32 {
+    %kept = arith.mulf %gate, %state : f32
+    %next = arith.addf %kept, %x : f32
+    %n = arith.truncf %next : f32 to bf16
+    %w = arith.extf %n : bf16 to f32
+    affine.yield %w : f32
+  }
+  return %last : f32
+}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from castopt.analysis.ops.casts import as_cast
 from castopt.analysis.ops.constants import splat_of
@@ -69,19 +70,19 @@ def _sets_against(wide: list[Edge], sources: list[Node], question: Question) -> 
     data += [again for node in data if isinstance(node, Value) for again in recomputations(node)]
     ends: set[Use | Node] = {*question.uses, *question.makers, *question.sources.own_terms}
     walks = Walk(wide, after, Link.ARITHMETIC), Walk(entering(data), after, Link.ARITHMETIC, ends)
-    meets = _are_subtracted if question.shows_only_in_differences else _are_two_operands
-    found = meeting(walks, facts.sensitive_ops, meets, question.size)
+    found = meeting(walks, facts.sensitive_ops, partial(_may_measure, question), question.size)
     return _conflict(found, "relies on the rounding, as it sets the value against what it was made from")
 
 
-def _are_two_operands(first: Use | None, second: Use | None) -> bool:
-    return first is None or second is None or first[0].operands[first[1]] is not second[0].operands[second[1]]
-
-
-def _are_subtracted(first: Use | None, second: Use | None) -> bool:
-    """`e / (e + 1)` says nothing of how the sum was rounded."""
-    use = first or second
-    return _are_two_operands(first, second) and not (use and use[0].computes in ("multiply", "divide"))
+def _may_measure(question: Question, wide: Use | None, source: Use | None) -> bool:
+    """Whether the op at which the wide value meets one of its sources can show what the rounding lost."""
+    if wide and source and wide[0].operands[wide[1]] is source[0].operands[source[1]]:
+        return False
+    op = use[0] if (use := wide or source) else None
+    if op is None or op.computes not in ("multiply", "divide"):
+        return True
+    # `e / (e + 1)` says nothing of how the sum was rounded. In `s = narrow(k * s + x)`, `k * s` makes the next value.
+    return not (question.shows_only_in_differences or (op.computes == "multiply" and op in question.sources.nodes))
 
 
 def loses_a_constant_again(question: Question) -> Conflict | None:
