@@ -102,7 +102,8 @@ class Facts:
     def _copy_sources(self, op: Operation, index: int) -> set[Node]:
         starts = [(Link.COPY, use, node) for _, use, node in self.graph.before(op) if use == (op, index)]
         arrivals = Walk(starts, self.graph.before, Link.COPY).arrivals(_is_copy)
-        return {arrival.node for arrival in arrivals if holds_data(arrival.node)}
+        nodes = (node for node, _, _ in arrivals if holds_data(node))
+        return {node for node in nodes if not (isinstance(node, Operation) and node.role is Role.FUNCTION)}
 
 
 class Question:
@@ -191,9 +192,9 @@ class Question:
 
 def _is_copy(node: Node) -> bool:
     """Of what lies before it. A maximum is none: `x - max(x)` is a step of a softmax, and no test."""
-    if isinstance(node, Operation) and node.role is Role.COMMUTING:
-        return len(set(node.operands)) == 1 and node.operands[0].type == node.result.type
-    return not (isinstance(node, Value) and holds_data(node))
+    if not isinstance(node, Operation) or node.role is not Role.COMMUTING:
+        return True
+    return len(set(node.operands)) == 1 and node.operands[0].type == node.result.type
 
 
 def _is_buffer(node: Node) -> TypeGuard[Value]:
