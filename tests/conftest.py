@@ -24,7 +24,7 @@ def pytest_configure(config):
     config.addinivalue_line(
         "markers", "needs(*tools): skip, or with CASTOPT_TOOLS=required fail, without these programs or extras"
     )
-    config.addinivalue_line("markers", "long: a sweep that takes seconds, which `make test` leaves to `make fuzz`")
+    config.addinivalue_line("markers", "long: takes seconds, so `make test` leaves it to `make sweeps` and `make fuzz`")
     os.environ["LLVM_DISABLE_SYMBOLIZATION"] = "1"  # some inputs crash mlir-opt, and its stack trace takes a second
 
 

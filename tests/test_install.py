@@ -26,6 +26,7 @@ def checkout(tmp_path_factory):
     return folder
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", ["*.whl", "*.tar.gz", "git"])
 def test_an_installed_copy_runs_the_main_job(checkout, tmp_path, kind):
     source = f"git+{checkout.as_uri()}" if kind == "git" else next((checkout / "dist").glob(kind))

@@ -155,6 +155,7 @@ def test_a_wide_dot_keeps_the_rounding_that_hides_a_transpose_from_xla(run):
     execute(run, "xla", castopt.optimize(case.text(is_widened=False), "remove-redundant-casts"))
 
 
+@pytest.mark.long
 @IREE
 def test_a_depthwise_convolution_stays_narrow_for_iree(run):
     depthwise, grouped = convolution(groups=8, outputs=8), convolution(groups=8, outputs=16)
@@ -166,6 +167,7 @@ def test_a_depthwise_convolution_stays_narrow_for_iree(run):
     assert is_widened(convolution(groups=1, outputs=8), "portable")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("backend", "target", "case"),
     [

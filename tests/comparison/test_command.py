@@ -45,6 +45,7 @@ def test_the_pair_that_wraps_is_blamed_and_nothing_is_written(tmp_path, backend)
     assert (harm["ruleId"], harm["locations"][0]["physicalLocation"]["region"]["startLine"]) == ("harm", 7)
 
 
+@pytest.mark.long
 @needs_runner
 def test_following_the_advice_cures_the_fault():
     kept = WRAPPING.read_text().replace("%byte :", "%byte {castopt.keep} :")
@@ -61,6 +62,7 @@ def test_a_limit_stops_the_rewrites_and_names_the_last():
     assert castopt(INTEGERS, "--rewrite-limit=0", WRAPPING).stdout == castopt(WRAPPING).stdout
 
 
+@pytest.mark.long
 @pytest.mark.needs("xla")
 def test_xla_is_picked_for_stablehlo_and_inputs_settle_dynamic_shapes(tmp_path):
     text = """
@@ -85,6 +87,7 @@ def test_a_terminal_shows_progress_and_clears_it():
     assert "castopt: running the input on mlir-runner ...\r\x1b[Kcastopt: error" in shown
 
 
+@pytest.mark.long
 @needs_runner
 @pytest.mark.parametrize(
     ("text", "message"),

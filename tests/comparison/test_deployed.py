@@ -26,6 +26,7 @@ def safetensors(path, name, array):
     return f"model={path}"
 
 
+@pytest.mark.long
 @needs_iree
 def test_narrow_weights_in_a_file_are_widened_for_the_reference(tmp_path):
     third = np.full(64, 1 / 3, np.float16)
@@ -34,6 +35,7 @@ def test_narrow_weights_in_a_file_are_widened_for_the_reference(tmp_path):
     assert found.error_before == pytest.approx(abs(float(third[0] * third[0]) - exact) / exact)
 
 
+@pytest.mark.long
 @needs_iree
 @pytest.mark.parametrize(
     ("name", "size", "message"),
@@ -55,6 +57,7 @@ def test_missing_weights_are_asked_for(parameters, message):
 COPY = "func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> { return %x : tensor<2xf32> }"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("backend", "flag"),
     [
@@ -78,6 +81,7 @@ func.func @main(%x: tensor<?xi32>, %gain: tensor<?xf32>) -> tensor<?xf32> {
 }"""
 
 
+@pytest.mark.long
 @needs_runner
 def test_a_large_sample_does_not_hide_the_harm_to_a_small_one(tmp_path):
     np.savez(tmp_path / "large", np.full(3, 100, np.int32), np.full(3, 1e9, np.float32))

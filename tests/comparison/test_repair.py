@@ -42,6 +42,7 @@ def test_a_healthy_model_gets_one_line_and_is_not_changed():
     assert done.stderr.count("\n") == 1
 
 
+@pytest.mark.long
 @needs_runner
 def test_an_op_that_cannot_be_promoted_is_named_and_nothing_is_written(tmp_path):
     np.save(tmp_path / "x.npy", LARGE)
@@ -57,6 +58,7 @@ def test_an_op_that_cannot_be_promoted_is_named_and_nothing_is_written(tmp_path)
     assert "overflows f16" in results[0]["message"]["text"]
 
 
+@pytest.mark.long
 @needs_runner
 def test_a_rounding_that_the_program_relies_on_is_named():
     text = function("f16", "%c = arith.constant dense<1024.0>", "%sum = arith.addf %x, %c", "%y = arith.subf %sum, %c")
@@ -65,6 +67,7 @@ def test_a_rounding_that_the_program_relies_on_is_named():
     assert "takes away a constant that was added before it" in finding.obstacle
 
 
+@pytest.mark.long
 @needs_runner
 def test_large_samples_hide_no_ruined_one_and_nans_of_the_reference_are_told(tmp_path):
     np.savez(tmp_path / "large", np.array([100] * 62 + [np.nan] * 2, np.float16))

@@ -66,6 +66,7 @@ def results(text):
     return mlir.printed_integers(mlir.run(re.sub(r"tensor\.empty\(%\w+\)", "tensor.empty()", static)))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("case", CASES)
 def test_every_bit_is_kept(case, seed):
     text, passes = draw_case(case, seed)

@@ -75,6 +75,7 @@ def random_values(generator, element, rank):
     return np.array(values, dtype=object).reshape((SIZE,) * rank).tolist()
 
 
+@pytest.mark.long
 def test_specialised_generics_give_equal_results(seed):
     generator, driver, functions = random.Random(seed), mlir.Driver(), []
     for number in range(80):

@@ -59,6 +59,7 @@ def test_dropped_roundings_change_nothing_that_the_narrow_type_holds(kind, optio
     assert check(text, f"remove-redundant-casts{options}") > 0
 
 
+@pytest.mark.long
 def test_generic_form_is_rewritten_like_custom_form(seed):
     generator = random.Random(seed)
     text = module_of(TensorProgram, generator, lambda: float(generator.randint(-ARGUMENT_BOUND, ARGUMENT_BOUND)))

@@ -170,6 +170,7 @@ def is_taken(takes, element):
     return takes == "any" or is_listed(number(element), takes)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("dialect", GENERAL)
 def test_no_row_is_too_wide(dialect):
     listed, legal, _ = sweep(dialect)

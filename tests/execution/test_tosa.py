@@ -84,6 +84,7 @@ def test_every_op_between_a_cast_and_its_inverse(thorough):
     assert [name for name in last_ops if f"{name} " not in "".join(valid)] == []
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("passes", PASSES)
 def test_random_chains_of_ops_and_casts(passes, seed):
     generator, functions = random.Random(seed), []

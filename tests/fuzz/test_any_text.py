@@ -92,6 +92,7 @@ def programs(generator, count):
     )
 
 
+@pytest.mark.long
 def test_random_programs_settle_in_one_run(seed):
     check(programs(random.Random(seed), 40))
 

@@ -90,6 +90,7 @@ def test_a_printed_float_reads_back_to_its_bits(name):
         assert bits is None or read_number(print_number(bits, number), number) == bits
 
 
+@pytest.mark.long
 @pytest.mark.needs("mlir-opt-22")
 @pytest.mark.parametrize("name", ["f8E4M3FN", "f16", "bf16", "f32", "f64", "f80", "f128"])
 def test_mlir_reads_a_printed_float_as_the_same_bits(name):

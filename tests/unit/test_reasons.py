@@ -5,6 +5,8 @@ import contextlib
 import re
 import shlex
 
+import pytest
+
 import castopt
 from tests.support.command import ROOT
 
@@ -47,6 +49,7 @@ def test_the_codes_are_those_in_the_docs():
     assert {code for row in rows for code in re.findall("`(.*?)`", row)} == codes_in_source()
 
 
+@pytest.mark.long
 def test_some_input_shows_each_code():
     shown = set()
     for chunk, passes in lit_runs():
