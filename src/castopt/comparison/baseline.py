@@ -123,7 +123,8 @@ def open_baseline(
         raise CompareError(f"@{program.entry} has no results and no buffer arguments, so there is nothing to compare")
     given = None if request.inputs is None else given_sample(program, request.inputs)
     refusals: list[str] = []
-    setup = Setup(request.compile_flags, parameter_files(request.parameters, program.text), parameters_in(program.text))
+    parameters = parameters_in(program.text)
+    setup = Setup(request.compile_flags, parameter_files(request.parameters, parameters), parameters)
     name = request.backend or ("iree" if request.parameters else None)
     backends = [backend_named(name)] if name else backends_for(program)
     for backend in backends[:1] if request.compile_flags else backends:  # flags are for one compiler

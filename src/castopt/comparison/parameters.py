@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from castopt.diagnostics import CompareError, printable
@@ -38,12 +38,12 @@ def parameters_in(text: str) -> dict[Key, Parameter]:
     }
 
 
-def parameter_files(given: Sequence[str], text: str) -> list[ParameterFile]:
+def parameter_files(given: Sequence[str], named: Collection[Key]) -> list[ParameterFile]:
     """Read each `SCOPE=FILE` or `FILE`. Raises `CompareError` unless they are there for every scope of the program."""
     files = [ParameterFile(*entry.split("=", 1)) if "=" in entry else ParameterFile("", entry) for entry in given]
     if absent := next((path for _, path in files if not os.path.isfile(path)), None):
         raise CompareError(f"{printable(absent)}: there is no such file of weights")
-    if missing := sorted({scope for scope, _ in parameters_in(text)} - {scope for scope, _ in files}):
+    if missing := sorted({scope for scope, _ in named} - {scope for scope, _ in files}):
         flag = f"--parameters={missing[0]}=FILE" if missing[0] else "--parameters=FILE"
         raise CompareError(f"its weights are in another file; give that with {printable(flag)}")
     return files
