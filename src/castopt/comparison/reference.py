@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from castopt.comparison.program import Array, dtype_of
-from castopt.dialects import torch
+from castopt.dialects import onnx, torch
 
 SIXTEEN_BIT_FLOATS = ("f16", "bf16")
 
@@ -31,7 +31,7 @@ _TORCH_OP = re.compile(
     r'(?P<head>%[\w$.-]+ = "?torch\.(?:aten|prims)\.(?P<name>[\w.]+)"?[ (]+)(?P<operands>%[%\w$.#, -]+?)'
     r"(?P<tail>\)?(?: \{.*\})? : (?P<types>.*) -> !torch\.vtensor<.*,(?P<element>\w+)>)"
 )
-_ONNX_TO = re.compile(r"(?<=torch\.onnx\.to = )(?:10|16)\b")
+_ONNX_TO = re.compile(rf"(?<=torch\.onnx\.to = )(?:{onnx.DTYPES['f16']}|{onnx.DTYPES['bf16']})\b")
 _TYPE_ALIAS = re.compile(rf"^\s*(![\w.]+)\s*=\s*({_TYPE})", re.MULTILINE)
 _RESOURCE = re.compile(r'(?P<head>(?<![\w$.-])"?(?P<name>[\w$.-]+)"?\s*:\s*"0x)(?P<digits>[0-9A-Fa-f]*)')
 
@@ -57,7 +57,7 @@ class _Widener:
         text = _LITERAL.sub(self._literal, _FLOAT_CAST.sub(self._cast, self._text))
         code, opening, metadata = _GLOBAL.sub(self._global, text).partition("{-#")
         code = _TORCH_OP.sub(self._torch_op, code) if "torch." in code else code
-        code = _ONNX_TO.sub("1" if self._wide == "f32" else "11", code)
+        code = _ONNX_TO.sub(str(onnx.DTYPES[self._wide]), code)
         names = "|".join(self._narrow)
         # A narrow type stands alone or after a size, as in `4xf16`, and never inside a name, as in `%x_f16`.
         types = rf"(?P<kept>{_STRING_OR_COMMENT}|[%@^#!][\w$.-]+)|(?:\b|(?<=[\d?*\]]x))(?:{names})\b"

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from castopt.dialects import onnx, torch
 from castopt.ir.form import Form
 from castopt.ir.items import VALUE_MARK
 from castopt.ir.types import Type
 from castopt.semantics.formats import format_of
 
-_TORCH_DTYPES = {"f16": 5, "bf16": 15, "f32": 6}
-_ONNX_TYPES = {"f16": 10, "bf16": 16, "f32": 1}
 _TORCH_SETTINGS = "!torch.int, !torch.bool, !torch.bool, !torch.none"
 
 
@@ -51,10 +50,10 @@ def float_cast(like: Form, source: Type, target: Type) -> FloatCast:
         case "torch" if like.name == "torch.operator":
             generic = f'"torch.operator"({value}) <{{name = "onnx.Cast"}}>'
             custom = f'torch.operator "onnx.Cast"({value})'
-            to = f"{{torch.onnx.to = {_ONNX_TYPES[new.name]} : si64}}"
+            to = f"{{torch.onnx.to = {onnx.DTYPES[new.name]} : si64}}"
             return FloatCast(f"{generic if like.is_generic else custom} {to} : {signature}")
         case "torch":
-            return _to_dtype(source, target, _TORCH_DTYPES[new.name], like.is_generic)
+            return _to_dtype(source, target, torch.DTYPES[new.name], like.is_generic)
     return FloatCast(f"arith.{'extf' if widens else 'truncf'} {value} : {source} to {target}")
 
 

@@ -60,7 +60,7 @@ _IMPORTED = [
 ]
 
 
-DTYPES = {"f32": 6, "f64": 7}  # torch's numbers for the types that errors are measured in
+DTYPES = {"f16": 5, "bf16": 15, "f32": 6, "f64": 7}  # torch's numbers for the floats
 # The ops that are told the type of their result, by the place of that operand.
 _DTYPE_PLACES = {
     1: r"to\.dtype(_layout)?|_to_copy|convert_element_type|tensor\.float",
