@@ -121,6 +121,10 @@ def as_numbers(array: Array) -> Array:
         return array.astype(np.complex128 if array.dtype.kind == "c" else np.float64).ravel()
 
 
+def count_nans(arrays: Sequence[Array]) -> int:
+    return sum(int(np.isnan(as_numbers(array)).sum()) for array in arrays)
+
+
 def _finite(value: float) -> float:
     """JSON has no infinity."""
     return float(value) if math.isfinite(value) else sys.float_info.max

@@ -13,7 +13,7 @@ from castopt.comparison.backends import BackendError
 from castopt.comparison.indices import index_limit
 from castopt.comparison.input_files import given_samples
 from castopt.comparison.inputs import enlarged, jittered, off_centre, seeded_inputs
-from castopt.comparison.measures import as_numbers
+from castopt.comparison.measures import count_nans
 from castopt.comparison.program import Array, Program, functions_of, is_integer
 from castopt.comparison.runner import Execution
 from castopt.dialects.casts import conversion_of
@@ -94,10 +94,10 @@ def seeded_samples(
     if min(_size(sample.draws[0]), _size(run(sample).outputs[0])) < _FEW_ELEMENTS:
         sample = sample.with_more_draws()
         recipe = recipe._replace(draws=len(sample.draws))
-    if nans := _count_nans(run(sample)):
+    if nans := count_nans(run(sample).joined()):
         # A variance, or the operand of a logarithm, must not be negative.
         positive = recipe._replace(positive=True)
-        if _count_nans(run(other := positive.sample())) < nans:
+        if count_nans(run(other := positive.sample()).joined()) < nans:
             recipe, sample = positive, other
     data = [index for index in integers if index not in limits and program.arguments[index].dtype.itemsize > 1]
     samples = [sample]
@@ -140,7 +140,3 @@ def _extreme_samples(recipe: Recipe) -> Iterator[Sample]:
 
 def _size(arrays: list[Array]) -> int:
     return sum(array.size for array in arrays)
-
-
-def _count_nans(execution: Execution) -> int:
-    return sum(int(np.isnan(as_numbers(array)).sum()) for array in execution.joined())

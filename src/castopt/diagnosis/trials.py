@@ -11,7 +11,7 @@ import numpy as np
 from castopt.analysis.cost import element_count
 from castopt.comparison.backends import BackendError, TimeLimitError
 from castopt.comparison.baseline import Baseline, Progress, placed
-from castopt.comparison.measures import as_numbers, count_not_finite, error_of, worst_error
+from castopt.comparison.measures import as_numbers, count_nans, count_not_finite, error_of, worst_error
 from castopt.comparison.program import Array
 from castopt.comparison.reference import Widening, widened
 from castopt.diagnosis.marks import mark
@@ -68,7 +68,7 @@ class Trials:
             raise CompareError(f"errors are measured against the model in f32, which does not run: {reason}") from None
         if not any(np.isfinite(as_numbers(array)).any() for array in reference):
             raise CompareError("on these inputs the model computes no finite number, even in f32; see --input")
-        if nans := sum(int(np.isnan(as_numbers(array)).sum()) for array in reference):
+        if nans := count_nans(reference):
             cause = "perhaps a constant, such as an epsilon, became zero as the model was converted"
             self.warnings.append(f"{nans:,} elements of the outputs are NaN even in f32, and are left out; {cause}")
         return reference
