@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support.command import CASTOPT, FOLDED, ROUND_TRIP, castopt, environment
+from tests.support.command import CASTOPT, FOLDED, ROUND_TRIP, allow_ctrl_c, castopt, environment
 
 
 @pytest.fixture
@@ -19,10 +19,6 @@ def folder(tmp_path):
 def shell(command, folder):
     done = subprocess.run(["bash", "-c", command], cwd=folder, env=environment(), capture_output=True, text=True)
     return done.returncode, done.stdout, done.stderr
-
-
-def allow_ctrl_c():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a test run in the background has it ignored
 
 
 @pytest.mark.parametrize("flags", ["-j1", "-j2"])

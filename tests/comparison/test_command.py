@@ -1,7 +1,6 @@
 """--compare as users run it, on the real back ends."""
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -9,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests.support.command import CASTOPT, ROOT, castopt, environment
+from tests.support.command import CASTOPT, ROOT, castopt, environment, hanging_back_end
 from tests.support.terminal import on_a_terminal
 
 WRAPPING, SOFTMAX = ROOT / "examples" / "wrapping.mlir", ROOT / "examples" / "softmax.mlir"
@@ -119,12 +118,7 @@ def test_a_hang_ends_at_the_time_limit_and_leaves_no_file(tmp_path):
 
 @needs_runner
 def test_the_back_end_does_not_outlive_a_killed_castopt(tmp_path):
-    """A stand-in for mlir-opt holds a FIFO open, so its end shows as the end of that file."""
-    os.mkfifo(tmp_path / "alive")
-    for name in ("mlir-opt", "mlir-runner"):
-        (tmp_path / name).write_text(f"#!/bin/sh\nexec > '{tmp_path}/alive'\nsleep 60\ntouch '{tmp_path}/survived'\n")
-        (tmp_path / name).chmod(0o755)
-    settings = environment(PATH=f"{tmp_path}{os.pathsep}{os.environ['PATH']}", TMPDIR=str(tmp_path))
+    settings = hanging_back_end(tmp_path)
     process = subprocess.Popen([CASTOPT, "--compare=mlir-runner", SOFTMAX], env=settings)
     with open(tmp_path / "alive") as alive:
         process.kill()

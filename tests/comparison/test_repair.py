@@ -1,7 +1,6 @@
 """--diagnose and --repair, on the real back ends."""
 
 import json
-import os
 import signal
 import subprocess
 
@@ -10,7 +9,7 @@ import pytest
 
 import castopt
 from tests.support import command
-from tests.support.command import CASTOPT, ROOT, environment
+from tests.support.command import CASTOPT, ROOT, allow_ctrl_c, hanging_back_end
 
 needs_runner = pytest.mark.needs("mlir-opt-22", "mlir-runner-22")
 
@@ -111,12 +110,7 @@ def test_a_finding_says_what_happens(kind):
 
 @needs_runner
 def test_ctrl_c_says_so_and_leaves_nothing_behind(tmp_path):
-    """A stand-in for mlir-opt holds a FIFO open, so its end shows as the end of that file."""
-    os.mkfifo(tmp_path / "alive")
-    for name in ("mlir-opt", "mlir-runner"):
-        (tmp_path / name).write_text(f"#!/bin/sh\nexec > '{tmp_path}/alive'\nsleep 60\ntouch '{tmp_path}/survived'\n")
-        (tmp_path / name).chmod(0o755)
-    settings = environment(PATH=f"{tmp_path}{os.pathsep}{os.environ['PATH']}", TMPDIR=str(tmp_path))
+    settings = hanging_back_end(tmp_path)
     arguments = [
         CASTOPT,
         "--repair",
@@ -125,7 +119,7 @@ def test_ctrl_c_says_so_and_leaves_nothing_behind(tmp_path):
         "-o",
         tmp_path / "out",
     ]
-    process = subprocess.Popen(arguments, env=settings, stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(arguments, env=settings, stderr=subprocess.PIPE, text=True, preexec_fn=allow_ctrl_c)
     with open(tmp_path / "alive") as alive:
         process.send_signal(signal.SIGINT)
         assert "interrupted; nothing was written" in process.communicate()[1]

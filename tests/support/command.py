@@ -1,6 +1,7 @@
 """Running castopt as users do."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +24,19 @@ FOLDED = "func.func @f(%x: i8) -> i8 {\n  return %x : i8\n}\n"
 
 def environment(**changes):
     return {**os.environ, "PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}", **changes}
+
+
+def allow_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a test run in the background has it ignored
+
+
+def hanging_back_end(folder):
+    """An environment whose mlir-opt holds the FIFO `alive` open, so its end shows as the end of that file."""
+    os.mkfifo(folder / "alive")
+    for name in ("mlir-opt", "mlir-runner"):
+        (folder / name).write_text(f"#!/bin/sh\nexec > '{folder}/alive'\nsleep 60\ntouch '{folder}/survived'\n")
+        (folder / name).chmod(0o755)
+    return environment(PATH=f"{folder}{os.pathsep}{os.environ['PATH']}", TMPDIR=str(folder))
 
 
 def castopt(*arguments, text=None, status=0, **options):
