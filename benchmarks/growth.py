@@ -1,4 +1,4 @@
-"""How the CPU time of remove-redundant-casts grows with ten times the input. Exits 1 if that is more than linear."""
+"""How the CPU time of a pass grows with ten times the input. Exits 1 if that is more than linear."""
 
 import sys
 import tempfile
@@ -9,6 +9,7 @@ from benchmarks.processes import CASTOPT, median_costs, warm_up
 
 LIMIT = 12
 LOSSY, WITH_CALLS = "--pass=remove-redundant-casts", "--pass=remove-redundant-casts{calls=true}"
+PROMOTION = "--pass=promote-floats{ops=all}"
 
 # Each shape with its smaller size and its flags.
 RUNS = (
@@ -31,6 +32,8 @@ RUNS = (
     (shapes.distinct_types, 2000, [LOSSY]),
     (shapes.small_resources, 2000, [LOSSY]),
     (shapes.decimal_weights, 40_000, [LOSSY]),
+    (shapes.narrow_arithmetic, 1000, [PROMOTION]),
+    (shapes.chain_of_maxima, 1000, [PROMOTION]),
 )
 
 

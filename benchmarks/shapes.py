@@ -189,3 +189,19 @@ def decimal_weights(elements):
     generator = random.Random(0)
     listed = ", ".join(f"{generator.gauss(0, 1):e}" for _ in range(elements))
     return _function([_narrowed_constant(0, f"dense<[{listed}]>", elements)])
+
+
+def narrow_arithmetic(ops):
+    """Every op is promoted, and every rounding between two of them goes."""
+    step = "%e{0} = math.tanh %h{0} : f16\n%h{1} = arith.mulf %e{0}, %h{0} : f16"
+    return _function(["%h0 = arith.truncf %x : f32 to f16", *(step.format(n, n + 1) for n in range(ops // 2))])
+
+
+def chain_of_maxima(ops):
+    """The solver gets one graph, with a cast to add and one to remove at each link."""
+    step = (
+        '%o{0} = "t.get"() : () -> f16\n%h{1} = arith.maximumf %h{0}, %o{0} : f16\n'
+        "%e{0} = math.tanh %h{1} {{castopt.wide}} : f16"
+    )
+    start = "%t = arith.truncf %x : f32 to f16\n%h0 = math.exp %t {castopt.wide} : f16"
+    return _function([start, *(step.format(n, n + 1) for n in range(ops // 3))])

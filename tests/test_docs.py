@@ -7,12 +7,15 @@ import subprocess
 
 import pytest
 
+from castopt import optimize
 from castopt.dialects.registry import BUILT_IN
 from castopt.pipeline import all_rules
 from castopt.registry import PASSES
 from tests.support.command import ROOT, castopt, environment
+from tests.support.notation import Formula, casts_in, chain
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+INPUT = r"```mlir\n// castopt ([^\n]*)\n([^`]*)```"
 
 
 def examples(pattern):
@@ -21,16 +24,66 @@ def examples(pattern):
     return [pytest.param(match, id=page) for page, match in found]
 
 
+def table_rows(*headings):
+    """The first cells of each row, in the tables whose first columns have these headings."""
+    tables = examples(re.escape(f"| {' | '.join(headings)} |") + r"[^\n]*\n[|-]+\n((?:\|[^\n]*\n)+)")
+    rows = [line[2:-2].split(" | ")[: len(headings)] for table in tables for line in table.values[0].splitlines()]
+    return [pytest.param(*row, id=row[0]) for row in rows]
+
+
+def code_in(cell):
+    return re.findall("`(.*?)`", cell)
+
+
 @pytest.fixture
 def folder(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("build"))
     return tmp_path
 
 
-@pytest.mark.parametrize("example", examples(r"```mlir\n// castopt ([^\n]*)\n(.*?)```\s*becomes\s*```mlir\n(.*?)```"))
+@pytest.mark.parametrize("example", examples(INPUT + r"\s*becomes\s*```mlir\n(.*?)```"))
 def test_before_and_after(example):
     flags, before, after = example
+    assert before != after
     assert castopt(*shlex.split(flags), text=before).stdout == after
+
+
+@pytest.mark.parametrize("example", examples(INPUT + r"\s*stays, because\s*```text\n(.*?)\n```"))
+def test_an_input_that_stays(example):
+    flags, before, reason = example
+    done = castopt(*shlex.split(flags), "--explain", text=before)
+    assert done.stdout == before
+    assert reason in done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_every_input_has_its_outcome(page):
+    text = page.read_text()
+    assert len(re.findall(INPUT + r"\s*(?:becomes|stays, because)\n", text)) == text.count("// castopt ")
+
+
+@pytest.mark.parametrize(("formula", "outcome"), table_rows("Example", "The rounding"))
+def test_a_rounding_stays_or_goes(formula, outcome):
+    text = str(Formula(*code_in(formula)))
+    stays = optimize(text, "remove-redundant-casts") == optimize(text, "canonicalize")
+    assert outcome == ("stays" if stays else "goes")
+
+
+@pytest.mark.parametrize(("formula", "outcome"), table_rows("Example in f16", "The rounding"))
+def test_a_rounding_stays_or_goes_in_promotion(formula, outcome):
+    promoted = optimize(str(Formula(*code_in(formula), element="f16")), "promote-floats{ops=all}")
+    narrowings = re.findall(r"convert .*f16>\n", promoted)  # one of them makes the result
+    assert outcome == ("stays" if len(narrowings) > 1 else "goes")
+
+
+@pytest.mark.parametrize(("before", "after"), table_rows("These casts", "Become"))
+def test_casts_that_fold(before, after):
+    assert casts_in(optimize(chain(code_in(before)))) == code_in(after)
+
+
+@pytest.mark.parametrize("casts", table_rows("These casts stay"))
+def test_casts_that_stay(casts):
+    assert casts_in(optimize(chain(code_in(casts)))) == code_in(casts)
 
 
 @pytest.mark.parametrize("example", examples(r"```console\n\$ ([^\n]*)\n(.*?)```"))
@@ -71,5 +124,12 @@ def test_every_pass_rule_flag_and_dialect_is_documented():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors_of(target)
+
+
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]

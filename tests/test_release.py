@@ -1,6 +1,7 @@
-"""All that release 0.1.0 offered still works. Add to this file, but take nothing out of it.
+"""All that the releases offered still works. Add to this file, but take nothing out of it.
 
-In release/, that castopt wrote report.json and npu.out.mlir, with the commands below.
+The files in release/ were written by those releases, with the commands below: report.json and npu.out.mlir by 24ed7d7,
+and surface.json, repair.json, norm.marked.mlir and norm.promoted.mlir by ae18cdf.
 """
 
 import inspect
@@ -12,6 +13,7 @@ import pytest
 
 import castopt as api
 from tests.support.command import ROOT, castopt
+from tests.support.surface import surface
 
 RELEASE = ROOT / "tests" / "release"
 
@@ -269,3 +271,31 @@ def test_errors_keep_their_types_and_text():
         api.optimize("", "absent")
     assert issubclass(api.InputError, api.CastoptError)
     assert issubclass(api.UsageError, api.CastoptError)
+
+
+def test_every_released_name_is_still_there():
+    released, current = json.loads((RELEASE / "surface.json").read_text()), surface()
+    assert {kind: missing for kind, names in released.items() if (missing := set(names) - set(current[kind]))} == {}
+
+
+def test_marked_ir_is_promoted_as_it_was():
+    done = castopt("--pass=promote-floats{ops=marked}", "norm.marked.mlir", cwd=RELEASE)
+    assert done.stdout == (RELEASE / "norm.promoted.mlir").read_text()
+
+
+def field_paths(document, path=""):
+    if isinstance(document, dict):
+        return {
+            found
+            for key, value in document.items()
+            for found in (f"{path}.{key}", *field_paths(value, f"{path}.{key}"))
+        }
+    return {found for value in document for found in field_paths(value, path)} if isinstance(document, list) else set()
+
+
+@pytest.mark.long
+@pytest.mark.needs("xla")
+def test_the_report_of_a_repair_has_every_released_field(folder):
+    castopt("--repair=marks", "--compare=xla", "norm.mlir", "-o", "out.mlir", "--report=new.json", cwd=folder)
+    old, new = (field_paths(json.loads((folder / name).read_text())) for name in ("repair.json", "new.json"))
+    assert old - new == set()

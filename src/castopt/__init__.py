@@ -1,14 +1,15 @@
 """castopt removes needless casts from MLIR text, and adds needed ones. The names here are its public API.
 
-They are imported on first use. So the command can take over Ctrl-C before anything slow happens, and a run that
-compares nothing imports nothing for that.
+Each name is imported on first use. Those that run a model need numpy, whose import takes longer than most runs.
+The command also has to handle Ctrl-C before any slow import starts.
 """
 
-TYPE_CHECKING = False  # type checkers know this name; importing it would take longer than all else here
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 if TYPE_CHECKING:
     from castopt.api import Module, compare, diagnose, optimize, parse, parse_file, repair
-    from castopt.comparison.result import Comparison
-    from castopt.diagnosis.result import Diagnosis, Finding
+    from castopt.comparison.results import Comparison, Diagnosis, Finding
     from castopt.diagnostics import CastoptError, CompareError, Diagnostic, InputError, Location, UsageError
     from castopt.report.remark import Remark
 
@@ -37,17 +38,14 @@ __all__ = [
 
 _HOMES = {
     "api": ("Module", "compare", "diagnose", "optimize", "parse", "parse_file", "repair"),
-    "diagnosis.result": ("Diagnosis", "Finding"),
-    "comparison.result": ("Comparison",),
+    "comparison.results": ("Comparison", "Diagnosis", "Finding"),
     "diagnostics": ("CastoptError", "CompareError", "Diagnostic", "InputError", "Location", "UsageError"),
     "report.remark": ("Remark",),
 }
 
-if not TYPE_CHECKING:  # with this in sight, a type checker would accept any name
+if not TYPE_CHECKING:  # a type checker that saw `__getattr__` would accept any name
 
     def __getattr__(name: str) -> object:
-        from importlib import import_module
-
         if name == "jax":
             return import_module("castopt.jax")
         for module, names in _HOMES.items():

@@ -3,34 +3,40 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 from io import BytesIO
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from castopt.artifact import as_text
+from castopt.diagnostics import Source
 from castopt.dialects import Dialects, load_dialects
 from castopt.pipeline import Run, Step, check_rule_names, parse_pipeline
+from castopt.report.collect import Collector
 from castopt.report.remark import Remark
-from castopt.syntax.blobs import read_source
+from castopt.syntax.blobs import decode, read_source
 from castopt.syntax.parser import ParsedModule, parse_module
 from castopt.syntax.printer import print_module
 
+# What runs a model is imported only when it is needed, because importing numpy takes longer than most runs.
 if TYPE_CHECKING:
-    from castopt.comparison.facts import Inputs, Request
-    from castopt.comparison.result import Comparison
-    from castopt.diagnosis.driver import Measured
-    from castopt.diagnosis.result import Diagnosis
+    from castopt.comparison.request import Inputs, Request
+    from castopt.comparison.results import Comparison, Diagnosis, Verdict
 
 Path = str | os.PathLike[str]
-Program = str | bytes | os.PathLike[str]  # a `str` is the text
+Program = str | bytes | os.PathLike[str]  # a `str` is the IR itself, never the name of a file
+
+_UNNAMED = "<string>"
+_LONGEST_PATH = 4096
 
 
 class Options(TypedDict, total=False):
-    """How to run a program: the keywords of `compare`."""
+    """The keywords of `compare`, which `diagnose` and `repair` take too."""
 
     backend: str | None
     entry: str | None
     inputs: Inputs | None
+    reference: Inputs | bytes | None
     seed: int
     tolerance: float
     time_limit: float
@@ -47,7 +53,7 @@ class Module:
         self._run = Run(parsed)
 
     def run(self, passes: str, *, disable: Iterable[str] = (), target: str | None = None) -> bool:
-        """Run passes, written as for `--pass`, without the rules in `disable`. True if anything changed.
+        """Run passes, written as for `--pass`, without the rules in `disable`. Returns whether anything changed.
 
         `target` is the default for the passes' option of that name.
         """
@@ -60,28 +66,28 @@ class Module:
 
     def remarks(self) -> list[Remark]:
         """What the passes so far did to each cast, and why."""
-        from castopt.report.collect import remarks_on
-
-        return remarks_on(self._run)
+        return Collector(self._run.module.as_read()).report(self._run).remarks
 
     def __str__(self) -> str:
         return self.text()
 
 
-def parse(text: str | bytes, *, name: str = "<string>", dialect_files: Iterable[Path] = ()) -> Module:
-    """Parse and verify MLIR text. Raises `InputError`, or `UsageError` for a bad dialect file."""
+def parse(text: Program, *, name: str = _UNNAMED, dialect_files: Iterable[Path] = ()) -> Module:
+    """Parse and verify MLIR text, or the file that a `pathlib.Path` names.
+
+    Raises `InputError` for bad IR, `UsageError` for a bad dialect file, and `OSError` if a file cannot be read.
+    """
     return Module(_parsed(text, name, load_dialects(_strings(dialect_files))))
 
 
 def parse_file(path: Path, *, dialect_files: Iterable[Path] = ()) -> Module:
-    """The same for a file, which is read whole. Also raises `OSError`."""
-    with open(path, "rb") as file:
-        return parse(file.read(), name=os.fspath(path), dialect_files=dialect_files)
+    """Parse and verify a file, which is read whole. Raises what `parse` raises."""
+    return Module(_parsed_file(path, os.fspath(path), load_dialects(_strings(dialect_files))))
 
 
-def optimize(text: str | bytes, passes: str = "canonicalize") -> str:
-    """Parse, run passes and print."""
-    module = parse(text)
+def optimize(text: Program, passes: str = "canonicalize", *, dialect_files: Iterable[Path] = ()) -> str:
+    """Parse MLIR text or the file that a `pathlib.Path` names, run passes, and return the new text."""
+    module = parse(text, dialect_files=dialect_files)
     module.run(passes)
     return module.text()
 
@@ -93,6 +99,7 @@ def compare(
     backend: str | None = None,
     entry: str | None = None,
     inputs: Inputs | None = None,
+    reference: Inputs | bytes | None = None,
     seed: int = 0,
     tolerance: float = 0.1,
     time_limit: float = 600.0,
@@ -103,11 +110,13 @@ def compare(
 ) -> Comparison:
     """Run a program, given as text or as a `pathlib.Path`, before and after the passes, as `--compare` does.
 
-    Harm is no exception: see `ok`, `faults` and `blame`. Raises `CompareError` if there is nothing to compare with.
+    `reference` is what errors are measured against: the f32 original of the program, or the arrays that it gave.
+    A worse program raises nothing, so check the result's `ok`, `faults` and `blame`.
+    Raises `CompareError` if the input program cannot be run.
     """
-    from castopt.comparison.facts import Request
+    from castopt.comparison.request import Request
 
-    request = Request(backend, entry, inputs, seed, tolerance, time_limit)
+    request = Request(backend, entry, inputs, seed, tolerance, time_limit, reference=reference)
     request = request._replace(parameters=_strings(parameters), compile_flags=_strings(compile_flags))
     run, measured = _measured(program, passes, request, disable, dialect_files)
     assert measured.comparison is not None
@@ -117,9 +126,10 @@ def compare(
 def diagnose(
     program: Program, passes: str = "", *, max_error: float | None = None, **options: Unpack[Options]
 ) -> Diagnosis:
-    """Name the ops that take a program past its budget, as `--diagnose` does. The options are those of `compare`.
+    """Name the ops that raise a program's error above `max_error`, as `--diagnose` does.
 
-    That is no exception: see `ok` and `findings`. Raises `CompareError` if the program cannot be run.
+    The options are those of `compare`. Too large an error raises nothing, so check the result's `ok` and `findings`.
+    Raises `CompareError` if the program cannot be run.
     """
     return _diagnosed(program, passes, "diagnose", max_error, options)
 
@@ -127,13 +137,16 @@ def diagnose(
 def repair(
     program: Program, passes: str = "", *, max_error: float | None = None, **options: Unpack[Options]
 ) -> Diagnosis:
-    """The same, and do those ops in f32, as `--repair` does. If the result is `ok`, its `text` is the new program."""
+    """Compute in f32 the ops that `diagnose` names, as `--repair` does.
+
+    If the result is `ok`, its `text` is the new program.
+    """
     return _diagnosed(program, passes, "repair", max_error, options)
 
 
 def _diagnosed(program: Program, passes: str, task: str, max_error: float | None, options: Options) -> Diagnosis:
-    from castopt.comparison.facts import Request
-    from castopt.diagnosis.marks import mark
+    from castopt.comparison.request import Request
+    from castopt.rewrite.marks import mark
 
     if unknown := sorted(options.keys() - Options.__annotations__.keys()):
         raise TypeError(f"{task}() got an unexpected keyword argument '{unknown[0]}'")
@@ -154,17 +167,13 @@ def _diagnosed(program: Program, passes: str, task: str, max_error: float | None
 
 def _measured(
     program: Program, passes: str, request: Request, disable: Iterable[str], dialect_files: Iterable[Path]
-) -> tuple[Run, Measured]:
-    from castopt.diagnosis.driver import run_measured
+) -> tuple[Run, Verdict]:
+    from castopt.comparison.driver import run_measured
 
     request.check()
     disabled, dialects = frozenset(_strings(disable)), load_dialects(_strings(dialect_files))
-    steps_of([passes], disabled)  # a mistake shows before anything is compiled
-    if isinstance(program, os.PathLike):
-        with open(program, "rb") as file:
-            run = Run(_parsed(file.read(), os.fspath(program), dialects))
-    else:
-        run = Run(_parsed(program, "<string>", dialects))
+    steps_of([passes], disabled)  # reports a bad pass before anything is compiled
+    run = Run(_parsed(program, _UNNAMED, dialects))
     return run, run_measured(run, request, lambda target: steps_of([passes], disabled, target), run.apply)
 
 
@@ -173,17 +182,40 @@ def _printed(module: ParsedModule, keep_layout: bool = False) -> str:
 
 
 def steps_of(passes: Iterable[str], disabled: frozenset[str], target: str | None = None) -> list[Step]:
-    """The steps of some values of `--pass`. Raises `UsageError`."""
+    """The pipeline that the given values of `--pass` describe. Raises `UsageError`."""
     check_rule_names(disabled)
     defaults = {"target": target} if target else {}
     return [step._replace(disabled=disabled) for text in passes for step in parse_pipeline(text, defaults)]
 
 
 def _strings(given: Path | Iterable[Path]) -> list[str]:
-    """One stands for a list of it."""
+    """The items as strings. A single string or path counts as a list of one."""
     return [os.fspath(item) for item in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
-def _parsed(text: str | bytes, name: str, dialects: Dialects) -> ParsedModule:
-    data = text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text
+def _parsed(program: Program, name: str, dialects: Dialects) -> ParsedModule:
+    if isinstance(program, os.PathLike):
+        return _parsed_file(program, os.fspath(program) if name == _UNNAMED else name, dialects)
+    if not isinstance(program, str | bytes | bytearray | memoryview):
+        raise TypeError(f"a program is a str, bytes or a pathlib.Path, not {type(program).__name__}")
+    data = program.encode("utf-8", "surrogateescape") if isinstance(program, str) else bytes(program)
+    if len(data) <= _LONGEST_PATH and _is_file_name(line := decode(data).strip()):
+        raise Source(name, line).error(0, "this is not MLIR text; to read a file, pass a pathlib.Path")
+    return _parsed_bytes(data, name, dialects)
+
+
+def _is_file_name(text: str) -> bool:
+    """Whether the text looks like a file name. `model.mlir` would otherwise parse, as an op of a dialect `model`."""
+    if not text or not text.isprintable() or re.search(r"(?:^|\s)//", text):
+        return False
+    has_punctuation_of_ir = re.search(r'[%"(){}<>=@]', text) is not None
+    return not has_punctuation_of_ir or text.endswith((".mlir", ".mlirbc")) or os.path.isfile(text)
+
+
+def _parsed_file(path: Path, name: str, dialects: Dialects) -> ParsedModule:
+    with open(path, "rb") as file:
+        return _parsed_bytes(file.read(), name, dialects)
+
+
+def _parsed_bytes(data: bytes, name: str, dialects: Dialects) -> ParsedModule:
     return parse_module(*read_source(as_text(BytesIO(data), name), name), dialects)

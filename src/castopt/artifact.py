@@ -1,17 +1,34 @@
-"""Turns MLIR bytecode, and StableHLO portable artifacts, into text with whichever installed package can."""
+"""Input that is not text. MLIR bytecode becomes text with the help of an installed tool, and the rest is refused."""
 
 from __future__ import annotations
 
+import re
+import shutil
+import subprocess
 import sys
 from collections.abc import Iterator
+from importlib.util import find_spec
 from io import BytesIO
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from castopt.diagnostics import Source, printable
 
 # MLIR bytecode starts with a magic number, its version, and the name of what wrote it.
 _MAGIC, _PORTABLE = b"ML\xefR", b"StableHLO_v"
-_HEAD_BYTES = 32
+_HEAD_BYTES = 1024
+
+# How each kind of file starts, and what to say about it.
+_NOT_TEXT = {
+    rb"\xff\xfe\0\0|\0\0\xfe\xff": "UTF-32; save it as UTF-8",
+    rb"\xff\xfe|\xfe\xff|(?:[\t-~]\0){4}|(?:\0[\t-~]){4}": "UTF-16; save it as UTF-8",
+    rb"\x1f\x8b": "a gzip file; unpack it first",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "a compressed file; unpack it first",
+    rb"PK\x03\x04|.{257}ustar[\0 ][0 ]": "an archive, or a model that has not been exported to MLIR",
+    rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]": "a protobuf; import an ONNX model with iree-import-onnx first",
+}
+_STRING_OR_COMMENT = rb'"(?:[^"\\\r\n]|\\.)*"?|//[^\r\n]*'
+# MLIR reads NUL as white space, and ESC starts a colour code, for which the parser has a message of its own.
+_CONTROL_CHARACTER = rb"[\x01-\x08\x0e-\x1a\x1c-\x1f]"
 
 _READ_PORTABLE = """
 import sys
@@ -21,6 +38,7 @@ with make_ir_context() as context:
     module = deserialize_portable_artifact(sys.stdin.buffer.read(), context)
     module.operation.print(file=sys.stdout.buffer, binary=True)
 """
+# This takes the flags of mlir-opt.
 # A reader that lacks an op's dialect would misread the op's properties, so it must refuse the file.
 _READ_BYTECODE = """
 import sys
@@ -29,9 +47,13 @@ try:
     module = ir.Module.parse(sys.stdin.buffer.read(), context)
 except ir.MLIRError as error:
     sys.exit(next((found.message for found in error.error_diagnostics), str(error)))
-module.operation.print(file=sys.stdout.buffer, binary=True, enable_debug_info=True)
+if "--emit-bytecode" in sys.argv:
+    module.operation.write_bytecode(sys.stdout.buffer)
+else:
+    generic = "--mlir-print-op-generic" in sys.argv
+    module.operation.print(file=sys.stdout.buffer, binary=True, enable_debug_info=True, print_generic_op_form=generic)
 """
-# Each package with the module that shows it to be installed, and the code that makes its `ir` and `context`.
+# Each entry has a package's name, a module that shows it is installed, and code that defines `ir` and `context`.
 _PACKAGES = (
     ("IREE", "iree.compiler", "from iree.compiler import ir; context = ir.Context()"),
     (
@@ -42,7 +64,7 @@ _PACKAGES = (
     ),
     ("jax", "jax", "from jax.interpreters.mlir import ir, make_ir_context; context = make_ir_context()"),
 )
-# Debian puts the version in the name. A newer MLIR reads what an older one wrote.
+# Debian puts the version in the name of mlir-opt. Newer ones come first, since they read what older ones wrote.
 _PROGRAMS = ("iree-opt", "torch-mlir-opt", "stablehlo-opt", "mlir-opt", *(f"mlir-opt-{n}" for n in range(30, 15, -1)))
 
 _FOR_PORTABLE = "pip install jax, or turn it into text first: stablehlo-translate --deserialize FILE -o FILE.mlir"
@@ -51,7 +73,23 @@ _FOR_BYTECODE = (
     "pip install iree-base-compiler, torch-mlir or jax, or put its mlir-opt on PATH"
 )
 
-Reader = tuple[str, list[str]]  # a name, and a command that turns its input into text
+# The dialects whose custom form differs between current tools, as they stand in the bytecode's table of strings.
+_DIALECTS_OF_VARYING_SYNTAX = (b"\0tosa\0",)
+
+
+class _Reader(NamedTuple):
+    """A command that reads bytecode. It runs in a child process, since damaged bytecode can crash it."""
+
+    name: str
+    command: list[str]
+
+    def run(self, data: bytes, refusals: dict[str, str], *flags: str) -> bytes | None:
+        """The command's output for `data`. If it fails, the reason is added to `refusals`."""
+        done = subprocess.run([*self.command, *flags], input=data, capture_output=True, check=False)
+        if done.returncode == 0:
+            return done.stdout
+        refusals[self.name] = _reason(done.stderr) if done.returncode > 0 else "its reader crashed"
+        return None
 
 
 def is_bytecode(file: BinaryIO) -> bool:
@@ -59,19 +97,58 @@ def is_bytecode(file: BinaryIO) -> bool:
 
 
 def as_text(file: BinaryIO, name: str) -> BinaryIO:
-    """Any other file comes back as it is. Readers run in a child process, since damaged bytecode can crash them."""
+    """The file itself if it is text, or else the text of its bytecode. Raises `InputError` if it is neither."""
     if not is_bytecode(file):
+        if kind := _binary_kind(_head(file)):
+            raise Source(name, "").error(0, f"this is not MLIR text: it is {kind}")
         return file
-    import subprocess
-
-    is_portable = _PORTABLE in _head(file)
     data, refusals = file.read(), dict[str, str]()
-    for reader, command in _portable_readers() if is_portable else _bytecode_readers():
-        done = subprocess.run(command, input=data, capture_output=True, check=False)
-        if done.returncode == 0:
-            return BytesIO(done.stdout)
-        refusals[reader] = _reason(done.stderr) if done.returncode > 0 else "its reader crashed"
-    raise Source(name, "").error(0, _why_unread(is_portable, refusals))
+    is_portable = _PORTABLE in _producer(data)
+    text = _portable_text(data, refusals) if is_portable else _bytecode_text(data, refusals)
+    if text is None:
+        raise Source(name, "").error(0, _why_unread(is_portable, refusals))
+    return BytesIO(text)
+
+
+def _portable_text(data: bytes, refusals: dict[str, str]) -> bytes | None:
+    return _Reader("jax", _python(_READ_PORTABLE)).run(data, refusals) if _is_installed("jax") else None
+
+
+def _bytecode_text(data: bytes, refusals: dict[str, str]) -> bytes | None:
+    """The text in a syntax that the writer of the bytecode reads.
+
+    The file names only the writer's version of MLIR, which IREE and torch-mlir may share though their syntax differs.
+    So the writer is recognised by writing the same bytes again.
+    """
+    same_version, others = list[_Reader](), list[_Reader]()
+    for reader in _bytecode_readers():
+        rewritten = reader.run(data, refusals, "--emit-bytecode")
+        if rewritten == data:
+            return reader.run(data, refusals, "--mlir-print-debuginfo")
+        if rewritten is not None:
+            (same_version if _producer(rewritten) == _producer(data) else others).append(reader)
+    if not (readers := same_version or others):
+        return None
+    # Every tool reads the generic form, but castopt understands fewer ops in it.
+    generic = ["--mlir-print-op-generic"] if any(dialect in data for dialect in _DIALECTS_OF_VARYING_SYNTAX) else []
+    return readers[0].run(data, refusals, "--mlir-print-debuginfo", *generic)
+
+
+def _producer(bytecode: bytes) -> bytes:
+    """The producer string in the header of the bytecode, such as `MLIR22.1.8`."""
+    return bytecode[len(_MAGIC) + 1 : _HEAD_BYTES].partition(b"\0")[0]
+
+
+def _binary_kind(head: bytes) -> str | None:
+    """The kind of file that starts with `head`, or None for text. Strings and comments may hold any bytes."""
+    for start, kind in _NOT_TEXT.items():
+        if re.match(start, head, re.DOTALL):
+            return kind
+    code = re.sub(_STRING_OR_COMMENT, b" ", head)
+    starts_with_a_number = code[:8].count(0) >= 4  # such as the 64-bit length that starts a .safetensors file
+    controls = len(re.findall(_CONTROL_CHARACTER, code))
+    is_binary = starts_with_a_number or controls > 1 or (controls == 1 and b"\0" in code)
+    return "a binary file" if is_binary else None
 
 
 def _head(file: BinaryIO) -> bytes:
@@ -81,25 +158,20 @@ def _head(file: BinaryIO) -> bytes:
     return head
 
 
-def _portable_readers() -> Iterator[Reader]:
-    if _is_installed("jax"):
-        yield "jax", [sys.executable, "-P", "-c", _READ_PORTABLE]
+def _python(script: str) -> list[str]:
+    return [sys.executable, "-P", "-c", script]
 
 
-def _bytecode_readers() -> Iterator[Reader]:
-    import shutil
-
+def _bytecode_readers() -> Iterator[_Reader]:
     for name, module, preamble in _PACKAGES:
         if _is_installed(module):
-            yield name, [sys.executable, "-P", "-c", preamble + _READ_BYTECODE]
+            yield _Reader(name, _python(preamble + _READ_BYTECODE))
     for name in _PROGRAMS:
         if path := shutil.which(name):
-            yield name, [path, "--mlir-print-debuginfo"]
+            yield _Reader(name, [path])
 
 
 def _is_installed(module: str) -> bool:
-    from importlib.util import find_spec
-
     return all(map(find_spec, (module.partition(".")[0], module)))
 
 

@@ -14,7 +14,7 @@ _MOST_LINKS = 40
 
 @contextmanager
 def replacing(path: str, new_mode: int = 0o666) -> Iterator[BinaryIO]:
-    """A stream that takes the place of `path` if the block ends well. Modes and symbolic links are kept."""
+    """A stream that replaces `path` unless the block raises. The owner, the mode and symbolic links are kept."""
     if (descriptor := _descriptor_named(path)) is not None:
         with open(descriptor, "wb", closefd=False) as stream:
             yield stream
@@ -39,16 +39,32 @@ def replacing(path: str, new_mode: int = 0o666) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
+            if old:
+                _copy_owner(old, file.fileno())
         if old:
-            os.chmod(scratch, mode)
+            os.chmod(scratch, mode)  # after the change of owner, which clears the set-ID bits
         os.replace(scratch, target)
     finally:
         with suppress(OSError):
             os.unlink(scratch)
 
 
+def _copy_owner(old: os.stat_result, descriptor: int) -> None:
+    """Give the new file the old group and owner, as far as the user may. Only root may change the owner."""
+    new = os.fstat(descriptor)
+    if new.st_gid != old.st_gid:
+        with suppress(OSError):
+            os.fchown(descriptor, -1, old.st_gid)
+    if new.st_uid != old.st_uid:
+        with suppress(OSError):
+            os.fchown(descriptor, old.st_uid, -1)
+
+
 def _descriptor_named(path: str) -> int | None:
-    """The number behind a name such as `/dev/stdout`. Whoever opened that file may have written to it, or will."""
+    """The file descriptor that a path such as `/dev/stdout` names, if any.
+
+    Such a file must not be replaced, because the process that opened it may write to it too.
+    """
     descriptors = os.path.realpath("/dev/fd")
     for _ in range(_MOST_LINKS):
         folder, name = os.path.split(path)

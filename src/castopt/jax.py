@@ -8,20 +8,25 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import inspect
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple, ParamSpec, TypeVar, overload
 
 import jax
 import jax.extend.mlir
 import numpy as np
+from jax._src import checkify  # JAX has no public way to tell checkify about a primitive
 from jax.extend.core import ClosedJaxpr, Primitive, jaxpr_as_fun
 from jax.extend.mlir.dialects import stablehlo
 from jax.interpreters import ad, batching, mlir
 
 from castopt import api
-from castopt.comparison.facts import Request
+from castopt.comparison.input_files import Samples
+from castopt.comparison.program import read_program
+from castopt.comparison.reference import Widening, widened
+from castopt.comparison.request import Request
 from castopt.diagnostics import CompareError, UsageError
 from castopt.pipeline import parse_pipeline
 
@@ -30,9 +35,10 @@ __all__ = ["optimize"]
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_Arguments = tuple[Sequence[Any], dict[str, Any]]  # positional and by keyword
 
 # What a checked function was called with. `jax.jit` itself passes on only tracers.
-_REAL_ARGUMENTS: ContextVar[object] = ContextVar("real_arguments", default=())
+_REAL_ARGUMENTS: ContextVar[_Arguments | None] = ContextVar("real_arguments", default=None)
 
 
 @overload
@@ -48,13 +54,15 @@ def optimize(
     check: bool = False,
     repair: bool = False,
     max_error: float | None = None,
+    inputs: Any = None,
     **jit_options: Any,
 ) -> Any:
     """`jax.jit(function, **jit_options)`, computed by its StableHLO after the passes, written as for `--pass`.
 
     Without a function, or with the passes in its place, it is a decorator. With `check`, the first call for each set
     of shapes compares as `--compare` does, and on a fault warns and keeps the original. With `repair`, it also does
-    what `--repair` does, within `max_error`.
+    what `--repair` does, within `max_error`. Both run on `inputs`: a tuple of arguments or a dict of keywords, or a
+    list of those. Where none has the shapes of a call, they run on that call's own arguments.
     """
     if isinstance(function, str):
         function, passes = None, function
@@ -63,24 +71,46 @@ def optimize(
         raise UsageError("arguments=true changes the signature, which a JAX function must keep; cast the arrays first")
     if max_error is not None and not repair:
         raise UsageError("max_error needs repair=True")
+    if inputs is not None and not (check or repair):
+        raise UsageError("inputs needs check=True or repair=True")
     Request(max_error=max_error).check()
     if function is None:
-        options = {"check": check, "repair": repair, "max_error": max_error, **jit_options}
+        options = {"check": check, "repair": repair, "max_error": max_error, "inputs": inputs, **jit_options}
         return functools.partial(optimize, passes=passes, **options)
-    check = check or repair
+    check, given = check or repair, _given_arguments(inputs)
+    constant_leaves: dict[Any, Any] = {}  # of the call on which it was repaired, by path
     optimizer = _Optimizer(getattr(function, "__name__", type(function).__name__), passes, check, repair, max_error)
 
     @functools.wraps(function, updated=())
     def optimized(*args: Any, **kwargs: Any) -> Any:
-        real = zip(map(id, jax.tree.leaves((args, kwargs))), jax.tree.leaves(_REAL_ARGUMENTS.get()))
-        return optimizer.call(lambda: _on_copies(function, args, kwargs, optimizer), dict(real) if check else {})
+        def samples_for(operands: Sequence[Any]) -> list[list[Any]]:
+            samples = list(_samples(operands, (args, kwargs), given, function))
+            real = _REAL_ARGUMENTS.get()
+            if samples or real is None or (repair and _is_warm_up(real)):
+                return samples
+            if repair:
+                leaves = _by_parameter(real, function).items()
+                constant_leaves.update((path, leaf) for path, leaf in leaves if _is_array(leaf) and not _varies(leaf))
+            return list(_samples(operands, (args, kwargs), [real], function))
+
+        return optimizer.call(lambda: _on_copies(function, args, kwargs, optimizer), samples_for)
 
     jitted = jax.jit(optimized, **jit_options)
     if not check:
         return jitted
-    checked = functools.wraps(function, updated=())(_noting_arguments(jitted))
-    vars(checked).update({name: _noting_arguments(getattr(jitted, name)) for name in ("lower", "trace", "eval_shape")})
-    vars(checked).update(clear_cache=jitted.clear_cache)
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        # Zeros in a tree may be a bias or a warm-up. Once they are real values, the repair is done again.
+        leaves = _by_parameter((args, kwargs), function) if constant_leaves else {}
+        changed = (leaves.get(path) for path, old in constant_leaves.items() if leaves.get(path) is not old)
+        if any(_is_array(leaf) and _varies(leaf) for leaf in changed):
+            constant_leaves.clear()
+            jitted.clear_cache()
+        return jitted(*args, **kwargs)
+
+    checked = functools.wraps(function, updated=())(_noting_arguments(call))
+    vars(checked).update({name: _noting_arguments(getattr(jitted, name)) for name in ("lower", "trace")})
+    vars(checked).update(clear_cache=jitted.clear_cache, eval_shape=jax.jit(function, **jit_options).eval_shape)
     return checked
 
 
@@ -93,6 +123,69 @@ def _noting_arguments(jitted: Callable[..., Any]) -> Callable[..., Any]:
             _REAL_ARGUMENTS.reset(token)
 
     return noting
+
+
+def _given_arguments(inputs: Any) -> list[_Arguments]:
+    samples = [] if inputs is None else inputs if isinstance(inputs, list) else [inputs]
+    if not all(isinstance(sample, tuple | dict) for sample in samples):
+        raise UsageError("inputs is a tuple of arguments, as in inputs=(x,), a dict of keywords, or a list of those")
+    return [((), sample) if isinstance(sample, dict) else (sample, {}) for sample in samples]
+
+
+def _samples(
+    operands: Sequence[Any], traced: _Arguments, candidates: Sequence[_Arguments], function: Callable[..., Any]
+) -> Iterator[list[Any]]:
+    """The values of the operands in each candidate that has real ones of the right shapes for all of them."""
+    paths = {id(leaf): path for path, leaf in _by_parameter(traced, function).items()}
+    for candidate in candidates:
+        leaves = _by_parameter(candidate, function)
+        values: list[Any] = [leaves.get(paths.get(id(operand))) for operand in operands]
+        if all(_is_real(value) and np.shape(value) == operand.shape for value, operand in zip(values, operands)):
+            with jax.ensure_compile_time_eval():
+                sample = list(map(_as_array, values, operands))
+            yield sample
+
+
+def _by_parameter(arguments: _Arguments, function: Callable[..., Any]) -> dict[Any, Any]:
+    """Each leaf by its path, which is the same whether its argument is given by position or by keyword."""
+    try:
+        named: Any = dict(inspect.signature(function).bind_partial(*arguments[0], **arguments[1]).arguments)
+    except (TypeError, ValueError):  # it has no signature, or these arguments do not fit that
+        named = arguments
+    return dict(jax.tree.leaves_with_path(named))
+
+
+def _is_real(value: Any) -> bool:
+    return value is not None and not isinstance(value, jax.core.Tracer | jax.ShapeDtypeStruct)
+
+
+def _is_key(value: Any) -> bool:
+    return bool(jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key))
+
+
+def _as_array(value: Any, operand: Any) -> Any:
+    """As the StableHLO takes it."""
+    return np.asarray(jax.random.key_data(value)) if _is_key(operand) else np.asarray(value).astype(operand.dtype)
+
+
+def _is_array(leaf: Any) -> bool:
+    """Whether a leaf holds several real numbers."""
+    return _is_real(leaf) and hasattr(leaf, "dtype") and not _is_key(leaf) and leaf.size > 1 and leaf.dtype != bool
+
+
+def _varies(leaf: Any) -> bool:
+    array = np.asarray(leaf)
+    return bool((array != array.flat[0]).any())
+
+
+def _is_warm_up(real: _Arguments) -> bool:
+    """Whether an argument holds only constant floats, or all that hold integers do. A mask of ones is common."""
+    varying: dict[bool, list[bool]] = {True: [], False: []}
+    for argument in (*real[0], *real[1].values()):
+        if arrays := list(filter(_is_array, jax.tree.leaves(argument))):
+            has_floats = any(array.dtype.kind not in "iu" for array in arrays)
+            varying[has_floats].append(any(map(_varies, arrays)))
+    return not all(varying[True]) or (bool(varying[False]) and not any(varying[False]))
 
 
 def _on_copies(function: Callable[..., Any], args: Any, kwargs: Any, optimizer: _Optimizer) -> Any:
@@ -109,9 +202,24 @@ def _on_copies(function: Callable[..., Any], args: Any, kwargs: Any, optimizer: 
         if leaf is not old.get(path) and id(leaf) not in returned
     ]
     if lost:
-        advice = "return the object too, and in Flax NNX pass that to nnx.update"
+        advice = "return the object too, and in Flax NNX call nnx.update(model, nnx.state(returned))"
         optimizer.warn(f"changes {', '.join(lost[:3])} in a copy of its argument, so the change is lost; {advice}")
     return result
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class _Body:
+    """What the primitive stands for."""
+
+    jaxpr: ClosedJaxpr
+    compute: Callable[..., Any]  # the same function, as it is lowered
+    rebind: Callable[[Callable[..., Any], Sequence[Any], Sequence[int | None]], Any]  # for its batched version
+    is_repaired: bool  # so that the jaxpr, as it stands, gives wrong values
+    derives_in_f32: bool  # a derivative can overflow where the function itself is healthy
+
+    def derivative(self, function: Callable[..., Any], operands: Sequence[Any]) -> Any:
+        """The results of a function that is derived from the jaxpr. There are no samples on which to repair that."""
+        return _in_f32(function, operands) if self.derives_in_f32 else function(*operands)
 
 
 class _Optimizer(NamedTuple):
@@ -121,63 +229,76 @@ class _Optimizer(NamedTuple):
     repair: bool
     max_error: float | None
 
-    def call(self, function: Callable[[], Any], real: Mapping[int, Any]) -> Any:
-        """The result of a function that closes over tracers. `real` has the value behind each, by its id."""
+    def call(self, function: Callable[[], Any], samples_for: Callable[[Sequence[Any]], list[list[Any]]]) -> Any:
+        """The result of a function that closes over tracers. `samples_for` gives real values for them."""
         closed, shapes = jax.make_jaxpr(function, return_shape=True)()
         operands = [value for value in closed.consts if isinstance(value, jax.core.Tracer)]
+        constants = [None if isinstance(value, jax.core.Tracer) else value for value in closed.consts]
 
         def original(*given: Any) -> Any:
             traced = iter(given)
-            consts = [next(traced) if isinstance(value, jax.core.Tracer) else value for value in closed.consts]
+            consts = [next(traced) if value is None else value for value in constants]
             return jaxpr_as_fun(ClosedJaxpr(closed.jaxpr, consts))()
 
         if closed.effects:
             self.warn("is not optimised, as it has a side effect, such as a callback or a write to a ref")
             results = original(*operands)
         else:
-            results = self._bind(original, operands, [real.get(id(operand)) for operand in operands])
+            results = self._bind(original, operands, samples_for(operands) if self.check else [])
         return jax.tree.unflatten(jax.tree.structure(shapes), results)
 
-    def _bind(self, original: Callable[..., Any], operands: Sequence[Any], real: Sequence[Any]) -> Any:
+    def _bind(self, original: Callable[..., Any], operands: Sequence[Any], samples: list[list[Any]]) -> Any:
+        if self.repair and not samples:
+            cause = "it is called under a transformation, on constant arrays, or closes over a traced value"
+            shapes = ", ".join(jax.typeof(operand).str_short() for operand in operands[:4])
+            advice = f"give real arguments of these shapes with inputs=(...): {shapes}{', ...' * (len(operands) > 4)}"
+            raise UsageError(f"{self.name} has no real values to be repaired on, as {cause}; {advice}")
         original.__name__ = self.name
-        jitted = jax.jit(original, keep_unused=True)
         try:
-            exported = jax.export.export(jitted)(*operands)
+            exported = _exported(original, operands)
         except (NotImplementedError, ValueError) as error:
             self.warn(f"is not optimised, as JAX cannot export it: {error}")
             return original(*operands)
-        text = self._rewritten(exported, _as_inputs(operands, real) if self.check else None)
-        if text is None:
+        inputs = Samples(samples) if len(samples) > 1 else next(iter(samples), None)
+        text, is_repaired = (
+            self._repaired(exported, inputs) if self.repair else (self._rewritten(exported, inputs), False)
+        )
+        if text is None and not self.repair:
             return original(*operands)
-        jaxpr = jax.make_jaxpr(original)(*operands)
-        return _OPTIMIZED.bind(*operands, jaxpr=jaxpr, exported=_with_text(exported, text), optimizer=self)
 
-    def _rewritten(self, exported: Any, inputs: list[Any] | None) -> str | None:
+        def rebind(batched: Callable[..., Any], arrays: Sequence[Any], axes: Sequence[int | None]) -> Any:
+            """The batched function is another program, and is optimised anew. Its samples repeat along the batch."""
+            repeated = [list(map(_repeated, sample, arrays, axes)) for sample in samples]
+            return self._bind(batched, arrays, repeated)
+
+        compute = original if text is None else _with_text(exported, text).call
+        body = _Body(jax.make_jaxpr(original)(*operands), compute, rebind, is_repaired, derives_in_f32=self.repair)
+        return _OPTIMIZED.bind(*operands, body=body)
+
+    def _rewritten(self, exported: Any, inputs: Any) -> str | None:
         """The module after the passes. None if the original is to run."""
         text = exported.mlir_module()
-        if self.repair:
-            return self._repaired(text, inputs)
         module = api.parse(text, name=f"<{self.name}>")
         if not module.run(self.passes, target="xla-cpu" if exported.platforms == ("cpu",) else None):
             return None
         return None if self.check and not self._is_harmless(text, inputs) else module.text()
 
-    def _repaired(self, text: str, inputs: list[Any] | None) -> str | None:
-        if inputs is None:
-            self.warn("is repaired on seeded inputs, as it is first called under jax.jit or another transformation")
+    def _repaired(self, exported: Any, inputs: Any) -> tuple[str | None, bool]:
+        """The same, and whether ops had to be promoted."""
         try:
-            diagnosis = api.repair(text, self.passes, backend="xla", inputs=inputs, max_error=self.max_error)
+            found = api.repair(
+                exported.mlir_module(), self.passes, backend="xla", inputs=inputs, max_error=self.max_error
+            )
         except CompareError as error:
             self.warn(f"is not optimised, as it cannot be diagnosed: {error}")
-            return None
-        if not (diagnosis.ok and diagnosis.is_healthy):
-            outcome = "is repaired" if diagnosis.ok else "is not optimised, as it cannot be repaired"
-            self.warn(f"{outcome}:\n{diagnosis}")
-        return diagnosis.text if diagnosis.ok and diagnosis.comparison else None
+            return None, False
+        if not (found.ok and found.is_healthy):
+            self.warn(f"{'is repaired' if found.ok else 'is not optimised, as it cannot be repaired'}:\n{found}")
+        return found.text if found.ok and found.comparison else None, not found.is_healthy
 
-    def _is_harmless(self, text: str, inputs: list[Any] | None) -> bool:
+    def _is_harmless(self, text: str, inputs: Any) -> bool:
         if inputs is None:
-            self.warn("is checked on seeded inputs, as it is first called under jax.jit or another transformation")
+            self.warn("is checked on seeded inputs, as it is first called under a transformation; give it inputs=")
         try:
             comparison = api.compare(text, self.passes, backend="xla", inputs=inputs)
         except CompareError as error:
@@ -191,17 +312,12 @@ class _Optimizer(NamedTuple):
         warnings.warn(f"castopt: {self.name} {message}", stacklevel=2)
 
 
-def _as_inputs(operands: Sequence[Any], real: Sequence[Any]) -> list[Any] | None:
-    """The real arguments as the StableHLO takes them. None unless all are known."""
-    if any(value is None or isinstance(value, jax.core.Tracer | jax.ShapeDtypeStruct) for value in real):
-        return None
-    with jax.ensure_compile_time_eval():
-        return [
-            np.asarray(jax.random.key_data(value))
-            if jax.dtypes.issubdtype(operand.dtype, jax.dtypes.prng_key)
-            else np.asarray(value).astype(operand.dtype)
-            for operand, value in zip(operands, real, strict=True)
-        ]
+def _repeated(array: Any, batched: Any, axis: int | None) -> Any:
+    return array if axis is None else np.stack([array] * batched.shape[axis], axis)
+
+
+def _exported(function: Callable[..., Any], operands: Sequence[Any]) -> Any:
+    return jax.export.export(jax.jit(function, keep_unused=True))(*operands)
 
 
 def _with_text(exported: Any, text: str) -> Any:
@@ -210,34 +326,104 @@ def _with_text(exported: Any, text: str) -> Any:
     return dataclasses.replace(exported, mlir_module_serialized=artifact)
 
 
-def _called(*operands: Any, exported: Any, **_: Any) -> Any:
-    return exported.call(*operands)
+def _in_f32(function: Callable[..., Any], operands: Sequence[Any], _axes: object = None) -> Any:
+    """The results of a function with its 16-bit floats widened, as the reference of a repair computes them."""
+    jaxpr = jax.make_jaxpr(function)(*operands)
+
+    def compute(*arrays: Any) -> Any:
+        exported = _exported(jaxpr_as_fun(jaxpr), arrays)
+        wide = read_program(widened(exported.mlir_module(), Widening()))
+        ins, outs = (
+            tuple(aval.update(dtype=type_.dtype) if _is_float(aval) else aval for aval, type_ in zip(avals, types))
+            for avals, types in ((exported.in_avals, wide.arguments), (exported.out_avals, wide.results))
+        )
+        call = dataclasses.replace(_with_text(exported, wide.text), in_avals=ins, out_avals=outs).call
+        return _converted(call(*_converted(arrays, ins)), exported.out_avals)
+
+    return _OPTIMIZED.bind(*operands, body=_Body(jaxpr, compute, _in_f32, is_repaired=True, derives_in_f32=True))
 
 
-def _differentiated(primals: Sequence[Any], tangents: Sequence[Any], *, jaxpr: ClosedJaxpr, **others: Any) -> Any:
+def _is_float(aval: Any) -> bool:
+    return bool(jax.dtypes.issubdtype(aval.dtype, np.floating))
+
+
+def _converted(arrays: Sequence[Any], avals: Sequence[Any]) -> list[Any]:
+    return [jax.numpy.asarray(one, aval.dtype) if _is_float(aval) else one for one, aval in zip(arrays, avals)]
+
+
+def _with(values: Sequence[Any], places: Sequence[int], others: Sequence[Any]) -> list[Any]:
+    return list((dict(enumerate(values)) | dict(zip(places, others))).values())
+
+
+def _computed(*operands: Any, body: _Body) -> Any:
+    return body.compute(*operands)
+
+
+def _differentiated(primals: Sequence[Any], tangents: Sequence[Any], *, body: _Body) -> Any:
     """The optimised value, with the derivative of the original."""
     moving = [index for index, tangent in enumerate(tangents) if not isinstance(tangent, ad.Zero)]
+    inexact = [at for at, aval in enumerate(body.jaxpr.out_avals) if jax.dtypes.issubdtype(aval.dtype, np.inexact)]
+    count = len(primals)
 
-    def original(*values: Any) -> Any:
-        return jaxpr_as_fun(jaxpr)(*(dict(enumerate(primals)) | dict(zip(moving, values))).values())
+    def slopes(*values: Any) -> Any:
+        def original(*moved: Any) -> Any:
+            results = jaxpr_as_fun(body.jaxpr)(*_with(values[:count], moving, moved))
+            return [results[at] for at in inexact]
 
-    _, slopes = jax.jvp(original, [primals[index] for index in moving], [tangents[index] for index in moving])
-    return _OPTIMIZED.bind(*primals, jaxpr=jaxpr, **others), slopes
+        return jax.jvp(original, [values[index] for index in moving], list(values[count:]))[1]
+
+    zeros = [ad.Zero(aval.to_tangent_aval()) for aval in body.jaxpr.out_avals]
+    found = body.derivative(slopes, [*primals, *(tangents[index] for index in moving)])
+    return _OPTIMIZED.bind(*primals, body=body), _with(zeros, inexact, found)
 
 
-def _batched(
-    operands: Sequence[Any], axes: Sequence[int | None], *, jaxpr: ClosedJaxpr, optimizer: _Optimizer, **_: Any
-) -> Any:
-    """The batched function is another program, and is optimised anew."""
-    results = optimizer.call(lambda: jax.vmap(jaxpr_as_fun(jaxpr), tuple(axes))(*operands), {})
-    return results, [0] * len(results)
+def _transposed(cotangents: Sequence[Any], *operands: Any, body: _Body) -> Any:
+    linear = [index for index, operand in enumerate(operands) if ad.is_undefined_primal(operand)]
+    known = [index for index in range(len(operands)) if index not in linear]
+    used = [index for index, cotangent in enumerate(cotangents) if not isinstance(cotangent, ad.Zero)]
+
+    def pulled_back(*values: Any) -> Any:
+        def original(*unknown: Any) -> Any:
+            results = jaxpr_as_fun(body.jaxpr)(*_with(operands, [*known, *linear], [*values[: len(known)], *unknown]))
+            return [results[index] for index in used]
+
+        return list(jax.linear_transpose(original, *(operands[at].aval for at in linear))(list(values[len(known) :])))
+
+    found = body.derivative(pulled_back, [*(operands[at] for at in known), *(cotangents[at] for at in used)])
+    return _with([None] * len(operands), linear, found)
+
+
+def _batched(operands: Sequence[Any], axes: Sequence[int | None], *, body: _Body) -> Any:
+    """A result that no batched operand reaches stays unbatched, as `out_axes=None` needs."""
+    out_axes: list[int | None] = []
+
+    def note_axes(*arrays: Any) -> None:
+        results = jaxpr_as_fun(body.jaxpr)(*arrays)
+        out_axes.extend(None if getattr(result, "batch_dim", None) is None else 0 for result in results)
+
+    jax.make_jaxpr(jax.vmap(note_axes, tuple(axes)))(*operands)
+    return body.rebind(jax.vmap(jaxpr_as_fun(body.jaxpr), tuple(axes), out_axes), operands, axes), out_axes
+
+
+def _checked(error: Any, enabled: frozenset[Any], *operands: Any, body: _Body) -> Any:
+    """The checks run on the original. Where that is known to give wrong floats, its results are checked instead."""
+    results = _OPTIMIZED.bind(*operands, body=body)
+    if body.is_repaired:
+        passed_on = jax.make_jaxpr(lambda *arrays: [one * 1 for one in arrays if _is_float(one)])(*results)
+        error, enabled = (
+            checkify.checkify_jaxpr(passed_on, enabled, error, *results)[0],
+            enabled - checkify.float_checks,
+        )
+    return checkify.checkify_jaxpr(body.jaxpr, enabled, error, *operands)[0], results
 
 
 # `Exported.call` alone has no derivative in forward mode and no batching, and commits its results to a device.
 _OPTIMIZED = Primitive("castopt")
 _OPTIMIZED.multiple_results = True
-_OPTIMIZED.def_impl(_called)
-_OPTIMIZED.def_abstract_eval(lambda *_, jaxpr, **__: jaxpr.out_avals)
-mlir.register_lowering(_OPTIMIZED, mlir.lower_fun(_called))
+_OPTIMIZED.def_impl(_computed)
+_OPTIMIZED.def_abstract_eval(lambda *_, body: body.jaxpr.out_avals)
+mlir.register_lowering(_OPTIMIZED, mlir.lower_fun(_computed))
 ad.primitive_jvps[_OPTIMIZED] = _differentiated
+ad.primitive_transposes[_OPTIMIZED] = _transposed
 batching.primitive_batchers[_OPTIMIZED] = _batched
+checkify.error_checks[_OPTIMIZED] = _checked

@@ -1,4 +1,4 @@
-"""The text that lists passes, and running them in order."""
+"""Parses a list of passes, and runs them in order."""
 
 import re
 import time
@@ -22,7 +22,7 @@ class Step(NamedTuple):
     pass_: Pass
     options: Mapping[str, Any]
     anchors: tuple[str, ...] = ()
-    disabled: frozenset[str] = frozenset()  # rules
+    disabled: frozenset[str] = frozenset()  # the names of rules that do not run
 
     def selects(self, op: Operation) -> bool:
         return self.pass_.selects(op) and (not self.anchors or _is_under(op, self.anchors))
@@ -36,7 +36,7 @@ class StepResult(NamedTuple):
 
 
 def all_rules() -> dict[str, AnyRule]:
-    return {rule.name: rule for row in PASSES.values() for rule in row.rules()}
+    return {rule.name: rule for pass_ in PASSES.values() for rule in pass_.rules()}
 
 
 def check_rule_names(names: Collection[str]) -> None:
@@ -68,14 +68,14 @@ def parse_pipeline(text: str, defaults: Mapping[str, str] = {}) -> list[Step]:
 
 
 def _step(name: str, settings: str, anchors: tuple[str, ...], defaults: Mapping[str, str]) -> Step:
-    row = PASSES.get(ALIASES.get(name, name))
-    if row is None:
+    pass_ = PASSES.get(ALIASES.get(name, name))
+    if pass_ is None:
         raise unknown_name("pass", name, [*PASSES, *ALIASES])
-    options, known = dict[str, Any](), {option.name: option for option in row.options}
+    options, known = dict[str, Any](), {option.name: option for option in pass_.options}
     given = re.split(r"[\s,]+(?=[A-Za-z][\w-]*(?:=|\s|$))", settings.strip()) if settings.strip() else []
     for setting in (*(f"{key}={value}" for key, value in defaults.items() if key in known), *given):
         key, equals, value = setting.partition("=")
-        if key in row.ignored:
+        if key in pass_.ignored:
             continue
         if key not in known:
             raise unknown_name(f"option of {name}", key, known)
@@ -83,7 +83,7 @@ def _step(name: str, settings: str, anchors: tuple[str, ...], defaults: Mapping[
         if value not in option.values:
             raise UsageError(f"option {key} of {name} is one of {', '.join(option.values)}, not '{value}'")
         options[key] = option.values[value]
-    return Step(row, options, anchors)
+    return Step(pass_, options, anchors)
 
 
 def _is_under(op: Operation, anchors: tuple[str, ...]) -> bool:

@@ -43,7 +43,7 @@ class Pass(NamedTuple):
         return self.stages({ARGUMENTS.name: ARGUMENTS in self.options})[-1]
 
     def stages(self, options: Mapping[str, Any]) -> list[list[AnyRule]]:
-        """Lists of rules, each run to a fixed point. A signature changes only for casts that nothing else removes."""
+        """The lists of rules to run in turn, each to a fixed point. Signatures change last, for the casts left."""
         rules = [rule for listed in self.rule_lists for rule in listed()]
         return [rules, rules + _ARGUMENTS()] if options.get(ARGUMENTS.name) else [rules]
 
@@ -52,34 +52,34 @@ class Pass(NamedTuple):
 
 
 def _rules(module: str, *names: str) -> Rules:
-    return partial(_import_rules, module, names)  # no lambda, as a pass is pickled for the workers of a batch
+    return partial(_import_rules, module, names)  # A lambda could not be pickled for the workers of a batch.
 
 
 def _import_rules(module: str, names: tuple[str, ...]) -> list[AnyRule]:
     return [getattr(import_module(f"castopt.passes.{module}"), name) for name in names]
 
 
-# Each row is a module of `passes`, and rules in it.
+# Each line names a module of `passes`, and rules in it.
 _REPEATS = _rules("repeats", "merge_repeated_casts", "remove_identity_cast")
 _PAIRS = _rules("number_casts", "fold_cast_pair", "contract_round_trip")
 _QUANTIZED = _rules("quantized_casts", "cancel_quantized_casts")
-_QUERIES = _rules("queries", "query_cast_source")
-_WEBS = _rules("number_casts", "fold_casts_through_views", "narrow_monotone_ops")
-_AROUND_OPS = _rules(
-    "around",
-    "skip_decided_selects",
-    "narrow_expression",
-    "narrow_comparison",
-    "narrow_contraction_inputs",
-    "retype_iota",
-)
+_QUERIES = _rules("repeats", "query_cast_source")
+_THROUGH_VIEWS = _rules("number_casts", "fold_casts_through_views")
+_MONOTONE_OPS = _rules("narrowing", "narrow_monotone_ops")
+_SELECTS = _rules("selects", "skip_decided_selects")
+_EXPRESSIONS = _rules("narrowing", "narrow_expression", "narrow_comparison")
+_ABSORBED = _rules("absorbed", "narrow_contraction_inputs", "retype_iota")
 _JOINS = _rules("number_casts", "join_casts_of_arms")
 _PLACEMENTS = _rules("placement", "move_cast_behind_slice", "move_cast_before_broadcast")
 _CONSTANTS = _rules("constants", "fold_constant_cast")
-_SHAPES = _rules("shapes", "fold_cast_into_consumers", "merge_shape_casts", "fold_cast_into_producer")
+_SHAPES = (
+    _rules("shapes.consumers", "fold_cast_into_consumers"),
+    _rules("shapes", "merge_shape_casts"),
+    _rules("shapes.producers", "fold_cast_into_producer"),
+)
 _CARRIED_TYPES = _rules("carried_types", "carry_uncast_type")
-_ALLOCATIONS = _rules("shapes", "allocate_in_cast_type")
-_ALLOCATIONS_THAT_LOWER = _rules("shapes", "allocate_in_cast_type_if_it_lowers")
+_ALLOCATIONS = _rules("shapes.allocations", "allocate_in_cast_type")
+_ALLOCATIONS_THAT_LOWER = _rules("shapes.allocations", "allocate_in_cast_type_if_it_lowers")
 _UNREALIZED = _rules("unrealized_casts", "erase_unused_unrealized_casts", "cancel_unrealized_casts")
 _ROUNDINGS = _rules(
     "precision",
@@ -99,10 +99,13 @@ _EXACT = (
     _PAIRS,
     _QUANTIZED,
     _QUERIES,
-    _WEBS,
+    _THROUGH_VIEWS,
+    _MONOTONE_OPS,
     _CONSTANTS,
-    _AROUND_OPS,
-    _SHAPES,
+    _SELECTS,
+    _EXPRESSIONS,
+    _ABSORBED,
+    *_SHAPES,
     _ALLOCATIONS_THAT_LOWER,
     _UNREALIZED,
     _CARRIED_TYPES,
@@ -116,8 +119,8 @@ _OF_MLIR_OPT = (
 )
 
 PASSES = {
-    row.name: row
-    for row in (
+    pass_.name: pass_
+    for pass_ in (
         Pass(
             "canonicalize",
             "Every exact fold, in every dialect, through views, generics and control flow",
@@ -136,7 +139,11 @@ PASSES = {
         Pass(
             "promote-floats",
             "Do sums, marked ops or all arithmetic on 16-bit floats in f32; this adds casts and changes results",
-            (_rules("repeats", "merge_repeated_casts"), _rules("promotion", "promote_float_ops", "join_promoted_ops")),
+            (
+                _rules("repeats", "merge_repeated_casts"),
+                _rules("promotion", "promote_float_ops", "join_promoted_ops"),
+                _QUERIES,
+            ),
             roles=(Role.CAST, Role.ARITHMETIC, Role.SUM, Role.CONTRACTION, Role.COMPARE, Role.OTHER),
             options=(PROMOTED_OPS, TARGET),
         ),
@@ -151,13 +158,13 @@ PASSES = {
         Pass(
             "tensor-cast-canonicalize",
             "Chains of tensor.cast, and its consumers and producers",
-            (_REPEATS, _SHAPES, _CARRIED_TYPES),
+            (_REPEATS, *_SHAPES, _CARRIED_TYPES),
             ("tensor",),
         ),
         Pass(
             "memref-cast-canonicalize",
             "Chains of memref.cast, and its consumers",
-            (_REPEATS, _SHAPES, _CARRIED_TYPES),
+            (_REPEATS, *_SHAPES, _CARRIED_TYPES),
             ("memref",),
         ),
         Pass(

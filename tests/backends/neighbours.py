@@ -1,4 +1,4 @@
-"""Ops beside a bf16 dot in which XLA finds a transpose. Run it to print each program with a bf16 and an f32 product.
+"""Ops beside a bf16 dot in which XLA finds a transpose. Run this file to print the programs as JSON.
 
 Only that child process imports jax, whose threads would make it unsafe for the tests to fork.
 """
@@ -46,22 +46,18 @@ NEIGHBOURS = {
 }
 
 
-def exported(function, shapes, product):
+def exported(function, shapes):
     import jax
 
     def dot(left, right, axis=-2):
         batch = (0,) if right.ndim == 3 else ()
         dimensions = ((left.ndim - 1,), (axis % right.ndim,)), (batch, batch)
-        result = product if left.dtype == "bfloat16" else None
-        return jax.lax.dot_general(left, right, dimensions, preferred_element_type=result).astype("float32")
+        return jax.lax.dot_general(left, right, dimensions).astype("float32")
 
     arguments = [jax.ShapeDtypeStruct(shape, "bfloat16") for shape in shapes]
     return jax.jit(lambda *arrays: function(dot, *arrays)).lower(*arguments).as_text()
 
 
 if __name__ == "__main__":
-    programs = {
-        name: [exported(function, shapes, product) for product in ("bfloat16", "float32")]
-        for name, (function, *shapes) in NEIGHBOURS.items()
-    }
+    programs = {name: exported(function, shapes) for name, (function, *shapes) in NEIGHBOURS.items()}
     print(json.dumps(programs))

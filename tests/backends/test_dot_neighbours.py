@@ -1,4 +1,4 @@
-"""A dot that XLA runs with a bf16 result, and not with f32, because of an op beside it."""
+"""The output runs on XLA for programs in which some releases cannot run a bf16 dot with an f32 result."""
 
 import json
 import subprocess
@@ -7,7 +7,6 @@ import sys
 import pytest
 
 import castopt
-from castopt.comparison.backends import BackendError
 from castopt.comparison.inputs import seeded_inputs
 from castopt.comparison.program import read_program
 from tests.backends import neighbours
@@ -22,9 +21,7 @@ def programs():
 
 @pytest.mark.long
 @pytest.mark.parametrize("name", neighbours.NEIGHBOURS)
-def test_the_program_still_runs(run, programs, name):
-    narrow, wide = programs[name]
-    inputs = seeded_inputs(read_program(narrow))
-    with pytest.raises(BackendError, match="DotThunk"):
-        run("xla", wide, inputs)
-    run("xla", castopt.optimize(narrow, "remove-redundant-casts"), inputs)
+@pytest.mark.parametrize("passes", ["remove-redundant-casts", "promote-floats"])
+def test_the_program_still_runs(run, programs, name, passes):
+    text = programs[name]
+    run("xla", castopt.optimize(text, passes), seeded_inputs(read_program(text)))

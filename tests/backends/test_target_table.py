@@ -54,10 +54,18 @@ def test_what_the_table_allows_still_runs(suite, backend, runner, slow_seed):
     assert judge_cells(sample, SUITES[suite], open_backends(runner)[backend]) == dict.fromkeys(sample, RIGHT)
 
 
-@pytest.mark.needs("iree")
-def test_the_sweep_sees_a_cast_that_does_not_compile_beside_one_that_does(runner):
-    sample = [("cast f8E5M2", "f16"), ("cast f8E5M2", "f32")]
-    assert list(judge_cells(sample, SUITES["stablehlo"], open_backends(runner)["iree"]).values()) == [FAILS, RIGHT]
+class BackEndWithoutF16:
+    """Fails on a whole module if any of its programs has an f16, as a compiler would."""
+
+    takes_many = True
+
+    def judge(self, probes, suite):
+        return [FAILS if any("f16" in str(probe) for probe in probes) else RIGHT] * len(probes)
+
+
+def test_the_sweep_sees_a_cast_that_does_not_compile_beside_one_that_does():
+    marks = judge_cells([("cast f8E5M2", "f16"), ("cast f8E5M2", "f32")], SUITES["stablehlo"], BackEndWithoutF16())
+    assert marks == {("cast f8E5M2", "f16"): FAILS, ("cast f8E5M2", "f32"): RIGHT}
 
 
 @pytest.mark.parametrize(("source", "is_read"), [("i8", False), ("i4", True)])

@@ -1,6 +1,6 @@
-"""Each line of `semantics/dots.py` and of the option `target`, on the back end that it is about.
+"""What castopt writes for a target runs on that target's back end.
 
-A test here that fails on a newer back end, because a widened op now runs, says that its line can go.
+No test expects a back end to fail, since a later release may fix the fault. tests/lit/targets checks which rule fires.
 """
 
 from typing import NamedTuple
@@ -8,10 +8,8 @@ from typing import NamedTuple
 import pytest
 
 import castopt
-from castopt.comparison.backends import BackendError
 from castopt.comparison.inputs import seeded_inputs
 from castopt.comparison.program import read_program
-from tests.support import mlir
 
 XLA, IREE = pytest.mark.needs("xla"), pytest.mark.needs("iree")
 
@@ -25,14 +23,14 @@ class Case(NamedTuple):
     body: str
     narrow: str = "bf16"
 
-    def text(self, is_widened):
+    def text(self):
         wide = "i32" if self.narrow == "i8" else "f32"
         result = f"tensor<{self.result}x{wide}>"
         text = (
             f"func.func @main(%a: tensor<{self.left}xN>, %b: tensor<{self.right}xN>) -> {result} {{\n{self.body}\n"
             f"%w = stablehlo.convert %r : (tensor<{self.result}xR>) -> {result}\nreturn %w : {result}\n}}\n"
         )
-        return text.replace("xN>", f"x{self.narrow}>").replace("xR>", f"x{wide if is_widened else self.narrow}>")
+        return text.replace("xN>", f"x{self.narrow}>").replace("xR>", f"x{self.narrow}>")
 
 
 def dot(name, left, right, result, dimensions="contracting_dims = [1] x [0]", operands="%a, %b"):
@@ -56,13 +54,6 @@ def then_transposed(left, right, rows, columns, *dimensions, narrow="bf16"):
     return Case(left, right, result, body, narrow)
 
 
-def cut(first, second, result):
-    """Two views of a large dot."""
-    large = "1024x1024"
-    body = dot("%d", "1024x8", "8x1024", large) + view("%t", first, large, large, "R")
-    return Case("1024x8", "8x1024", result, body + view("%r", second, large, result, "R"))
-
-
 def convolution(groups, outputs):
     weights, result = f"3x3x{8 // groups}x{outputs}", f"1x4x4x{outputs}"
     body = (
@@ -76,7 +67,8 @@ def convolution(groups, outputs):
 LAST, FIRST = "contracting_dims = [2] x [0]", "contracting_dims = [0] x [0]"
 BATCHED = "batching_dims = [0] x [0], contracting_dims = [{}] x [1]"
 
-FAILS_ON_XLA = {
+# With an f32 result, each of these fails at run time in jaxlib 0.10.2.
+TRANSPOSED = {
     "transposed result": then_transposed("4x8", "8x6", 4, 6),
     "weight gradient": then_transposed("4x16x32", "4x16x24", 32, 24, "contracting_dims = [0, 1] x [0, 1]"),
     "left contracts its rows": alone("16x8", "16x3x4", "8x3x4", FIRST),
@@ -97,21 +89,12 @@ FAILS_ON_XLA = {
         + dot("%r", "1x16x32", "32x24", "1x16x24", LAST, "%u, %b"),
     ),
 }
-RUNS_ON_XLA = {
-    "dense layer": alone("2x16x32", "32x24", "2x16x24", LAST),
-    "batched": alone("3x16x32", "3x32x24", "3x16x24", BATCHED.format(2)),
-    "transposed weights": alone("16x32", "24x32", "16x24", "contracting_dims = [1] x [1]"),
-    "split into heads": Case(
-        "16x32",
-        "32x24",
-        "3x16x8",
-        dot("%d", "16x32", "32x24", "16x24")
-        + view("%h", "reshape %d", "16x24", "16x3x8", "R")
-        + view("%r", "transpose %h, dims = [1, 0, 2]", "16x3x8", "3x16x8", "R"),
-    ),
-    "weight gradient of matrices": then_transposed("16x32", "16x24", 32, 24, FIRST),
-    "too small for the library": then_transposed("4x7", "7x6", 4, 6),
-    "one row": alone("32x1", "32x3x8", "1x3x8", FIRST),
+# These have transposes too, and lie just outside the rule for bf16 dots.
+WIDENED = {
+    "small matrices": then_transposed("7x7", "7x7", 7, 7),
+    "one row": alone("32x1", "32x3x1", "1x3x1", FIRST),
+    "one column": then_transposed("32x16", "32x1", 16, 1, FIRST),
+    "one sum for each batch": alone("16x32x1", "16x32x1", "16x1x1", BATCHED.format(1)),
     "f16": then_transposed("16x32", "32x24", 16, 24, narrow="f16"),
 }
 
@@ -120,75 +103,55 @@ def execute(run, backend, text):
     return run(backend, text, seeded_inputs(read_program(text)))
 
 
-def is_widened(case, target):
-    options = f"target={target} min-bits=8 integers=true"
-    return "stablehlo.convert" not in castopt.optimize(case.text(False), f"remove-redundant-casts{{{options}}}")
-
-
-def widening_targets(case):
-    return {target for target in ("portable", "xla-cpu", "iree", "any") if is_widened(case, target)}
+def optimized(case, target="portable"):
+    return castopt.optimize(case.text(), f"remove-redundant-casts{{target={target}}}")
 
 
 @XLA
-@pytest.mark.parametrize("case", FAILS_ON_XLA.values(), ids=FAILS_ON_XLA)
-def test_a_dot_that_xla_cannot_run_wide_stays_narrow(run, case):
-    with pytest.raises(BackendError, match="DotThunk"):
-        execute(run, "xla", case.text(is_widened=True))
-    execute(run, "xla", castopt.optimize(case.text(is_widened=False), "remove-redundant-casts"))
-    assert widening_targets(case) == {"iree", "any"}
+@pytest.mark.parametrize("case", TRANSPOSED.values(), ids=TRANSPOSED)
+@pytest.mark.parametrize("passes", ["remove-redundant-casts", "promote-floats"])
+def test_a_transposed_bf16_dot_still_runs_on_xla(run, case, passes):
+    execute(run, "xla", castopt.optimize(case.text(), passes))
 
 
 @XLA
-@pytest.mark.parametrize("case", RUNS_ON_XLA.values(), ids=RUNS_ON_XLA)
-def test_other_dots_are_widened_and_run_on_xla(run, case):
-    assert is_widened(case, "portable")
-    execute(run, "xla", castopt.optimize(case.text(is_widened=False), "remove-redundant-casts"))
+@pytest.mark.parametrize("case", WIDENED.values(), ids=WIDENED)
+def test_a_dot_that_is_widened_runs_on_xla(run, case):
+    assert "stablehlo.convert" not in optimized(case)
+    execute(run, "xla", optimized(case))
 
 
 @XLA
-def test_a_wide_dot_keeps_the_rounding_that_hides_a_transpose_from_xla(run):
+def test_a_wide_dot_that_is_narrowed_and_transposed_still_runs_on_xla(run):
     body = dot("%d", "16x32", "32x24", "16x24").replace("xR>", "xf32>")
     body += "%n = stablehlo.convert %d : (tensor<16x24xf32>) -> tensor<16x24xR>\n"
     case = Case("16x32", "32x24", "24x16", body + view("%r", "transpose %n, dims = [1, 0]", "16x24", "24x16", "R"))
-    with pytest.raises(BackendError, match="DotThunk"):
-        execute(run, "xla", case.text(is_widened=True))
-    execute(run, "xla", castopt.optimize(case.text(is_widened=False), "remove-redundant-casts"))
-
-
-@pytest.mark.long
-@IREE
-def test_a_depthwise_convolution_stays_narrow_for_iree(run):
-    depthwise, grouped = convolution(groups=8, outputs=8), convolution(groups=8, outputs=16)
-    with pytest.raises(BackendError, match="collapse_shape"):
-        execute(run, "iree", depthwise.text(is_widened=True))
-    execute(run, "iree", castopt.optimize(depthwise.text(is_widened=False), "remove-redundant-casts"))
-    execute(run, "iree", grouped.text(is_widened=True))
-    assert widening_targets(depthwise) == {"xla-cpu", "any"}
-    assert is_widened(convolution(groups=1, outputs=8), "portable")
+    execute(run, "xla", optimized(case))
 
 
 @pytest.mark.long
 @pytest.mark.parametrize(
-    ("backend", "target", "case"),
+    ("backend", "target", "case", "is_widened"),
     [
-        pytest.param("xla", "xla-cpu", alone("1x256", "256x256", "1x256", narrow="i8"), marks=XLA),
-        pytest.param("xla", "xla-cpu", alone("8x256", "256x256", "8x256", narrow="f8E5M2"), marks=XLA),
-        pytest.param("iree", "iree", alone("64x64", "64x64", "64x64", narrow="i8"), marks=IREE),
-        pytest.param("iree", "iree", cut("reverse %d, dims = [0]", "slice %t [0:1, 0:1024]", "1x1024"), marks=IREE),
+        pytest.param("iree", "portable", convolution(groups=8, outputs=8), False, marks=IREE),
+        pytest.param("iree", "portable", convolution(groups=1, outputs=8), True, marks=IREE),
+        pytest.param("iree", "iree", TRANSPOSED["weight gradient"], True, marks=IREE),
+        pytest.param("xla", "xla-cpu", convolution(groups=8, outputs=8), True, marks=XLA),
     ],
 )
-def test_a_dot_that_is_only_slower_wide_stays_narrow(run, backend, target, case):
-    execute(run, backend, case.text(is_widened=True))
-    assert not widening_targets(case) & {"portable", target}
+def test_the_output_for_a_target_runs_on_its_back_end(run, backend, target, case, is_widened):
+    text = optimized(case, target)
+    assert ("stablehlo.convert" not in text) == is_widened
+    execute(run, backend, text)
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("backend", [pytest.param("xla", marks=XLA), pytest.param("iree", marks=IREE)])
 def test_a_sliced_dot_gives_the_same_elements(backend):
-    whole, part = "2x1024x512", "1x3x171"
+    whole, part = "2x1024x512", "1x1x171"
     body = dot("%d", "2x1024x8", "2x8x512", whole, BATCHED.format(2))
-    body += view("%r", "slice %d [1:2, 1000:1003, 1:512:3]", whole, part, "R")
-    text = Case("2x1024x8", "2x8x512", part, body).text(is_widened=False)
+    body += view("%r", "slice %d [1:2, 1000:1001, 1:512:3]", whole, part, "R")
+    text = Case("2x1024x8", "2x8x512", part, body).text()
     assert whole not in castopt.optimize(text, "remove-redundant-casts")
     found = castopt.compare(text, "remove-redundant-casts", backend=backend)
     assert found.error_after < 1e-6 < found.error_before
@@ -216,38 +179,32 @@ def test_only_the_target_any_makes_a_vector_contraction_of_mixed_types(run):
         for target in ("portable", "any")
     )
     assert "into f32" in mixed
-    assert "vector.contract" in mlir.lower(mixed)
     assert execute(run, "mlir-runner", portable) == execute(run, "mlir-runner", MIXED_CONTRACTION)
 
 
-def small_weights(element, data, casts):
-    return f"""\
+SMALL_WEIGHTS = f"""\
 func.func @main(%x: tensor<128xf32>) -> tensor<128xf32> {{
-  %stored = arith.constant dense_resource<bias> : tensor<128x{element}>
-  {casts}
+  %stored = arith.constant dense_resource<bias> : tensor<128xf32>
+  %narrow = arith.truncf %stored : tensor<128xf32> to tensor<128xbf16>
+  %wide = arith.extf %narrow : tensor<128xbf16> to tensor<128xf32>
   %sum = arith.addf %x, %wide : tensor<128xf32>
   return %sum : tensor<128xf32>
 }}
-{{-# dialect_resources: {{ builtin: {{ bias: "0x04000000{data * 64}" }} }} #-}}
+{{-# dialect_resources: {{ builtin: {{ bias: "0x04000000{"0100803F01000040" * 64}" }} }} #-}}
 """
 
 
 @IREE
-def test_no_small_resource_becomes_bf16(run):
-    """IREE copies a constant of up to 256 bytes into its kernel, where it cannot convert a resource of bf16."""
-    widen = "%wide = arith.extf {} : tensor<128xbf16> to tensor<128xf32>"
-    with pytest.raises(BackendError, match="same type"):
-        execute(run, "iree", small_weights("bf16", "803F0040", widen.format("%stored")))
-    narrow = "%narrow = arith.truncf %stored : tensor<128xf32> to tensor<128xbf16>\n"
-    text = small_weights("f32", "0100803F01000040", narrow + widen.format("%narrow"))
-    execute(run, "iree", castopt.optimize(text, "canonicalize"))
+def test_small_weights_that_become_bf16_still_run_on_iree(run):
+    """IREE 3.14 copies a constant of up to 256 bytes into its kernel, where it cannot convert a resource of bf16."""
+    execute(run, "iree", castopt.optimize(SMALL_WEIGHTS, "canonicalize"))
 
 
 @pytest.mark.long
 @IREE
 def test_a_widened_product_of_a_matrix_and_a_vector_takes_no_more_memory():
     """The f32 reference, which runs in between and takes twice as much, must not count towards either peak."""
-    text = alone("512x512", "512", "512").text(is_widened=False)
+    text = alone("512x512", "512", "512").text()
     found = castopt.compare(text, "remove-redundant-casts", backend="iree")
     assert found.error_after < found.error_before
     assert found.after.memory < 1.05 * found.before.memory

@@ -1,6 +1,9 @@
 """Reading files as people save them, and never damaging one."""
 
+import gzip
+import lzma
 import os
+import random
 import resource
 import signal
 import subprocess
@@ -18,6 +21,7 @@ SAVED_AS = {
     "tabs": lambda data: data.replace(b"  ", b"\t").replace(b" : ", b"\t:\t"),
     "no final newline": bytes.rstrip,
     "latin-1": lambda data: data.replace(b"comment", b"comment\xe9\xff\0"),
+    "control characters in a comment": lambda data: data.replace(b"A comment", b"\0\0\0\0\x01\x08\x1b[0m\x1f"),
     "other scripts": lambda data: data.replace(b"comment", "コメント \u2028 تعليق".encode()),
     "no-break spaces": lambda data: data.replace(b" : ", "\u00a0:\u00a0".encode()),
 }
@@ -36,6 +40,26 @@ def test_a_file_as_it_is_really_saved(path, save):
     assert castopt("--canonicalize", path).stdout == FOLDED
     castopt("--canonicalize", "-i", path)
     assert path.read_bytes() == save(EDITED.encode())
+
+
+NOT_TEXT = [
+    *((ROUND_TRIP.encode(encoding), "UTF-16") for encoding in ("utf-16", "utf-16-le", "utf-16-be")),
+    (ROUND_TRIP.encode("utf-32"), "UTF-32"),
+    (gzip.compress(ROUND_TRIP.encode(), mtime=0), "a gzip file"),
+    (lzma.compress(ROUND_TRIP.encode()), "a compressed file"),
+    (b"\x08\x09\x12\x07pytorch\x1a\x032.5:\x1b[\n\x01x", "a protobuf"),
+    (b'P\0\0\0\0\0\0\0{"weight":{"dtype":"F16"}}', "a binary file"),
+    (b"\x93NUMPY\x01\0v\0{'descr': '<f8'}", "a binary file"),
+    (random.Random(0).randbytes(2000) + b"\n\x1b[0m\n// -----\n\x01", "a binary file"),
+]
+
+
+@pytest.mark.parametrize(("data", "kind"), NOT_TEXT, ids=[kind for _, kind in NOT_TEXT])
+def test_a_file_that_is_not_text_gets_one_message(path, data, kind):
+    path.write_bytes(data)
+    (message,) = castopt("--canonicalize", "--split-input-file", "-i", path, status=1).stderr.splitlines()
+    assert message.startswith(f"{path}:1:1: error: this is not MLIR text: it is {kind}")
+    assert path.read_bytes() == data
 
 
 def test_odd_bytes_in_a_string_are_kept():
@@ -62,6 +86,15 @@ def test_in_place_keeps_mode_and_link_and_leaves_a_clean_file_untouched(path):
     before = path.stat()
     castopt("--canonicalize", "-i", path)
     assert (path.stat().st_ino, path.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another user")
+def test_in_place_keeps_the_owner(path):
+    os.chown(path, 1234, 5678)
+    path.chmod(0o6754)
+    castopt("--canonicalize", "-i", path)
+    after = path.stat()
+    assert (path.read_text(), after.st_uid, after.st_gid, after.st_mode & 0o7777) == (EDITED, 1234, 5678, 0o6754)
 
 
 def test_bad_input_leaves_the_output_whole(path):

@@ -60,18 +60,22 @@ def test_an_op_with_200000_operands(op):
 
 def test_a_splat_of_ten_billion_elements():
     wide, narrow = "tensor<100000x100000xf32>", "tensor<100000x100000xf16>"
-    output = capped(f"%c = arith.constant dense<1.5> : {wide}\n%n = arith.truncf %c : {wide} to {narrow}").stdout
-    assert output == f"%n = arith.constant dense<1.500000e+00> : {narrow}\n"
+    text = f"%c = arith.constant dense<1.5> : {wide}\n%n = arith.truncf %c : {wide} to {narrow}\na.b %n"
+    assert capped(text).stdout == f"%c = arith.constant dense<1.500000e+00> : {narrow}\na.b %c\n"
+
+
+def scaled_roundings(ending):
+    step = "%n{0} = arith.truncf %x{0} : f32 to f16\n%w{0} = arith.extf %n{0} : f16 to f32\n"
+    step += "%x{1} = arith.mulf %w{0}, %x : f32\n"
+    body = "".join(step.format(n, n + 1) for n in range(300))
+    return f"func.func @f(%x: f32, %x0: f32) -> f32 {{\n{body}{ending} : f32\n}}"
 
 
 def test_a_rounding_with_too_many_versions_to_follow_stays():
-    step = "%n{0} = arith.truncf %x{0} : f32 to f16\n%w{0} = arith.extf %n{0} : f16 to f32\n"
-    step += "%x{1} = arith.mulf %w{0}, %x : f32\n"
-    text = (
-        "func.func @f(%x: f32, %x0: f32) -> f32 {\n"
-        + "".join(step.format(n, n + 1) for n in range(300))
-        + "%d = arith.subf %x300, %x0 : f32\nreturn %d : f32\n}"
-    )
-    result = capped(text, "--explain")
+    result = capped(scaled_roundings("%d = arith.subf %x300, %x0 : f32\nreturn %d"), "--explain")
     assert "kept arith.extf f16 to f32: the value leads too far" in result.stderr
     assert "arith.extf" in result.stdout
+
+
+def test_a_long_chain_that_leads_to_no_difference_needs_no_search():
+    assert "arith.extf" not in capped(scaled_roundings("return %x300")).stdout

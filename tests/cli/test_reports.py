@@ -31,12 +31,13 @@ def test_json(tmp_path):
         **{"kind": "total", "before": 2, "after": 1, "bytes_before": 12, "bytes_after": 4},
         **{"uncounted_before": 0, "uncounted_after": 0, "estimated_before": 0, "estimated_after": 0},
     }
-    assert good["unknown_ops"] == [{"op": "loom.weave", "count": 1, "line": 4, "column": 3}]
+    why = {"reason": "no definition fits it", "possible_casts": 0}
+    assert good["unknown_ops"] == [{"op": "loom.weave", "count": 1, "line": 4, "column": 3, **why}]
     assert good["casts"][0] == {
         **{"line": 2, "column": 3, "op": "arith.extf", "outcome": "removed", "rule": "fold-cast-pair", "exact": True},
         **{"source_type": 'tensor<2xf16, "\\22];{0}">', "result_type": 'tensor<2xf32, "\\22];{0}">'},
         **{"reason": None, "code": None, "hint": None, "blocker": None},
-        **{"note": None, "bytes": 0, "layer": None, "python_line": None},
+        **{"note": None, "bytes": 0, "layer": None, "python_line": None, "origin": None},
     }
     assert bad["errors"] == [{"message": "use of undefined value '%nobody'", "line": 1, "column": 5}]
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support.command import CASTOPT, FOLDED, ROUND_TRIP, allow_ctrl_c, castopt, environment
+from tests.support.command import CASTOPT, FOLDED, ROUND_TRIP, allow_ctrl_c, castopt, environment, hanging_back_end
 
 
 @pytest.fixture
@@ -32,6 +32,49 @@ def test_ctrl_c_ends_every_process_quietly(folder, flags):
         os.killpg(process.pid, signal.SIGINT)
         # The pipe ends only when no worker is left either.
         assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 130)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+@pytest.mark.parametrize("flags", ["-j1", "-j2"])
+def test_a_signal_while_writing_leaves_no_temporary_file(folder, flags, send, number):
+    (folder / "b.mlir").write_text(ROUND_TRIP)
+    castopt(folder / "a.mlir")  # fills the cache, so that the only files written next are the outputs
+    stall = "import os, time; os.fsync = lambda _: (os.write(1, b'.'), time.sleep(60))"
+    command = [sys.executable, "-c", f"{stall}; from castopt.cli import run; run()", "--canonicalize", "-i", flags, "."]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "start_new_session": True}
+    with subprocess.Popen(
+        command, cwd=folder, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL), **options
+    ) as run:
+        run.stdout.read(1)
+        assert list(folder.glob(".castopt-*"))
+        send(run.pid, number)
+        assert (run.communicate(timeout=30)[1], run.returncode) == (b"", -number)
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {"a.mlir": ROUND_TRIP, "b.mlir": ROUND_TRIP}
+
+
+@pytest.mark.parametrize("flags", [["a.mlir"], ["--check", "-j2", "a.mlir", "b.mlir"]])
+def test_sigterm_ends_the_back_end_and_removes_its_folder(folder, flags):
+    (folder / "b.mlir").write_text(ROUND_TRIP)
+    command = [CASTOPT, "--canonicalize", "--compare=mlir-runner", *flags]
+    options = {"env": hanging_back_end(folder), "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=folder, **options) as process, open(folder / "alive") as alive:
+        process.terminate()
+        assert process.wait(timeout=30) == -signal.SIGTERM
+        assert not list(folder.glob("castopt-*"))
+        alive.read()
+        assert b"Traceback" not in process.stderr.read()
+    assert not (folder / "survived").exists()
+
+
+def test_a_hang_up_is_ignored_under_nohup(folder):
+    os.mkfifo(folder / "b.mlir")
+    options = {"stdout": subprocess.PIPE, "preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)}
+    with subprocess.Popen([CASTOPT, "b.mlir"], cwd=folder, text=True, **options) as process:
+        with open(folder / "b.mlir", "w") as fifo:
+            process.send_signal(signal.SIGHUP)
+            fifo.write(FOLDED)
+        assert (process.communicate(timeout=60)[0], process.returncode) == (FOLDED, 0)
 
 
 def test_workers_do_not_outlive_a_killed_command(folder):

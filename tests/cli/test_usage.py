@@ -67,7 +67,17 @@ def test_unmet_and_unexpected_diagnostics_fail():
         ("version = 1\n[[cast]]\nname = 'widen'", "[[cast]] number 1: 'name' must be given with its dialect"),
         ("version = 1\n[[cast]]\nname = 'a.b'\nconversion = 'extend-flaot'", "did you mean 'extend-float'?"),
         ("version = 1\n[[view]]\nname = 'a.b'\ndata = 0", "'data' is how many"),
-        ("version = 1\n[[view]]\nname = 'arith.extf'", "has a row already"),
+        ("version = 1\n[[view]]\nname = 'arith.extf'", "is defined already"),
+        ("version = 1\n[[view]]\nname = 'a.b'\nresults = 0", "'results' is how many"),
+        ("version = 1\n[[view]]\nname = 'a.b'\nattributes = 'x'", "'attributes' is a list of names"),
+        ("version = 1\n[[view]]\nname = 'a.b'\nattributes = ['x y']", "'attributes' is a list of names"),
+        ("version = 1\n[[contraction]]\nname = 'a.b'\naccumulator = 0", "'accumulator' is which operand"),
+        ("version = 1\n[[contraction]]\nname = 'a.b'\ntypes = ['f16', 'f32']", "'types' is a list of pairs"),
+        ("version = 1\n[[contraction]]\nname = 'a.b'\ntypes = [['f16', 'fp32']]", "'fp32' in 'types' is not"),
+        (
+            "version = 1\n[[cast]]\nname = 'a.b'\nconversion = 'extend-float'\ntypes = [['f32', 'f16']]",
+            "'extend-float' does not convert f32 to f16",
+        ),
     ],
 )
 def test_a_bad_dialect_file_is_explained(tmp_path, text, message):

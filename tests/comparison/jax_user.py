@@ -11,6 +11,7 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
+from jax.experimental import checkify
 
 import castopt
 
@@ -36,6 +37,10 @@ assert (value, slope) == (2049 * 2049, 2048)  # the derivative is the original's
 assert jax.vmap(lambda x: optimized((x, 0), scale=1.0)["wide"])(odd[None]) == 2049
 assert jax.jvp(lambda x: optimized((x, 0), scale=1.0)["wide"], [odd], [odd]) == (2049, 2048)
 assert not optimized((odd, 0), scale=1.0)["wide"].committed
+
+assert jax.linear_transpose(lambda x: optimized((x, 0), scale=2.0)["wide"], odd)(np.float32([3]))[0] == 6
+assert jax.vmap(lambda x: optimized((odd, x), scale=1.0)["wide"], out_axes=None)(odd) == 2049
+assert checkify.checkify(lambda x: optimized((x, 0), scale=0.0), checkify.nan_checks)(odd * np.inf)[0].get()
 
 
 def rounded(x):
@@ -103,3 +108,22 @@ mended = castopt.jax.optimize(length, repair=True)
 assert mended(np.float16([3, 4, 0])) == 5
 with pytest.warns(UserWarning, match="(?s)length is repaired.*overflows f16"):
     assert mended(np.float16([300, 400])) == 500
+
+large, small = np.float16([300, 400]), np.float16([3, 4])
+for call in (jax.jit, lambda function: lambda x: function(x * 0)):  # with tracers, and as a warm-up
+    with pytest.raises(castopt.UsageError, match="inputs="):
+        call(castopt.jax.optimize(length, repair=True))(large)
+warnings.filterwarnings("ignore", "castopt: length is repaired")
+mended = castopt.jax.optimize(length, repair=True, inputs=[(small,), {"x": large}])
+assert jax.jit(mended)(large) == 500
+assert jax.vmap(mended)(np.stack([large, small])).tolist() == [500, 5]
+assert np.allclose(jax.grad(mended)(large), [0.6, 0.8], rtol=1e-3)
+
+# The quotient is healthy, but its derivative squares the divisor, which overflows.
+quotient = castopt.jax.optimize(lambda a, b: (a / b).sum(), repair=True, inputs=(small, large))
+assert np.allclose(jax.grad(quotient, 1)(large, large), [-1 / 300, -1 / 400], rtol=1e-3)
+
+warnings.filterwarnings("ignore", "castopt: <lambda> is repaired")
+in_tree = castopt.jax.optimize(lambda tree: length(tree["x"]) + tree["bias"], repair=True)
+assert in_tree({"x": large * 0, "bias": small}).tolist() == [3, 4]
+assert in_tree({"x": large, "bias": small}).tolist() == [503, 504]

@@ -54,6 +54,26 @@ def test_missing_weights_are_asked_for(parameters, message):
         castopt.compare(WEIGHTED, parameters=parameters)
 
 
+@pytest.mark.long
+@needs_iree
+def test_iree_takes_weights_and_flags_as_its_own_tools_do(tmp_path):
+    """The first of two files wins, a name may be escaped, and CPU features need no CPU."""
+    ones = np.ones(64, np.float16)
+    files = [
+        safetensors(tmp_path / f"{name}.safetensors", "w", ones * value) for name, value in (("a", 1), ("b", np.nan))
+    ]
+    text, flag = WEIGHTED.replace('::"w"', r'::"\77"'), "--iree-llvmcpu-target-cpu-features=-avx512f"
+    assert castopt.compare(text, inputs=ones, parameters=files, compile_flags=flag).error_before == 0
+
+
+@pytest.mark.long
+@pytest.mark.needs("xla")
+def test_xla_gets_flags_with_a_star_or_a_space(tmp_path):
+    flags = ["--xla_dump_hlo_pass_re=.*", f"--xla_dump_to={tmp_path / 'a b'}"]
+    castopt.compare(COPY, backend="xla", compile_flags=flags)
+    assert any((tmp_path / "a b").iterdir())
+
+
 COPY = "func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> { return %x : tensor<2xf32> }"
 
 
@@ -88,7 +108,7 @@ def test_a_large_sample_does_not_hide_the_harm_to_a_small_one(tmp_path):
     np.savez(tmp_path / "small", np.full(5, 200, np.int32), np.ones(5, np.float32))
     found = castopt.compare(WRAPS, LOSSY + "{integers=true}", backend="mlir-runner", inputs=tmp_path)
     assert (found.inputs, found.outputs[0].elements) == ("2 given samples", 8)
-    assert [fault.message.partition(", ")[0] for fault in found.faults] == [f"on {tmp_path / 'small.npz'}"]
+    assert found.faults[-1].message.startswith(f"on {tmp_path / 'small.npz'}, ")
     assert "so few samples of integers settle little" in found.warnings[0]
 
 

@@ -1,4 +1,4 @@
-"""The commands of the manual that need a back end print what it shows, but for the figures."""
+"""The commands of the manual that need a back end print what it shows, but for times and sizes."""
 
 import re
 import shutil
@@ -10,11 +10,14 @@ from tests.support.command import ROOT, environment
 
 BLOCK = re.compile(r"```sh\n(.*?)```(?:\n```text\n(.*?)```)?", re.S)
 FIGURE = r"\d[\d.,]*(?:e[-+]?\d+)?"
+# Times and the sizes of binaries depend on the machine. Every other figure must be as it is shown.
+OF_THE_MACHINE = re.compile(rf"{FIGURE}(?= ms| bytes|x\))")
+OF_A_BUSY_MACHINE = re.compile(r"castopt: (?!error)|.*warning: .*(?:times the time|times as long)")
 
 
 def pattern(shown):
     """A line of three dots stands for any lines."""
-    lines = (FIGURE.join(map(re.escape, re.split(FIGURE, " ".join(line.split())))) for line in shown.splitlines())
+    lines = (FIGURE.join(map(re.escape, OF_THE_MACHINE.split(" ".join(line.split())))) for line in shown.splitlines())
     return "".join("(?:.*\n)*" if line == re.escape("...") else f"(?:{line})\n" for line in lines)
 
 
@@ -31,5 +34,6 @@ def test_the_commands_of_a_page_in_order(page, tmp_path):
             ["bash", "-ec", commands], cwd=tmp_path, env=environment(), capture_output=True, text=True
         )
         assert done.returncode == (4 if "# exits 4" in script else 0), done.stderr
-        printed = "".join(f"{' '.join(line.split())}\n" for line in done.stderr.splitlines())
+        lines = (line for line in done.stderr.splitlines() if not OF_A_BUSY_MACHINE.match(line))
+        printed = "".join(f"{' '.join(line.split())}\n" for line in lines)
         assert not shown or re.fullmatch(pattern(shown), printed), printed

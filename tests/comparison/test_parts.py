@@ -6,17 +6,19 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+import castopt
 from castopt import CompareError
+from castopt.analysis.flow.symbols import Symbols
 from castopt.comparison.backends import BackendError
 from castopt.comparison.blame import recurs
-from castopt.comparison.facts import Fault
-from castopt.comparison.indices import index_limit
-from castopt.comparison.input_files import given_inputs, given_samples
-from castopt.comparison.inputs import seeded_inputs
+from castopt.comparison.input_files import given_inputs, given_reference, given_samples
+from castopt.comparison.inputs import index_limit, seeded_inputs
 from castopt.comparison.measures import measure
 from castopt.comparison.program import functions_of, parse_text, read_program
 from castopt.comparison.reference import Widening, widened
+from castopt.comparison.results import Fault
 from castopt.comparison.runner import Runner
+from castopt.comparison.verdict import _is_sharded
 from castopt.dialects import Dialects
 from tests.support import mlir
 
@@ -76,8 +78,9 @@ def test_an_index_stays_within_its_table_and_data_is_free():
       %found = "stablehlo.gather"(%table, %row) : (tensor<7x3xf32>, i32) -> tensor<3xf32>
       return
     }"""
-    functions = functions_of(parse_text(text, "f", Dialects()))
-    assert [index_limit(argument, functions) for argument in functions["f"].body.arguments[1:]] == [7, 3, None, 100, 7]
+    module = parse_text(text, "f", Dialects())
+    arguments, symbols = functions_of(module)["f"].body.arguments, Symbols(module.ops())
+    assert [index_limit(argument, symbols) for argument in arguments[1:]] == [7, 3, None, 100, 7]
 
 
 TWO_ARGUMENTS = identity("tensor<?x2xbf16>", "tensor<3xi32>")
@@ -96,8 +99,72 @@ def test_inputs_come_from_files_in_order(tmp_path, arrays):
 def test_arrays_that_are_named_as_the_arguments_go_by_their_names(tmp_path):
     program = read_program(identity("i64", "i64"))
     np.savez(tmp_path / "named.npz", a1=1, a0=0)
-    for given in ([tmp_path / "named.npz"], str(tmp_path / "named.npz"), {"a1": 1, "a0": 0}, {"z": 0, "a0": 1}):
+    for given in ([tmp_path / "named.npz"], str(tmp_path / "named.npz"), {"a1": 1, "a0": 0}, {"z": 1, "a0": 0}):
         assert given_inputs(program, given) == [0, 1]
+
+
+NAMED = """
+#kernel = loc("params['dense']['kernel']")
+func.func @f(%arg0: i64 loc("x"), %arg1: i64 loc(#kernel),
+    %arg2: i64 {jax.arg_info = "\\CE\\B3"} loc("a.py":1:1)) -> i64 {
+  return %arg0 : i64
+}"""
+
+
+@pytest.mark.parametrize("kernel", ["params['dense']['kernel']", "dense/kernel", "kernel", "arg1", "other"])
+def test_names_in_locations_and_attributes_count(kernel):
+    warnings = []
+    assert given_inputs(read_program(NAMED), {"\u03b3": 2, kernel: 1, "x": 0}, warnings=warnings) == [0, 1, 2]
+    assert warnings == []
+
+
+def test_the_names_of_files_count_if_they_all_fit(tmp_path):
+    for number, stem in enumerate(["x", "kernel", "arg2", "other"]):
+        np.save(tmp_path / f"{stem}.npy", number)
+    warnings, program = [], read_program(NAMED)
+    files = [tmp_path / f"{stem}.npy" for stem in ("kernel", "x", "arg2", "other")]
+    assert (given_inputs(program, files[:3], warnings=warnings), warnings) == ([0, 1, 2], [])
+    assert given_inputs(program, [*files[:2], files[3]], warnings=warnings) == [1, 0, 3]
+    assert "'kernel' is argument 0 (x)" in warnings[0]
+
+
+PAIR = """
+func.func @f(%arg0: i64 loc("x"), %arg1: i64 loc("w"))
+    -> (i64 {jax.result_info = "result['a']"}, i64 {jax.result_info = "result['b']"}) {
+  return %arg0, %arg1 : i64, i64
+}"""
+
+
+def test_saved_outputs_go_by_the_names_of_the_results_or_are_listed():
+    warnings, program = [], read_program(PAIR)
+    assert (given_reference(program, {"b": 1, "a": 0}, [], Dialects(), warnings)[1], warnings) == ([[0, 1]], [])
+    assert given_reference(program, {"q": 1, "p": 0}, [], Dialects(), warnings)[1] == [[1, 0]]
+    assert warnings[0].endswith("'q' is output 0 (result['a']), 'p' is output 1 (result['b'])")
+
+
+@pytest.mark.long
+@pytest.mark.needs("mlir-opt-22", "mlir-runner-22")
+def test_a_reference_may_have_its_named_arguments_and_results_in_another_order():
+    swapped = """
+    func.func @f(%arg0: i64 loc("w"), %arg1: i64 loc("x"))
+        -> (i64 {jax.result_info = "result['b']"}, i64 {jax.result_info = "result['a']"}) {
+      return %arg0, %arg1 : i64, i64
+    }"""
+    options = {"backend": "mlir-runner", "inputs": {"x": 3, "w": 7}}
+    assert castopt.diagnose(PAIR, reference=swapped, **options).ok
+    assert not castopt.diagnose(PAIR, reference=swapped.replace("%arg0, %arg1 :", "%arg1, %arg0 :"), **options).ok
+
+
+@pytest.mark.parametrize(("axes", "is_sharded"), [("", False), ('"x"=1', False), ('"x"=1, "y"=16', True)])
+def test_a_mesh_of_one_device_shards_nothing(axes, is_sharded):
+    (mesh,) = parse_text(f"sdy.mesh @mesh = <[{axes}]>", "<mesh>", Dialects()).ops()
+    assert _is_sharded(mesh) is is_sharded
+
+
+def test_arrays_that_could_be_swapped_are_listed():
+    warnings = []
+    assert given_inputs(read_program(NAMED), {"b": 1, "x": 0, "a.py": 2}, warnings=warnings) == [0, 1, 2]
+    assert warnings[0].endswith("'b' is argument 1 (params['dense']['kernel']), 'a.py' is argument 2 (\u03b3)")
 
 
 @pytest.mark.parametrize(
@@ -189,17 +256,31 @@ def test_the_reference_gives_torch_ops_the_number_of_the_wide_type():
       return %mean : !torch.vtensor<[],f16>
     }"""
     wide = read_program(widened(text, Widening())).text
-    assert re.search(r"(%\w+) = torch.constant.int 6 %sum = torch.aten.sum %scaled, \1 :", wide)
+    assert re.search(r"(%\w+) = torch.constant.int 6\n.*%sum = torch.aten.sum %scaled, \1 :", wide, re.S)
     assert "mul.Scalar %x, %five" in wide
     assert "mean %sum, %none" in wide
+
+
+@pytest.mark.needs("mlir-opt-22")
+def test_the_reference_widens_unknown_ops_and_keeps_bits_narrow():
+    text = """func.func @f(%x: f32, %bits: i16) -> (i16, f16) {
+      %half = arith.truncf %x : f32 to f16
+      %low = arith.bitcast %half : f16 to i16
+      %made = arith.bitcast %bits : i16 to f16
+      %y = "npu.scale"(%made) {by = 0x3C00 : f16} : (f16) -> f16
+      return %low, %y : i16, f16
+    }"""
+    wide = mlir.verify(widened(text, Widening()))
+    assert re.search(r"(%\w+) = arith.truncf %arg0 : f32 to f16\n.*arith.bitcast \1 : f16 to i16", wide)
+    assert re.search(r"(%\w+) = arith.extf .*\n.*\"npu.scale\"\(\1\) {by = 1.0+e\+00 : f32} : \(f32\) -> f32", wide)
 
 
 def faults(before, after, reference, tolerance=0.1, element="f32", repeats=64):
     """Each of the first three is a list of outputs. `element` has one type for all, or one for each."""
     elements = element.split() if " " in element else [element] * len(before)
-    program = read_program(identity(*(f"tensor<?x{name}>" for name in elements)))
+    program = read_program(identity(*(f"tensor<?x{name}>" for name in elements)))._replace(arguments=[])
     arrays = [
-        outputs and [np.array(values * repeats, type_.dtype) for values, type_ in zip(outputs, program.results)]
+        outputs and [[np.array(values * repeats, type_.dtype) for values, type_ in zip(outputs, program.results)]]
         for outputs in (before, after, reference)
     ]
     return [(fault.kind, fault.output) for fault in measure(program, *arrays, tolerance).faults]
@@ -233,31 +314,34 @@ def test_a_large_integer_does_not_hide_the_floats():
     assert found == [("error", None)]
 
 
-def faults_in_draws(growths, arguments="tensor<?xi32>", only_gross=False):
-    """In each draw, the error of all elements grows by one factor."""
+def faults_in_samples(growths, arguments="tensor<?xi32>", only_gross=False):
+    """In each sample, the error of all elements grows by one factor."""
     text = f"func.func @f(%x: {arguments}, %y: tensor<?xf32>) -> tensor<?xf32> {{ return %y : tensor<?xf32> }}"
-    right, after = np.ones(500 * len(growths)), 1 + 0.01 * np.repeat(growths, 500)
-    found = measure(read_program(text), [right + 0.01], [after], [right], 0.1, [[500] * len(growths)], only_gross)
-    return len(found.faults), len(found.doubts)
+    before, after, right = (
+        [[np.full(500, 1 + error * growth**power)] for growth in growths]
+        for error, power in ((0.01, 0), (0.01, 1), (0, 0))
+    )
+    found = measure(read_program(text), before, after, right, 0.1, only_gross)
+    return len(found.faults), len(found.inconclusive)
 
 
 def test_one_sample_of_integers_settles_only_a_large_growth():
-    assert faults_in_draws([2.1]) == (0, 1)
-    assert faults_in_draws([5]) == (1, 0)
-    assert faults_in_draws([2.1], "tensor<?xf32>") == (1, 0)
+    assert faults_in_samples([2.1]) == (0, 1)
+    assert faults_in_samples([5]) == (1, 0)
+    assert faults_in_samples([2.1], "tensor<?xf32>") == (1, 0)
 
 
 def test_growth_must_be_steady_over_the_samples():
-    assert faults_in_draws([0.6, 2.0, 0.9, 1.4]) == (0, 1)
-    assert faults_in_draws([1.3, 1.4, 1.3, 1.35]) == (1, 0)
+    assert faults_in_samples([0.6, 2.0, 0.9, 1.4]) == (0, 1)
+    assert faults_in_samples([1.3, 1.4, 1.3, 1.35]) == (1, 0)
 
 
 def test_on_extreme_inputs_only_gross_harm_counts():
-    assert faults_in_draws([5] * 4, only_gross=True) == (0, 0)
-    assert faults_in_draws([20] * 4, only_gross=True) == (1, 0)
-    program, right = read_program(identity("tensor<?xf32>")), [np.ones(3)]
+    assert faults_in_samples([5] * 4, only_gross=True) == (0, 0)
+    assert faults_in_samples([20] * 4, only_gross=True) == (1, 0)
+    program, right = read_program(identity("tensor<?xf32>")), [[np.ones(3)]]
     for before, count in (([1, 1, 1], 1), ([np.inf, 1, 1], 0)):
-        found = measure(program, [np.array(before)], [np.array([1, np.inf, 1])], right, 0.1, only_gross=True)
+        found = measure(program, [[np.array(before, float)]], [[np.array([1, np.inf, 1])]], right, 0.1, only_gross=True)
         assert len(found.faults) == count
 
 

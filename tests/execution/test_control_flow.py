@@ -7,7 +7,7 @@ import pytest
 
 import castopt
 from tests.support import mlir
-from tests.support.control import ControlProgram, WebProgram
+from tests.support.control import ControlProgram, SelectProgram
 
 pytestmark = pytest.mark.needs("mlir-opt-22", "mlir-runner-22")
 
@@ -22,41 +22,41 @@ FORMS = {
         "--mlir-print-local-scope",
     ],
 }
-# Whether the program is on floats, how an input is drawn, and the pass with the options to choose from.
+# Whether the program is on floats, how an input is sampled, and the pass with the options to choose from.
 CASES = {
-    "exact on integers": (False, lambda draw: draw.randint(-128, 127), "canonicalize", ["calls=true"]),
+    "exact on integers": (False, lambda rng: rng.randint(-128, 127), "canonicalize", ["calls=true"]),
     "exact on floats": (
         True,
-        lambda draw: round(draw.gauss(0, 30), 6),
+        lambda rng: round(rng.gauss(0, 30), 6),
         "canonicalize",
         ["calls=true", "narrow-ops=true"],
     ),
     "on floats that never round": (
         True,
-        lambda draw: float(draw.randint(-9, 9)),
+        lambda rng: float(rng.randint(-9, 9)),
         "remove-redundant-casts",
         ["calls=true", "widen-ops=true"],
     ),
 }
 
 
-def module_of(generator, is_float, draw, functions=FUNCTIONS):
+def module_of(generator, is_float, sample, functions=FUNCTIONS):
     driver, texts = mlir.Driver(), []
     for number in range(functions):
         program = ControlProgram(generator, is_float)
         texts.append(program.build(f"f{number}"))
         takes, gives = ([value.type for value in values] for values in (program.arguments, program.results))
         for _ in range(2):
-            inputs = [driver.constant([draw(generator) for _ in range(4)], type_) for type_ in takes]
+            inputs = [driver.constant([sample(generator) for _ in range(4)], type_) for type_ in takes]
             driver.call(f"f{number}", inputs, takes, gives)
     return driver.text() + "".join(texts)
 
 
-def draw_case(case, seed, functions=FUNCTIONS):
-    generator, (is_float, draw, name, options) = random.Random(f"{case}{seed}"), CASES[case]
+def sample_case(case, seed, functions=FUNCTIONS):
+    generator, (is_float, sample, name, options) = random.Random(f"{case}{seed}"), CASES[case]
     # The seed's bits choose the options, so that the first seeds already differ in `calls`.
     chosen = [option for bit, option in enumerate(options) if seed >> bit & 1]
-    text, flags = module_of(generator, is_float, draw, functions), generator.choice(list(FORMS.values()))
+    text, flags = module_of(generator, is_float, sample, functions), generator.choice(list(FORMS.values()))
     return mlir.verify(text, *flags) if flags else text, f"{name}{{{' '.join(chosen)}}}" if chosen else name
 
 
@@ -69,7 +69,7 @@ def results(text):
 @pytest.mark.long
 @pytest.mark.parametrize("case", CASES)
 def test_every_bit_is_kept(case, seed):
-    text, passes = draw_case(case, seed)
+    text, passes = sample_case(case, seed)
     optimized = castopt.optimize(text, passes)
     assert mlir.count_casts(optimized) < mlir.count_casts(text)
     assert castopt.optimize(optimized, passes) == optimized
@@ -81,9 +81,9 @@ def test_every_bit_is_kept(case, seed):
 @pytest.mark.parametrize(
     ("passes", "elements"), [("canonicalize", ["i8", "i32"]), ("remove-redundant-casts", ["f16", "f32"])]
 )
-def test_webs_with_casts_at_both_ends_stay_valid(passes, elements, seed):
+def test_casts_that_are_both_source_and_sink_stay_valid(passes, elements, seed):
     generator = random.Random(seed)
-    text = "".join(WebProgram(generator, elements).build(f"f{number}") for number in range(150))
+    text = "".join(SelectProgram(generator, elements).build(f"f{number}") for number in range(150))
     optimized = castopt.optimize(text, passes)
     mlir.verify(optimized)
     assert mlir.count_casts(optimized) < mlir.count_casts(text)

@@ -16,13 +16,13 @@ pytestmark = pytest.mark.needs("mlir-opt-22", "mlir-runner-22")
 FUNCTIONS = 25
 
 
-def module_of(kind, generator, draw):
+def module_of(kind, generator, sample):
     driver, functions = mlir.Driver(), []
     for number in range(FUNCTIONS):
         program = kind(generator)
         functions.append(program.build(f"f{number}"))
         tensors = [
-            driver.constant([[draw() for _ in range(4)] for _ in range(4)], type_) for type_ in ARGUMENT_TYPES[:3]
+            driver.constant([[sample() for _ in range(4)] for _ in range(4)], type_) for type_ in ARGUMENT_TYPES[:3]
         ]
         flag = driver.constant(generator.randrange(2), "i1")
         driver.call(f"f{number}", [*tensors, flag], ARGUMENT_TYPES, program.result_types)

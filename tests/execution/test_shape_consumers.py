@@ -1,4 +1,4 @@
-"""Random casts that only forget, in front of the ops that can take their operand. mlir-opt judges what is valid."""
+"""Random casts that drop static sizes, upstream of ops that can take their operand. mlir-opt judges the result."""
 
 import itertools
 import math
@@ -167,8 +167,8 @@ def count_casts(program):
 
 
 def test_what_takes_the_operand_of_a_cast_still_verifies(seed, thorough):
-    generator, draws = random.Random(seed), PROGRAMS * (3 if thorough else 1)  # so that each kind folds with any seed
-    tried = [(kind, program) for kind in KINDS for _ in range(draws) for program in kind(Program(generator))]
+    generator, count = random.Random(seed), PROGRAMS * (3 if thorough else 1)  # so that each kind folds with any seed
+    tried = [(kind, program) for kind in KINDS for _ in range(count) for program in kind(Program(generator))]
     kinds, custom = zip(*itertools.compress(tried, mlir.accepted([program for _, program in tried])))
     generic = mlir.verify(SEPARATOR.join(custom), "--split-input-file", "--mlir-print-op-generic").split("// -----\n")
     before = [*custom, *generic]

@@ -53,7 +53,7 @@ def tensor(element):
 
 
 def function(first, steps, last):
-    """A cast in front of each op, and one at the end. A step is an op and its element type."""
+    """A cast before each op, and one at the end. A step is an op and its element type."""
     lines, source = [], first
     for number, (op, element) in enumerate([*steps, ("", last)]):
         lines.append(f"%x{number} = tosa.cast %y{number} : ({tensor(source)}) -> {tensor(element)}")

@@ -7,7 +7,8 @@ import random
 import pytest
 
 import castopt
-from castopt.semantics.formulas import Operand, formula_range
+from castopt.ir.affine import Operand
+from castopt.semantics.formulas import formula_range
 from castopt.semantics.ranges import span
 from tests.proof.integer_ops import every_range
 from tests.proof.test_ranges import numbers

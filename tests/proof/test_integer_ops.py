@@ -80,7 +80,7 @@ def test_a_narrow_op_gives_the_low_bits(op, thorough):
 
 
 @pytest.mark.parametrize("op", FLAGGED)
-def test_an_op_that_cannot_overflow_may_promise_so(op, thorough):
+def test_an_op_that_cannot_overflow_may_have_overflow_flags(op, thorough):
     name, signed, _ = parts(op)
 
     def claims(ranges):
@@ -182,8 +182,8 @@ def test_the_checker_rejects_a_wrong_answer(op, ranges, wrong):
 
 
 @pytest.mark.parametrize(
-    ("promise", "fitting", "wrapping"), [("multiply/nsw", (-8, 7), (-8, 8)), ("multiply/nuw", (0, 15), (0, 16))]
+    ("flagged", "fitting", "wrapping"), [("multiply/nsw", (-8, 7), (-8, 8)), ("multiply/nuw", (0, 15), (0, 16))]
 )
-def test_the_checker_rejects_a_product_that_wraps(promise, fitting, wrapping):
-    assert not differs("multiply", [(32, *fitting), (32, 16, 16)], promise, 8)
-    assert differs("multiply", [(32, *wrapping), (32, 16, 16)], promise, 8)
+def test_the_checker_rejects_a_product_that_wraps(flagged, fitting, wrapping):
+    assert not differs("multiply", [(32, *fitting), (32, 16, 16)], flagged, 8)
+    assert differs("multiply", [(32, *wrapping), (32, 16, 16)], flagged, 8)

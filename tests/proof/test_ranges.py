@@ -107,7 +107,7 @@ def test_a_cast_keeps_to_its_range(thorough):
         assert not leaves(step, source, claimed, index_width), (step, source)
 
 
-def test_a_promise_of_no_sign_cuts_the_range():
+def test_the_nneg_flag_cuts_the_range():
     extension = conversion_of(Step("arith.extui", "i8", "i32"))._replace(flags=frozenset({"nneg"}))
     assert cast_range(extension, span(8, -128, 127)) == (32, 0, 127)
 

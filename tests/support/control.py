@@ -396,7 +396,7 @@ class ControlProgram(Values):
         self.lines.append(f"cf.br {self._edge(label, self._body(likes, arguments))}")
 
     def _diamond(self):
-        """One edge goes straight to the join, and the last block in the text runs before the one in front of it."""
+        """One edge goes straight to the join, and the last block in the text runs before the one above it."""
         late, early, join = (self.fresh("^b") for _ in range(3))
         given, joined = self.some(), self.some()
         self.lines.append(f"cf.cond_br {self.condition()}, {self._edge(early, given)}, {self._edge(join, joined)}")
@@ -431,8 +431,8 @@ class ControlProgram(Values):
         return self._block(join, joined)
 
 
-class WebProgram(Values):
-    """Only casts and selections between two types, so that one cast often both ends a web and feeds it."""
+class SelectProgram(Values):
+    """Only casts and selections between two types, so that one cast is often both a source and a sink."""
 
     def __init__(self, generator, elements):
         super().__init__(generator, elements, SCALAR)

@@ -1,10 +1,10 @@
-"""A mistake in a row's `carries` is reported when the row is made."""
+"""A mistake in the `carries` of an op definition is reported when the definition is made."""
 
 import re
 
 import pytest
 
-from castopt.dialects.rows import carries
+from castopt.dialects.definitions import carries
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,8 @@ func.func @f(%x: i8, %p: i1, %t: tensor<4xi8>) -> i32 {
   }
   %late = arith.subi %wide, %chosen : i32
   %turned = tosa.reverse %t {axis = 0 : i32} : (tensor<4xi8>) -> tensor<4xi8>
-  %blank = tensor.empty() : tensor<4xi8>
-  "test.use"(%blank) : (tensor<4xi8>) -> ()
+  %empty = tensor.empty() : tensor<4xi8>
+  "test.use"(%empty) : (tensor<4xi8>) -> ()
   %spare = tensor.empty() : tensor<4xi8>
   npu.use %spare
   cf.cond_br %p, ^left, ^right
@@ -59,10 +59,10 @@ def uses_a_value_of_another_branch(rewriter, values):
 
 def uses_a_name_that_an_inner_region_has(rewriter, values):
     values["%wide"].name = "%late"
-    rewriter.restate(values["%inner"].op)
+    rewriter.update_types(values["%inner"].op)
 
 
-def retypes_one_end_of_a_transfer(rewriter, values):
+def retypes_one_end_of_an_edge(rewriter, values):
     rewriter.set_operand(values["%other"].op.next, 0, values["%x"])
 
 
@@ -74,7 +74,7 @@ def retypes_one_operand_of_two(rewriter, values):
     rewriter.set_operand(values["%of_left"].op, 1, values["%x"])
 
 
-def leaves_the_row(rewriter, values):
+def gives_a_type_not_taken(rewriter, values):
     retype(rewriter, values["%turned"], "f64")
 
 
@@ -88,10 +88,10 @@ FAULTS = {
     uses_a_value_of_another_region: "uses %inner where that name does not stand for it",
     uses_a_value_of_another_branch: "uses %of_left where that name does not stand for it",
     uses_a_name_that_an_inner_region_has: "uses %late where that name does not stand for it",
-    retypes_one_end_of_a_transfer: "'scf.if' forwards i8 as i32",
+    retypes_one_end_of_an_edge: "'scf.if' forwards i8 as i32",
     retypes_an_operand_of_an_unknown_op: "'npu.use' does not state the new type of %spare",
     retypes_one_operand_of_two: "states i8 for %of_left",
-    leaves_the_row: "'tosa.reverse' does not take f64",
+    gives_a_type_not_taken: "'tosa.reverse' does not take f64",
     changes_what_a_function_returns: "gives i8, but its function returns i32",
 }
 
@@ -156,7 +156,7 @@ def gives_an_allocation_a_layout_with_a_symbol(rewriter, values):
 def gives_a_switch_one_of_several_results(rewriter, values):
     switch = values["%plain"].op.next
     switch.set_operand(2, values["%pair#1"])  # past the rewriter, which would name the results apart
-    rewriter.restate(switch)
+    rewriter.update_types(switch)
 
 
 def writes_a_cast_that_the_target_lacks(rewriter, values):

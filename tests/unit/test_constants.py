@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import castopt
-from castopt.semantics import arrays, scalars
+from castopt.semantics import arrays, packed, scalars
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FLOATS, format_named, storage_bytes
 from castopt.syntax.numbers import print_number, read_number
@@ -34,14 +34,13 @@ def test_f64_is_rounded_once(target, rounding):
     conversion = Conversion(Kind.ROUND, FLOATS["f64"], FLOATS[target], rounding=rounding)
     bits = [scalars.convert(int(word), conversion) for word in values.view(np.uint64)]
     assert values_by_bits(target)[bits].tobytes() == expected.tobytes()
-    size = storage_bytes(FLOATS[target])
-    assert arrays.convert(values.tobytes(), conversion) == b"".join(word.to_bytes(size, "little") for word in bits)
+    assert packed.convert(values.tobytes() * 100, conversion) == packed.pack(bits, FLOATS[target]) * 100
 
 
 @pytest.mark.parametrize("source", ["i32", "i64"])
 def test_a_wide_integer_is_rounded_once(source):
     conversion = Conversion(Kind.ROUND, format_named(source), FLOATS["bf16"])
-    converted = arrays.convert(np.array([33685505], dtype=f"<i{int(source[1:]) // 8}").tobytes(), conversion)
+    converted = packed.convert(packed.pack([33685505] * 1000, conversion.source), conversion)[:2]
     assert values_by_bits("bf16")[int.from_bytes(converted, "little")] == 33816576
 
 
@@ -65,8 +64,9 @@ def test_arrays_and_scalars_agree_on_any_bits(kind, source, target):
         if source in FLOATS and scalars.decode(bits, conversion.source).special == "nan":
             continue
         expected = scalars.convert(bits, conversion)
-        converted = arrays.convert(bits.to_bytes(sizes[0], "little"), conversion)
-        assert converted == (None if expected is None else expected.to_bytes(sizes[1], "little")), hex(bits)
+        for convert in (packed.convert, *[arrays.convert] * arrays.converts(conversion)):
+            converted = convert(bits.to_bytes(sizes[0], "little"), conversion)
+            assert converted == (None if expected is None else expected.to_bytes(sizes[1], "little")), hex(bits)
 
 
 def test_a_large_resource_is_converted_in_place():
@@ -108,3 +108,4 @@ def test_nans_and_infinities_among_weights_stay_what_they_are(bits):
     conversion = Conversion(Kind.ROUND, FLOATS["f32"], FLOATS["bf16"])
     expected = scalars.convert(bits, conversion).to_bytes(2, "little")
     assert arrays.convert(bits.to_bytes(4, "little"), conversion) == expected
+    assert packed.convert(bits.to_bytes(4, "little"), conversion) == expected

@@ -1,7 +1,7 @@
 """What import-linter cannot see.
 
 Rules name no op or dialect, read no text, and edit only through the rewriter. A reason's wording decides nothing.
-Transfers are made in one file.
+Dataflow edges are made in one file. Only the syntax layer makes the text of ops.
 """
 
 import ast
@@ -72,6 +72,15 @@ def test_nothing_branches_on_the_wording_of_a_reason():
     assert [found for tree in trees for found in reads_of_text(tree, "reason")] == []
 
 
-def test_transfers_are_made_in_one_file():
-    makers = [path.name for path in SOURCE.rglob("*.py") if re.search(r"\bTransfer\(", path.read_text())]
-    assert makers == ["transfers.py"]
+def test_edges_are_made_in_one_file():
+    files = [path.name for path in SOURCE.rglob("*.py") if re.search(r"\bEdge\(", path.read_text())]
+    assert files == ["edges.py"]
+
+
+@pytest.mark.parametrize("layer", ["semantics", "dialects", "analysis", "rewrite"])
+def test_only_the_syntax_layer_makes_the_text_of_ops(layer):
+    """An op's text needs a mark for each operand, or is an edit of a template. Rewrites only pass templates on."""
+    tools = r"\b(?:VALUE_MARK|REGION_MARK|edited\()" + ("" if layer == "rewrite" else r"|\.template\b")
+    found = {path.name: re.findall(tools, path.read_text()) for path in (SOURCE / layer).rglob("*.py")}
+    assert found
+    assert {name: uses for name, uses in found.items() if uses} == {}

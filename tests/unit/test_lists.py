@@ -9,7 +9,7 @@ import castopt
 from castopt.semantics import packed, scalars
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FLOATS, format_named, storage_bytes
-from castopt.syntax import lists
+from castopt.syntax.constants import _read_literals
 from castopt.syntax.numbers import read_number
 
 
@@ -18,25 +18,24 @@ def one_by_one(literals, number):
 
 
 @pytest.mark.parametrize("name", ["f16", "bf16", "f32", "f64", "f8E4M3FN", "i8", "ui16", "i32", "i64"])
-def test_a_list_has_the_bits_of_its_literals(name, seed, monkeypatch):
-    monkeypatch.setattr(lists, "_CHARACTERS_AT_ONCE", 500)
+def test_a_list_has_the_bits_of_its_literals(name, seed):
     generator, number = random.Random(seed), format_named(name)
     if "f" in name:
         ties = [1 + (2 * n + 1) * 2.0**-bits for bits in (4, 8, 11, 24) for n in range(4)]
         values = [generator.uniform(-2, 2) * 2.0 ** generator.randint(-160, 6) for _ in range(300)]
-        literals = [*map(repr, ties + [tie + 2.0**-40 for tie in ties] + values), "-0.0", "0x7F"]
+        literals = [*map(repr, ties + [tie + 2.0**-40 for tie in ties] + values), "-0.0"]
     else:
         literals = [str(generator.randrange(-(1 << number.width - 1), 1 << number.width)) for _ in range(300)]
-    text = f"[[{', '.join(literals[:100])}],\n[{','.join(literals[100:])}]]"
-    assert lists.read_list(text, number) == one_by_one(literals, number)
+    for listed in (literals, [*literals, "0x7F"]):
+        assert _read_literals(listed, number) == one_by_one(listed, number)
 
 
 @pytest.mark.parametrize(
-    ("name", "literal"),
-    [("f16", "1.0e9"), ("f32", "inf"), ("f32", "0x1FFFFFFFF"), ("f8E4M3FN", "900.0"), ("i8", "256"), ("i4", "1")],
+    ("name", "literal"), [("f32", "inf"), ("f32", "0x1FFFFFFFF"), ("f8E4M3FN", "900.0"), ("i8", "256")]
 )
-def test_a_list_that_needs_more_care_is_not_read_at_once(name, literal):
-    assert lists.read_list(f"[1, {literal}]", format_named(name)) is None
+def test_a_list_with_a_number_of_another_type_is_not_read(name, literal):
+    with pytest.raises(ValueError, match=name):
+        _read_literals(["1"] * 200 + [literal], format_named(name))
 
 
 def narrowed(literals, count=None, cast="truncf", source="f32", target="f16"):
@@ -67,13 +66,10 @@ def test_a_long_list_stays_if_it_is_malformed_or_has_no_defined_result():
 def test_packed_floats_are_rounded_as_single_ones_are(source, target, seed):
     conversion, generator = Conversion(Kind.ROUND, FLOATS[source], FLOATS[target]), random.Random(seed)
     old, new = conversion.source, conversion.target
-    converted = 0
     for _ in range(1000):
         # A value of the target, moved by nothing, by about half a step, or by any amount.
         held = scalars.convert(generator.getrandbits(new.width), Conversion(Kind.ROUND, new, old))
         half = 1 << old.precision - new.precision - 1
         bits = held | generator.choice((0, half, half - 1, half + 1, generator.randrange(2 * half)))
-        if (result := packed.convert(bits.to_bytes(old.width // 8, "little"), conversion)) is not None:
-            assert int.from_bytes(result, "little") == scalars.convert(bits, conversion)
-            converted += 1
-    assert converted > 900
+        result = packed.convert(bits.to_bytes(old.width // 8, "little"), conversion)
+        assert int.from_bytes(result, "little") == scalars.convert(bits, conversion)

@@ -1,4 +1,4 @@
-"""The rule and the goal in docs/architecture.md work as they are printed."""
+"""The rule and the policy in docs/architecture.md work as they are printed."""
 
 import re
 from importlib import import_module
@@ -8,7 +8,10 @@ from castopt.pipeline import Step
 from castopt.registry import Pass
 from tests.support.command import ROOT
 
-MODULES = ["ir.core", "ir.reasons", "rewrite.rule", "retype", "retype.goal", "retype.plan", "analysis.ops.casts"]
+MODULES = [
+    *("ir.core", "ir.reasons", "analysis.ops.casts", "rewrite.rule", "rewrite.casts"),
+    *("retype", "retype.cost", "passes.policies"),
+]
 
 ROUND_TRIP = """
 func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {
@@ -45,19 +48,7 @@ def test_the_rule_fires_unless_a_cast_is_kept():
     assert optimized(ROUND_TRIP, rule, "{castopt.keep}").count("tensor.cast") == 2
 
 
-def test_the_goal_pays_any_price_unless_an_op_is_kept():
-    rule = definitions("Add a goal")["compute_wide"]
+def test_the_policy_pays_any_cost_unless_an_op_is_kept():
+    rule = definitions("Add a policy")["compute_wide"]
     assert "%sum = arith.addf %a_f32, %b_f32 : f32\n  return %sum" in optimized(SUM, rule)
     assert "{castopt.keep} : f16" in optimized(SUM, rule, "{castopt.keep}")
-
-
-def test_a_web_may_start_at_an_op_that_is_no_cast():
-    names = definitions("Add a goal")
-
-    @names["rule"](names["Role"].ARITHMETIC, exact=False)
-    def start_at_arithmetic(op, rewriter):
-        widening = names["as_cast"](op.next)
-        goal = widening and names["WideArithmetic"](widening, rewriter)
-        return goal and names["retype_web"](op, goal, rewriter, [op.result])
-
-    assert "%sum = arith.addf %a_f32, %b_f32 : f32\n  return %sum" in optimized(SUM, start_at_arithmetic)

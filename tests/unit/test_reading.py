@@ -62,7 +62,7 @@ def test_an_alias_is_defined_before_the_lines_that_follow_it():
 def test_another_version_of_lark_gets_a_cache_of_its_own(tmp_path):
     copy = shutil.copytree(Path(lark.__file__).parent, tmp_path / "lark") / "__init__.py"
     own = environment(XDG_CACHE_HOME=str(tmp_path), PYTHONPATH=str(tmp_path))
-    for version in ("1.98", "1.99"):
+    for version in ("1.99", "1.100"):  # of different lengths, or Python may reuse the compiled file
         copy.write_text(re.sub(r"(__version__.*=).*", rf'\1 "{version}"', copy.read_text()))
         assert command(text="a.b", env=own).stdout == "a.b\n"
     assert len(list((tmp_path / "castopt").glob("structure-*"))) == 2
@@ -81,7 +81,7 @@ def described(value):
 
 def meanings(text):
     forms = dict.fromkeys(op.form for op in parse_module(*read_source(BytesIO(text.encode()), "f"), Dialects()).ops())
-    fields = [name for name in dir(Form) if name[0] != "_" and name not in ("parts", "spell")]
+    fields = [name for name in dir(Form) if name[0] != "_" and name not in ("parts", "owns")]
     return [{name: described(getattr(form, name)) for name in fields} for form in forms], forms
 
 
@@ -98,3 +98,12 @@ def test_a_variant_means_what_its_text_means_when_it_is_read_in_full(monkeypatch
     monkeypatch.setattr(variants, "_LONGEST_COMPARED", 0)
     for text, (expected, _) in zip(texts, shared, strict=True):
         assert meanings(text)[0] == expected
+
+
+def test_a_column_counts_the_digits_of_long_hex_strings():
+    line = f'a.b "0x{"AB" * 3000}", "0x{"CD" * 5000}", %missing, "0x{"EF" * 4000}"'
+    with pytest.raises(castopt.InputError) as caught:
+        castopt.parse(f'a.b "0x{"00" * 9000}"\n{line}\n')
+    assert caught.value.diagnostic.location[1:] == (2, line.index("%") + 1)
+    shown, caret = caught.value.diagnostic.excerpt().split("\n")
+    assert shown[caret.index("^") :].startswith("%missing")

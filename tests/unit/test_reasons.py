@@ -10,14 +10,14 @@ import pytest
 import castopt
 from tests.support.command import ROOT
 
-# It says which widenings of a web stay. The reason that those then show is an exact rule's.
+# This code only decides which widenings stay. The reason that the user sees for them comes from an exact rule.
 NEVER_SHOWN = {"no-contract-flag"}
 
 
 def codes_in_source():
     texts = (path.read_text() for path in (ROOT / "src").rglob("*.py"))
-    nodes = (node for text in texts if "Kept(" in text for node in ast.walk(ast.parse(text)))
-    firsts = (node.args[0] for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) == "Kept")
+    nodes = (node for text in texts if "MatchFailure(" in text for node in ast.walk(ast.parse(text)))
+    firsts = (node.args[0] for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) == "MatchFailure")
     return {first.value for first in firsts if isinstance(first, ast.Constant)}
 
 

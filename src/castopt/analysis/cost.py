@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from castopt.analysis.flow.blocks import looping_blocks
+from castopt.analysis.flow.cycles import looping_blocks
 from castopt.analysis.ops.constants import splat_of
 from castopt.analysis.ops.structured import Generic, as_generic
 from castopt.dialects.loops import Bound, loop_bounds
@@ -13,7 +13,7 @@ from castopt.ir.core import Block, Operation, Region, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Shaped, Size
 
-GUESS = 16  # for a size or a trip count that is not static, so that only the static ones decide
+GUESS = 16  # This stands for a size or a trip count that is not static.
 
 
 class Count(NamedTuple):
@@ -39,7 +39,7 @@ class Costs:
         self._looping: dict[Region, set[Block]] = {}
 
     def elements(self, value: Value, block: Block) -> Count:
-        """Of a cast of the value in this block."""
+        """How many elements a cast of `value` converts in all, if it is placed in `block`."""
         return element_count(value).times(self.runs(block))
 
     def runs(self, block: Block) -> Count:

@@ -1,18 +1,18 @@
-"""Where the elements of a value come from, through the transfers of chosen roles.
+"""Finds where the elements of a value come from, along the dataflow edges of ops with chosen roles.
 
-A buffer is one node, named by its root.
+A buffer and all its views are one node, which is the buffer's root.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from castopt.analysis.flow.edges import Edge, Edges, of_whole_values, without_compare
 from castopt.analysis.flow.solver import Solver
 from castopt.analysis.flow.sums import is_contraction_multiply, is_summing_step
-from castopt.analysis.flow.transfers import Transfer, Transfers, without_compare
 from castopt.analysis.memory.buffers import Buffer, Buffers, element_of
-from castopt.analysis.ops.casts import as_cast
-from castopt.ir.core import Operation, Pin, Use, Value
+from castopt.analysis.ops.casts import Cast, as_cast
+from castopt.ir.core import OpaqueUse, Operation, Use, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Pointer, Type, is_buffer
 
@@ -22,68 +22,85 @@ MOVES = frozenset({Role.VIEW, Role.SHAPE_CAST, Role.GENERIC, Role.CONTROL, Role.
 _PREFERRED_ORIGINS = (Role.CAST, Role.CONTRACTION, Role.ALLOC)
 
 
+# Gives an edge that only some policies follow: the one that defines a value, or the one that takes an operand.
+ExtraEdges = Callable[[Value | Use], Edge | None]
+
+
 class Flow:
-    """Follows elements through the transfers of some roles, from one number cast to the next."""
+    """The edges of ops with some roles, and any extra ones.
 
-    is_of_elements = True
+    With `is_of_elements`, it runs between number casts, and its values share an element type. Otherwise it runs between
+    shape casts or unrealized casts: its values share the whole type, and a buffer is a value like any other.
+    """
 
-    def __init__(self, transfers: Transfers, buffers: Buffers, roles: frozenset[Role]) -> None:
-        self.buffers = buffers
-        self.roles = roles
-        self.transfers = transfers
+    def __init__(
+        self,
+        edges: Edges,
+        buffers: Buffers,
+        roles: frozenset[Role],
+        extra: ExtraEdges | None = None,
+        is_of_elements: bool = True,
+    ) -> None:
+        self.edges, self.buffers, self.roles = edges, buffers, roles
+        self.is_of_elements, self._extra = is_of_elements, extra
         self._origins = Solver[Value, Value | None](_Origins(self))
-        self._ends = frozenset({Role.CAST, Role.CONSTANT, Role.CONTRACTION, Role.OTHER, Role.ARITHMETIC}) - roles
-        if Role.SUM in roles:
-            self._ends -= {Role.ARITHMETIC}
+        self._ends = frozenset({Role.CAST, Role.CONSTANT, Role.CONTRACTION}) - roles
+        if extra is None:
+            self._ends |= {Role.OTHER} if {Role.SUM, Role.ARITHMETIC} & roles else {Role.OTHER, Role.ARITHMETIC}
 
     def node(self, value: Value) -> Value:
-        return self.buffers.root_of(value) if is_buffer(value.type) else value
+        return self.buffers.root_of(value) if is_buffer(value.type) and self.is_of_elements else value
 
     def type_of(self, value: Value) -> Type | None:
         """The part of a value's type that is the same all along the flow."""
-        return scalar_of(self.node(value))
+        return scalar_of(self.node(value)) if self.is_of_elements else value.type
 
     def retyped(self, type_: Type, new: Type) -> Type:
-        """A type with that part replaced."""
+        """`type_` with the part that `type_of` gives replaced by `new`."""
+        if not self.is_of_elements:
+            return new
         return type_ if isinstance(type_, Pointer) else type_.with_scalar(new)
 
-    def is_cast(self, op: Operation) -> bool:
-        """Whether an op changes that part."""
-        return as_cast(op) is not None
-
-    def into(self, value: Value) -> Transfer | None:
-        """The transfer that makes a value, if this flow follows it. For a buffer, see `writes`."""
+    def into(self, value: Value) -> Edge | None:
+        """The edge that defines a value, if this flow follows it. For a buffer, see `writes`."""
+        if self._extra and (extra := self._extra(value)):
+            return extra
         if value.op is None and Role.CALL not in self.roles and is_parameter(value):
             return None
-        return self._followed(self.transfers.into(value))
+        return self._followed(self.edges.into(value))
 
-    def taking(self, use: Use) -> Transfer | None:
+    def taking(self, use: Use) -> Edge | None:
+        if self._extra and (extra := self._extra(use)):
+            return extra
         if Role.CALL not in self.roles and use[0].role in (Role.CALL, Role.RETURN):
             return None
-        transfer = self._followed(self.transfers.taking(use))
-        is_dropped = transfer is not None and use[0].role is Role.COMPARE and use not in transfer.sources
-        return None if is_dropped else transfer
+        edge = self._followed(self.edges.taking(use))
+        # The comparison of a maximum, or an inserted part, may have been left out of the edge.
+        may_be_left_out = use[0].role is Role.COMPARE or not self.is_of_elements
+        return None if edge and may_be_left_out and use not in edge.sources else edge
 
-    def _followed(self, transfer: Transfer | None) -> Transfer | None:
-        if transfer is None:
+    def _followed(self, edge: Edge | None) -> Edge | None:
+        if edge is None:
             return None
-        op, role = transfer.op, transfer.role
+        op, role = edge.op, edge.role
+        if not self.is_of_elements:
+            return of_whole_values(edge) if role in self.roles else None
         if role is Role.ARITHMETIC and role not in self.roles:
-            return transfer if Role.SUM in self.roles and is_summing_step(op) else None
+            return edge if Role.SUM in self.roles and is_summing_step(op) else None
         if role is Role.COMMUTING and role not in self.roles and op.role is Role.VIEW:
-            return without_compare(transfer)
-        if role is Role.ARITHMETIC and is_contraction_multiply(op, self.transfers):
+            return without_compare(edge)
+        if role is Role.ARITHMETIC and is_contraction_multiply(op, self.edges):
             return None
-        return transfer if role in self.roles else None
+        return edge if role in self.roles else None
 
-    def writes(self, buffer: Buffer) -> list[tuple[Operation, Transfer | None]]:
-        """Each op that writes a buffer, with the transfer by which it does, or None if it computes what it stores."""
+    def writes(self, buffer: Buffer) -> list[tuple[Operation, Edge | None]]:
+        """Each op that writes a buffer, with the edge of the stored value, or None if the op computes that value."""
         return [(op, self.taking(_stored_by(op, index))) for op, index in buffer.writes]
 
     def origin(self, value: Value) -> Value | None:
-        """A value at which the elements start. Only a hint, as it may lag behind the latest edits.
+        """A value at which the elements start. It is only a hint, as it may not reflect the latest edits.
 
-        Of several, a narrowing is preferred, then another cast or a contraction, then anything else, then a constant.
+        Among several, a narrowing is preferred, then another cast, a contraction or an allocation. A constant is last.
         """
         op = value.op
         if op is not None and op.form.role in self._ends:
@@ -91,12 +108,18 @@ class Flow:
         if op is None and Role.CALL not in self.roles and is_parameter(value):
             return value
         if op is not None and Role.ALLOC not in self.roles and _loads_from_allocation(op):
-            return op.operands[0]  # the most common load, answered without a walk
+            return op.operands[0]  # This is the most common load, and needs no walk.
         origin = self._origins.fact(node := self.node(value))
         while origin is not None and origin is not node and origin.op is not None and origin.op.erased:
             self._origins.forget([origin, node])
             origin = self._origins.fact(node)
         return origin
+
+    def cast_upstream(self, cast: Cast) -> Cast | None:
+        """The cast from which the elements of `cast`'s operand come, if there is one."""
+        origin = self.origin(cast.source)
+        inner = as_cast(origin.op if origin else None)
+        return inner if inner and inner.conversion.target == cast.conversion.source else None
 
     def is_constant(self, node: Value) -> bool:
         return node.op is not None and (node.op.role is Role.CONSTANT or self.buffers.constant_of(node) is not None)
@@ -130,17 +153,17 @@ class _Origins:
 
     def _find_sources(self, node: Value) -> list[Value] | None:
         flow = self._flow
-        if node.pin is Pin.FROZEN:
+        if node.opaque_use is OpaqueUse.MAY_DEFINE:
             return None
         if not is_buffer(node.type):
-            transfers = [flow.into(node)]
+            edges = [flow.into(node)]
         elif Role.ALLOC in flow.roles and node.op and node.op.role is Role.ALLOC:
-            transfers = [transfer for _, transfer in flow.writes(flow.buffers.analyse(node))]
+            edges = [edge for _, edge in flow.writes(flow.buffers.analyse(node))]
         else:
             return None
-        if None in transfers:
+        if None in edges:
             return None
-        sources = [flow.node(op.operands[at]) for transfer in filter(None, transfers) for op, at in transfer.sources]
+        sources = [flow.node(op.operands[at]) for edge in filter(None, edges) for op, at in edge.sources]
         scalar = scalar_of(node)
         return sources if all(scalar_of(source) == scalar for source in sources) else None
 

@@ -1,4 +1,8 @@
-"""What the back ends that a target names cannot run, or run much slower. `semantics.dots` has the observations."""
+"""Which StableHLO contractions keep a narrow result, because a back end fails or is much slower with a wide one.
+
+The faults were seen with jaxlib 0.10.2 and IREE 3.14. Each rule covers more than its fault on purpose: the exact
+conditions depend on a back end's own rewrites, and change between its releases.
+"""
 
 from __future__ import annotations
 
@@ -6,140 +10,95 @@ from collections.abc import Sequence
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.cost import element_count
-from castopt.analysis.flow.solver import Solver
-from castopt.analysis.ops.constants import splat_of
 from castopt.analysis.origins import MOVES
-from castopt.dialects.dimensions import convolution_of, factors_of, keeps_innermost, listed_dimensions, shape_of
+from castopt.dialects.dimensions import shape_of
+from castopt.ir.attributes import integer_attribute
 from castopt.ir.core import Operation, Value
-from castopt.ir.reasons import Kept, Outcome
-from castopt.ir.spec import Role, Trait
-from castopt.semantics.dots import Convolution, Dot, iree_objection, moves_innermost, xla_objection
+from castopt.ir.reasons import MatchFailure, Outcome
+from castopt.ir.spec import Role
+from castopt.ir.types import Scalar
+from castopt.semantics.formats import format_of
 
-_OBJECTORS = {
-    "portable": (xla_objection, iree_objection),
-    "xla-cpu": (xla_objection,),
-    "iree": (iree_objection,),
-    "any": (),
-}
-_FORWARDING = (Role.GENERIC, Role.CONTROL, Role.BRANCH, Role.CALL)
-_LONGEST_CUT = 4
+LARGE_RESULT = 1 << 20  # A result with this many elements does not stay in the cache.
+_SMALL_BELOW = 8  # XLA does not call its matmul library for matrices whose sizes are all below this.
+_MOST_VIEWS = 4  # This many views are followed from a dot to a slice.
+
+_ON_XLA = ("portable", "xla-cpu")
+_ON_IREE = ("portable", "iree")
 
 
 class Targets:
     def __init__(self, analyses: Analyses) -> None:
-        self._has_dots = any(op.form.spec.computes == "dot" for op in analyses.ops())
         self._flow = analyses.flow(MOVES | {Role.CALL, Role.COMMUTING})
-        self._is_transposed_before = Solver[Value, bool](_TransposedBefore(analyses)).fact
-        self._is_transposed_after = Solver[Value, bool](_TransposedAfter(analyses)).fact
 
     def why_not_widen(self, op: Operation, target: str) -> Outcome:
         """Why a contraction should keep its result narrow."""
-        if op.computes not in ("dot", "convolution") or not _OBJECTORS[target]:
-            return None
-        if (described := self._described(op)) is None:
-            return Kept("target", f"the dimensions of '{op.name}' are not known, so it may not run wide", op)
-        reasons = (objection(described) for objection in _OBJECTORS[target])
-        return next((Kept("target", reason, op) for reason in reasons if reason), None)
-
-    def why_keep_narrowing(self, wide: Sequence[Value], target: str) -> Outcome:
-        """A narrowing keeps XLA from folding a transpose into a dot that is wide already."""
-        for value in wide if self._has_dots and xla_objection in _OBJECTORS[target] else ():
-            origin = self._flow.origin(value)
-            dot = origin.op if origin and origin.op and origin.op.computes == "dot" else None
-            described = (
-                self._described(dot)
-                if dot and dot.result.known_type.scalar != dot.operands[0].known_type.scalar
-                else None
+        if target in _ON_XLA and _is_bf16_matmul(op):
+            return MatchFailure("target", "XLA's CPU back end may fail to run a bf16 dot with an f32 result", op)
+        if target in (*_ON_XLA, *_ON_IREE) and _is_8_bit_dot(op):
+            return MatchFailure("target", "an 8-bit dot may run several times slower with a wide result", op)
+        if target in _ON_IREE and _is_grouped_convolution(op):
+            return MatchFailure("target", "IREE may fail to compile a grouped convolution with a wide result", op)
+        if target in _ON_IREE and _is_large_dot_mostly_dropped(op):
+            return MatchFailure(
+                "target", "IREE would write all of this large result wide, though most of it is dropped", op
             )
-            if isinstance(described, Dot) and (reason := xla_objection(described)):
-                runs_alone = xla_objection(described._replace(result_is_transposed=False)) is None
-                return Kept("target", reason, dot) if runs_alone else None
         return None
 
-    def _described(self, op: Operation) -> Dot | Convolution | None:
-        if op.computes == "convolution":
-            return convolution_of(op)
-        if (factors := factors_of(op)) is None:
+    def why_keep_narrowing(self, values: Sequence[Value], target: str) -> Outcome:
+        """Why the casts that narrow these values should stay where they are.
+
+        A narrowing after a `bf16 x bf16 -> f32` dot may be all that keeps XLA from folding a transpose into the dot.
+        """
+        if target not in _ON_XLA:
             return None
-        left = op.operands[0]
-        transposed = self._is_transposed_before(left), self._is_transposed_after(op.result)
-        return Dot(left.known_type.scalar.text, *factors, *transposed, _is_cut(op.result))
+        for value in values:
+            origin = self._flow.origin(value)
+            dot = origin.op if origin else None
+            if dot and _is_bf16_matmul(dot) and dot.result.known_type.scalar != Scalar("bf16"):
+                return MatchFailure(
+                    "target", "XLA's CPU back end may need this narrowing to run the bf16 dot before it", dot
+                )
+        return None
 
 
-def _is_cut(result: Value) -> bool:
-    """Whether the views that are all its use keep less than half of it. Sizes that are not static decide nothing."""
-    part = result
-    for _ in range(_LONGEST_CUT):
+def _is_bf16_matmul(op: Operation) -> bool:
+    """Whether `op` is a bf16 dot that XLA may give to its matmul library.
+
+    With an f32 result, such a dot compiles and then fails at run time if XLA folds a transpose into it. XLA finds
+    transposes far from the dot, and makes its own for gathers and convolutions, so every such dot is taken to fail.
+    """
+    if op.computes != "dot" or all(value.known_type.scalar != Scalar("bf16") for value in op.operands):
+        return False
+    return not _is_vector(op.result) and not all(map(_is_small_matrix, (*op.operands, op.result)))
+
+
+def _is_vector(value: Value) -> bool:
+    shape = shape_of(value.type)
+    return shape is not None and len([size for size in shape if size != 1]) <= 1
+
+
+def _is_small_matrix(value: Value) -> bool:
+    shape = shape_of(value.type)
+    return shape is not None and len(shape) <= 2 and all(size is not None and size < _SMALL_BELOW for size in shape)
+
+
+def _is_8_bit_dot(op: Operation) -> bool:
+    formats = (format_of(value.type) for value in op.operands)
+    return op.computes == "dot" and any(number is not None and number.width == 8 for number in formats)
+
+
+def _is_grouped_convolution(op: Operation) -> bool:
+    return op.computes == "convolution" and (integer_attribute(op, "feature_group_count") or 1) > 1
+
+
+def _is_large_dot_mostly_dropped(op: Operation) -> bool:
+    """Whether `op` is a large dot that is used only through views which keep less than half of it."""
+    if op.computes != "dot":
+        return False
+    part, whole = op.result, element_count(op.result)
+    for _ in range(_MOST_VIEWS):
         users = part.users()
         if len(users) == 1 and users[0].role is Role.VIEW and users[0].results:
             part = users[0].result
-    kept, whole = element_count(part), element_count(result)
-    return whole.is_exact and 2 * kept.number < whole.number
-
-
-def _is_transpose(op: Operation) -> bool:
-    """Whether XLA may write a transpose for an op, that moves the innermost dimension."""
-    if op.computes in ("transpose", "broadcast"):
-        listed, shape = listed_dimensions(op), shape_of(op.operands[0].type) or ()
-        if listed is None:
-            return True
-        if op.computes == "broadcast":
-            return list(listed) != sorted(listed)
-        return sorted(listed) != list(range(len(shape))) or moves_innermost(shape, listed)
-    if op.computes == "gather":
-        return not keeps_innermost(op)
-    return op.computes in ("convolution", "window") or op.role is Role.OPAQUE or op.has(Trait.CATCH_ALL)
-
-
-class _TransposedBefore:
-    """Whether a value may come from a transpose that XLA moves past what is in between."""
-
-    def __init__(self, analyses: Analyses) -> None:
-        self._transfers = analyses.transfers
-
-    def initial(self, value: Value) -> bool:
-        return value.owner is not None and _is_transpose(value.owner)
-
-    def inputs(self, value: Value) -> Sequence[Value]:
-        op, transfer = value.op, self._transfers.into(value)
-        if transfer and transfer.role in (*_FORWARDING, Role.VIEW):
-            return [source.operands[index] for source, index in transfer.sources]
-        if op is None or op.role is Role.CONTRACTION or op.has(Trait.SUMS):
-            return ()
-        return [operand for operand in op.operands if not _is_spread(operand)] or op.operands
-
-    def update(self, value: Value, fact: bool, inputs: Sequence[bool]) -> bool:
-        """A transpose moves past an elementwise op only if all its full-size operands have one."""
-        op = value.op
-        is_elementwise = op is not None and op.role is Role.ARITHMETIC and not all(map(_is_spread, op.operands))
-        return fact or (all(inputs) if is_elementwise else any(inputs))
-
-
-def _is_spread(value: Value) -> bool:
-    return value.op is not None and (value.op.role is Role.CONSTANT or value.op.computes == "broadcast")
-
-
-class _TransposedAfter:
-    """Whether a value may go into a transpose or a contraction, through ops that XLA may drop."""
-
-    def __init__(self, analyses: Analyses) -> None:
-        self._transfers = analyses.transfers
-
-    def initial(self, value: Value) -> bool:
-        return any(_is_transpose(op) or op.computes == "dot" for op, _ in value.uses)
-
-    def inputs(self, value: Value) -> Sequence[Value]:
-        reached: list[Value] = []
-        for op, index in value.uses:
-            transfer = self._transfers.taking((op, index))
-            others = (operand for operand in op.operands if operand is not value)
-            if transfer and transfer.role in (*_FORWARDING, Role.VIEW):
-                reached += transfer.targets
-            elif op.role in (Role.CAST, Role.ARITHMETIC, Role.COMMUTING) and all(
-                splat_of(other) is not None for other in others
-            ):
-                reached += op.results if shape_of(op.result.type) == shape_of(value.type) else ()
-        return reached
-
-    def update(self, value: Value, fact: bool, inputs: Sequence[bool]) -> bool:
-        return fact or any(inputs)
+    return whole.is_exact and whole.number >= LARGE_RESULT and 2 * element_count(part).number < whole.number

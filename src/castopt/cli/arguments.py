@@ -8,13 +8,13 @@ from collections.abc import Mapping
 
 import click
 
-from castopt.cli.chunks import SPLIT_MARKER
+from castopt.cli.settings import SPLIT_MARKER
 from castopt.diagnostics import unknown_name
 from castopt.registry import ALIASES, PASSES
 
 BACK_ENDS = ("auto", "iree", "xla", "mlir-runner")
 
-# Flags that may have a value after `=`, and what they stand for without one.
+# Flags that may have a value after `=`, each with the value that it has without one.
 _OPTIONAL_VALUES = {
     "--compare": "auto",
     "--repair": "promote",
@@ -22,7 +22,7 @@ _OPTIONAL_VALUES = {
     "--verify-diagnostics": "all",
 }
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
-# Passes and flags that are common in RUN lines, and are no job for castopt.
+# These passes and flags are common in RUN lines, but castopt leaves them to mlir-opt.
 _ONLY_IN_MLIR_OPT = re.compile(
     r"cse|inline|sccp|symbol-dce|strip-debuginfo|loop-invariant-code-motion|one-shot-bufferize|transform-interpreter"
     r"|(?:convert|lower|emit-bytecode|mlir-elide)(?:-.*)?|mlir-print-op-generic|mlir-pretty-debuginfo"
@@ -30,20 +30,23 @@ _ONLY_IN_MLIR_OPT = re.compile(
 
 
 class OptCommand(click.Command):
-    """click loses the order of different options, and reads `-only-typo` as `-o nly-typo`; so argv is respelt."""
+    """A command that normalises its arguments before click reads them.
+
+    click alone would lose the order of different options, and would read `-only-typo` as `-o nly-typo`.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
         takes_value = {name: not option.is_flag for option in options for name in option.opts}
         try:
-            return super().parse_args(ctx, args if ctx.resilient_parsing else _respelt(args, takes_value))
+            return super().parse_args(ctx, args if ctx.resilient_parsing else _normalised(args, takes_value))
         except click.UsageError as error:
             error.ctx = ctx
             raise
 
 
-def _respelt(arguments: list[str], takes_value: Mapping[str, bool]) -> list[str]:
-    """Each option becomes one word, `--flag` or `--flag=value`, and the paths follow `--`."""
+def _normalised(arguments: list[str], takes_value: Mapping[str, bool]) -> list[str]:
+    """The arguments with each option as one word, `--flag` or `--flag=value`, and then `--` and the paths."""
     options: list[str] = []
     paths: list[str] = []
     remaining = deque(arguments)

@@ -1,4 +1,4 @@
-"""Runs the jobs of one command, and shows what they have to say."""
+"""Runs the jobs of one command, and shows their messages."""
 
 from __future__ import annotations
 
@@ -9,13 +9,16 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 
+import click
+
 from castopt import __version__
 from castopt.cli.job import Job
+from castopt.cli.pool import in_processes
 from castopt.cli.settings import Settings
-from castopt.cli.streams import write_out
-from castopt.cli.terminal import CLEAR_LINE, show
+from castopt.cli.streams import CLEAR_LINE, show, write_out
 from castopt.diagnostics import printable
 from castopt.files import replacing
+from castopt.report import documents, text
 from castopt.report.remark import merge
 
 BAD_INPUT = 1
@@ -43,7 +46,7 @@ def run_files(paths: Sequence[str], settings: Settings, processes: int | None) -
 
 
 def _files_in(paths: Sequence[str]) -> list[str]:
-    """Each file once, however many paths lead to it. A folder stands for the `.mlir` files below it."""
+    """The files that the paths name, without duplicates. A folder stands for the `.mlir` files below it."""
     files: dict[str, str] = {}
     for path in paths:
         found = _files_below(path) if os.path.isdir(path) else [path]
@@ -61,12 +64,12 @@ def _files_below(top: str) -> list[str]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         paths = (os.path.join(folder, name) for name in sorted(names) if name.endswith(".mlir"))
         found += [path for path in paths if not _is_special(path)]
-    # A folder that cannot be listed is taken as a file, and so gets its error.
+    # A folder that cannot be listed is returned too, so that opening it reports the error.
     return found + [refusal.filename for refusal in refusals]
 
 
 def _is_special(path: str) -> bool:
-    """Reading a FIFO or a device might never end."""
+    """Whether the path is a FIFO or a device, whose reading might never end."""
     return os.path.exists(path) and not os.path.isfile(path)
 
 
@@ -77,14 +80,12 @@ def _run_jobs(files: list[str], settings: Settings, processes: int | None) -> Ge
     elif processes <= 1:
         yield from (_run_one_of_many(settings, path) for path in files)
     else:
-        from castopt.cli.pool import in_processes
-
         yield from in_processes(partial(_run_one_of_many, settings), files, processes)
 
 
 def _run_one_of_many(settings: Settings, path: str) -> Job:
     job = Job(path, settings).run()
-    gc.collect(0)  # the collector is off, so all that this file left is still young
+    gc.collect(0)  # automatic collection is off, so this file's garbage is all in the youngest generation
     return job
 
 
@@ -92,8 +93,6 @@ def _with_progress(files: list[str], jobs: Iterator[Job]) -> Iterator[Job]:
     if len(files) < 2 or not sys.stderr.isatty():
         yield from jobs
         return
-    import click
-
     with click.progressbar(jobs, length=len(files), file=sys.stderr, show_pos=True) as bar:
         for job in bar:
             if job.messages or job.changed:
@@ -102,11 +101,9 @@ def _with_progress(files: list[str], jobs: Iterator[Job]) -> Iterator[Job]:
 
 
 def _summarize(jobs: list[Job], settings: Settings) -> int:
-    """Print the summary and write the reports. Not 0 if one cannot be written."""
+    """Print the summary and write the reports. Returns an exit status, which is 0 if all were written."""
     if not settings.summary and not settings.reports:
         return 0
-    from castopt.report import documents, text
-
     reports, status = [job.report for job in jobs], 0
     if settings.summary:
         merged = merge(jobs[0].name if len(jobs) == 1 else f"{len(jobs)} files", reports)

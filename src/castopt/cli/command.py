@@ -1,31 +1,35 @@
-"""The options of the command, and the checks between them."""
+"""The options of the command, the checks between them, and its exit status."""
 
 from __future__ import annotations
 
 import os
+import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from castopt import __version__
 from castopt.api import steps_of
 from castopt.cli.arguments import BACK_ENDS, OptCommand, refuse_passes_of_mlir_opt
-from castopt.cli.settings import Invocation, Settings
+from castopt.cli.batch import complain, run_files
+from castopt.cli.settings import Settings
+from castopt.cli.streams import stand_in_for_closed_streams
 from castopt.diagnostics import UsageError
 from castopt.dialects import load_dialects
 from castopt.pipeline import all_rules
 from castopt.registry import ALIASES, PASSES
 
 if TYPE_CHECKING:
-    from castopt.comparison.facts import Request
+    from castopt.comparison.request import Request
 
 REPORT_SUFFIXES = (".json", ".sarif", ".dot")
 
-# The fields of a `Request`, with their flags.
-_OF_A_RUN = {
+# The flag that sets each field of a `Request`.
+_REQUEST_FLAGS = {
     "entry": "--entry",
     "inputs": "--input",
+    "reference": "--reference",
     "parameters": "--parameters",
     "compile_flags": "--compile-flag",
     "seed": "--seed",
@@ -45,16 +49,37 @@ Examples:
 
 \b
 Exit status: 0 done, 1 bad input, 2 bad usage, 3 --check found work,
-4 --compare found harm, or the model is past its budget.
+4 --compare found the output worse, or the error is above --max-error.
 """
+
+
+class Invocation(NamedTuple):
+    paths: tuple[str, ...]
+    settings: Settings
+    processes: int | None
+
+
+def exit_status(arguments: list[str]) -> int:
+    stand_in_for_closed_streams()
+    try:
+        invocation = _read_command(arguments)
+        status = invocation if isinstance(invocation, int) else run_files(*invocation)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        status = 0
+    except OSError as error:
+        status = complain(error.filename or "<stdout>", error)
+    with suppress(OSError):
+        sys.stderr.flush()
+    return status
 
 
 def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted and not ctx.resilient_parsing:
-        for row in PASSES.values():
-            aliases = "".join(f" (also {alias})" for alias, name in ALIASES.items() if name == row.name)
-            click.echo(f"{row.name:31}{row.summary}{aliases}")
-            for option in row.options:
+        for pass_ in PASSES.values():
+            aliases = "".join(f" (also {alias})" for alias, name in ALIASES.items() if name == pass_.name)
+            click.echo(f"{pass_.name:31}{pass_.summary}{aliases}")
+            for option in pass_.options:
                 click.echo(f"    {f'{option.name}={next(iter(option.values))}':27}{option.summary}")
         ctx.exit()
 
@@ -86,18 +111,18 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
     shell_complete=_complete_pass,
     help="Run these passes, in order. --NAME does the same, and so does builtin.module(func.func(NAME)).",
 )
-@click.option("-o", "--output", type=click.Path(readable=False, allow_dash=True), help="Write here, atomically.")
+@click.option("-o", "--output", type=click.Path(readable=False, allow_dash=True), help="Write the IR to this file.")
 @click.option("--keep-layout", is_flag=True, help="Keep comments and every other untouched byte.")
 @click.option("-i", "--in-place", is_flag=True, help="Rewrite the files that change.")
 @click.option("--diff", is_flag=True, help="Print a unified diff instead of the IR.")
 @click.option("--check", is_flag=True, help="Write nothing, and exit 3 if a pass would change anything.")
-@click.option("-j", "--jobs", type=click.IntRange(min=1), help="Processes for many files. [default: all cores]")
-@click.option("--explain", is_flag=True, help="Say on stderr why each cast went or stayed.")
+@click.option("-j", "--jobs", type=click.IntRange(min=1), help="Work on this many files at once. [default: all cores]")
+@click.option("--explain", is_flag=True, help="Say on stderr why each cast was removed or kept.")
 @click.option("--summary", is_flag=True, help="Count the casts before and after, on stderr.")
 @click.option(
-    "--report", "reports", type=click.Path(readable=False), multiple=True, help="Write .json, .sarif or .dot."
+    "--report", "reports", type=click.Path(readable=False), multiple=True, help="Write a .json, .sarif or .dot report."
 )
-@click.option("--strict", is_flag=True, help="Refuse an op that is not understood and is next to a cast.")
+@click.option("--strict", is_flag=True, help="Fail if an op next to a cast is not understood.")
 @click.option(
     "--disable-rule", "disabled", metavar="NAME", multiple=True, shell_complete=_complete_rule, help="Skip a rule."
 )
@@ -108,34 +133,59 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
     "--compare",
     type=click.Choice(BACK_ENDS),
     metavar="[=iree|xla|mlir-runner]",
-    help="Run the program before and after, and exit 4 if it is worse. Alone, it picks a back end.",
+    help="Run the program before and after the passes, and exit 4 if it got worse. Without a value, pick a back end.",
 )
 @click.option(
-    "--diagnose", is_flag=True, help="Run the model, name the ops that ruin its precision, and exit 4 if any."
+    "--diagnose", is_flag=True, help="Run the model, name the ops that ruin its precision, and exit 4 if there are any."
 )
 @click.option(
     "--repair",
     type=click.Choice(["promote", "marks"]),
     metavar="[=marks]",
-    help="Do those ops in f32. With =marks, only give them the attribute castopt.wide.",
+    help="Compute in f32 the ops that --diagnose names. With =marks, only give them the attribute castopt.wide.",
 )
-@click.option("--max-error", type=float, help="The budget of those two. [default: 2e-3 for f16, 1.6e-2 for bf16]")
+@click.option(
+    "--max-error",
+    type=float,
+    help="The error against f32 that --diagnose and --repair allow. [default: 2e-3 for f16, 1.6e-2 for bf16]",
+)
 @click.option("--entry", metavar="NAME", help="The function to run. [default: main, or the only public one]")
 @click.option(
     "--input",
     "inputs",
     type=click.Path(readable=False),
     multiple=True,
-    help="Arguments, in .npy or .npz; or a folder with one .npz for each sample.",
+    help="Read the function's arguments from a .npy or .npz file, or from a folder with one .npz for each sample.",
 )
-@click.option("--parameters", metavar="[SCOPE=]FILE", multiple=True, help="Weights in .irpa or .safetensors, for IREE.")
-@click.option("--compile-flag", "compile_flags", metavar="FLAG", multiple=True, help="Give the back end this flag.")
-@click.option("--seed", type=int, help="Of the inputs that --compare makes up. [default: 0]")
-@click.option("--tolerance", type=float, help="The share by which the error may grow. [default: 0.1]")
-@click.option("--time-limit", type=float, metavar="SECONDS", help="For each run of a back end. [default: 600]")
-@click.option("--dialect-file", "dialect_files", type=click.Path(), multiple=True, help="Rows for a private dialect.")
 @click.option(
-    "--split-input-file", "split_marker", metavar="[=MARKER]", help="Treat the chunks between '// -----' lines apart."
+    "--reference",
+    type=click.Path(readable=False),
+    help="Measure errors against this f32 original of the model, or against its outputs in .npy, .npz or a folder.",
+)
+@click.option(
+    "--parameters",
+    metavar="[SCOPE=]FILE",
+    multiple=True,
+    help="Give IREE the weights in this .irpa or .safetensors file.",
+)
+@click.option("--compile-flag", "compile_flags", metavar="FLAG", multiple=True, help="Give the back end this flag.")
+@click.option("--seed", type=int, help="Seed the random inputs, used without --input. [default: 0]")
+@click.option("--tolerance", type=float, help="The fraction by which --compare lets the error grow. [default: 0.1]")
+@click.option(
+    "--time-limit", type=float, metavar="SECONDS", help="The time limit for each run of a back end. [default: 600]"
+)
+@click.option(
+    "--dialect-file",
+    "dialect_files",
+    type=click.Path(),
+    multiple=True,
+    help="Read a private dialect from this TOML file.",
+)
+@click.option(
+    "--split-input-file",
+    "split_marker",
+    metavar="[=MARKER]",
+    help="Split the input at '// -----' lines, and process each chunk separately.",
 )
 @click.option(
     "--verify-diagnostics",
@@ -143,11 +193,13 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
     metavar="[=only-expected]",
     help="Check the diagnostics against expected-* comments.",
 )
-@click.option("--verify-roundtrip", is_flag=True, help="Check that the input, printed, reads back the same.")
+@click.option("--verify-roundtrip", is_flag=True, help="Check that the printed input parses and prints the same again.")
 @click.option("--mlir-print-local-scope", "local_scope", is_flag=True, help="Write aliases out where they are used.")
 @click.option("--mlir-print-ir-before-all", "print_before", is_flag=True, help="Print the IR before each pass.")
 @click.option("--mlir-print-ir-after-all", "print_after", is_flag=True, help="Print the IR after each pass.")
-@click.option("--mlir-print-ir-after-change", "print_changes", is_flag=True, help="Only after a pass that changed it.")
+@click.option(
+    "--mlir-print-ir-after-change", "print_changes", is_flag=True, help="Print the IR after each pass that changed it."
+)
 @click.option("--mlir-timing", "timing", is_flag=True, help="Print the time that each pass takes.")
 @click.option("--mlir-pass-statistics", "statistics", is_flag=True, help="Print how often each rule applied.")
 @click.option(
@@ -158,7 +210,7 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
     "--verify-each",
     is_flag=True,
     expose_value=False,
-    help="Accepted, and change nothing.",
+    help="These flags of mlir-opt are accepted, and have no effect.",
 )
 @click.option(
     "--list-passes", is_flag=True, is_eager=True, expose_value=False, callback=_list_passes, help="List the passes."
@@ -185,8 +237,8 @@ def castopt(paths: tuple[str, ...], jobs: int | None, disabled: tuple[str, ...],
     return Invocation(paths or ("-",), settings, jobs)
 
 
-def read_command(arguments: list[str]) -> Invocation | int:
-    """What to do; or the exit status, if all is done or the command line is wrong."""
+def _read_command(arguments: list[str]) -> Invocation | int:
+    """What the command line asks for. It is an exit status after `--help` and the like, or after a usage error."""
     try:
         found: Invocation | int = castopt(arguments, prog_name="castopt", standalone_mode=False)
     except click.ClickException as error:
@@ -195,26 +247,26 @@ def read_command(arguments: list[str]) -> Invocation | int:
         return error.exit_code
     except click.Abort:
         raise KeyboardInterrupt from None
-    except SystemExit as stop:  # after completing a word for the shell, or when nobody reads the help
+    except SystemExit as stop:  # click exits after shell completion, and if the help goes to a closed pipe
         return stop.code if isinstance(stop.code, int) else 1
     return found
 
 
 def _take_request(options: dict[str, Any]) -> Request | None:
-    """Takes the options of running a model out of the others."""
+    """Remove the options for running a model from `options`. Returns them as a request, or None if nothing is run."""
     backend, diagnoses, repair = (options.pop(name) for name in ("compare", "diagnose", "repair"))
     if diagnoses and repair:
         raise UsageError("--diagnose cannot be combined with --repair, which says what it finds too")
     task = "diagnose" if diagnoses else {"promote": "repair", "marks": "mark", None: "compare"}[repair]
     if task == "compare" and options["max_error"] is not None:
         raise UsageError("--max-error needs --diagnose or --repair")
-    taken = {name: options.pop(name) for name in _OF_A_RUN}
+    taken = {name: options.pop(name) for name in _REQUEST_FLAGS}
     given = {name: value for name, value in taken.items() if value not in (None, ())}
     if backend is None and task == "compare":
         if given:
-            raise UsageError(f"{_OF_A_RUN[next(iter(given))]} needs --compare, --diagnose or --repair")
+            raise UsageError(f"{_REQUEST_FLAGS[next(iter(given))]} needs --compare, --diagnose or --repair")
         return None
-    from castopt.comparison.facts import Request
+    from castopt.comparison.request import Request
 
     if "inputs" in given and "seed" in given:
         raise UsageError("--seed cannot be combined with --input")

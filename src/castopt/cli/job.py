@@ -1,25 +1,27 @@
-"""Reads one file and delivers what becomes of it, in this process or in another."""
+"""The work on one file: reading it, optimizing it and writing the result. A job may run in a worker process."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from castopt.artifact import as_text, is_bytecode
-from castopt.cli.chunks import SPLIT_MARKER, split_at
 from castopt.cli.optimizer import Optimizer, Output
-from castopt.cli.settings import Settings
-from castopt.cli.streams import opened
-from castopt.cli.terminal import Message
+from castopt.cli.settings import SPLIT_MARKER, Settings
+from castopt.cli.streams import Message, opened
 from castopt.diagnostics import CompareError, Diagnostic, InputError, Location, Source, printable
 from castopt.files import replacing
 from castopt.ir.form import Edit, edited
+from castopt.report.diff import patch_path, unified_diff
+from castopt.report.expectations import mismatches
 from castopt.report.remark import FileReport, merge
 from castopt.syntax.blobs import Blobs, read_source
+from castopt.syntax.layout import layout_edits
 from castopt.syntax.parser import ParsedModule
 
 if TYPE_CHECKING:
-    from castopt.diagnosis.driver import Measured
+    from castopt.comparison.results import Verdict
 
 
 class Job:
@@ -36,7 +38,7 @@ class Job:
         self._has_refused_chunks = False
 
     def run(self, write: Callable[[Iterable[bytes]], None] | None = None) -> Job:
-        """Print the IR with `write`, unless the settings say where it goes."""
+        """Process the file. The IR is printed with `write`, unless the settings send it elsewhere."""
         place = self.name
         try:
             with opened(self._path) as file:
@@ -60,7 +62,7 @@ class Job:
             self._fail_whole(f"{place}: {error.strerror or error}")
         except MemoryError:
             self._fail_whole(f"{place}: out of memory")
-        except Exception as error:  # a fault of castopt's in one file must not stop the others
+        except Exception as error:  # an internal error in one file must not stop the others
             self._fail_whole(f"{place}: internal error: {error!r}")
         self._optimizer.add_instrumentation()
         return self
@@ -78,7 +80,7 @@ class Job:
         )
 
     @property
-    def measured(self) -> Measured | None:
+    def measured(self) -> Verdict | None:
         return self._optimizer.measured
 
     @property
@@ -92,7 +94,7 @@ class Job:
 
     def _process(self, source: Source, blobs: Blobs) -> str:
         settings = self._settings
-        chunks, markers = split_at(source, settings.split_marker)
+        chunks, markers = _split_at(source, settings.split_marker)
         if not settings.edits_files:
             texts = [self._optimized(chunk, blobs, self._optimizer.printed) or "" for chunk in chunks]
             joints = markers if settings.keep_layout else [f"{SPLIT_MARKER}\n"] * len(markers)
@@ -105,8 +107,6 @@ class Job:
             offset += len(chunk.text) + len(marker)
         self.changed = bool(edits)
         if settings.diff:
-            from castopt.report.diff import patch_path, unified_diff
-
             return unified_diff(self.name if self._path == "-" else patch_path(self._path), source.text, edits)
         return edited(source.text, edits)
 
@@ -123,7 +123,7 @@ class Job:
             write(blobs.encode(text))
 
     def _optimized(self, chunk: Source, blobs: Blobs, render: Callable[[ParsedModule], Output]) -> Output | None:
-        """None for a chunk that is refused."""
+        """What `render` makes of the optimized chunk, or None if the chunk has an error."""
         diagnostics: list[Diagnostic] = []
         try:
             output = self._optimizer.run(chunk, blobs, render, diagnostics)
@@ -131,8 +131,6 @@ class Job:
             output, diagnostics = None, [error.diagnostic]
         self._has_refused_chunks |= output is None
         if self._settings.verify_diagnostics:
-            from castopt.report.expectations import mismatches
-
             diagnostics = mismatches(
                 chunk, diagnostics, only_expected=self._settings.verify_diagnostics == "only-expected"
             )
@@ -142,6 +140,16 @@ class Job:
 
 
 def _edits_of(module: ParsedModule) -> list[Edit]:
-    from castopt.syntax.layout import layout_edits
-
     return layout_edits(module) if module.edit_count else []
+
+
+def _split_at(source: Source, marker: str | None) -> tuple[list[Source], list[str]]:
+    """The chunks of `--split-input-file`, and the marker lines between them."""
+    if marker is None:
+        return [source], []
+    parts = re.split(rf"((?<![^\r\n\ufeff])[ \t]*{re.escape(marker)}[^\r\n]*(?:\r\n?|\n)?)", source.text)
+    chunks, line = [], source.first_line
+    for text in parts[::2]:
+        chunks.append(Source(source.name, text, line))
+        line += len(re.findall(r"\r\n?|\n", text)) + 1
+    return chunks, parts[1::2]

@@ -1,4 +1,4 @@
-"""Takes text through the parser and the passes, with what the command line asks to see on the way."""
+"""Runs the parser and the passes, and collects the dumps, timings and reports that the command line asks for."""
 
 from __future__ import annotations
 
@@ -10,31 +10,34 @@ from typing import TYPE_CHECKING, TypeVar
 
 from castopt.api import steps_of
 from castopt.cli.settings import Settings
-from castopt.cli.terminal import Message, status_line
+from castopt.cli.streams import Message, status_line
 from castopt.diagnostics import Diagnostic, Source
 from castopt.dialects import Dialects
 from castopt.pipeline import Run, Step, StepResult
+from castopt.report import text
+from castopt.report.collect import Collector
 from castopt.report.remark import FileReport
+from castopt.report.unknown import misread_diagnostics, unknown_neighbours
 from castopt.syntax.blobs import Blobs
 from castopt.syntax.parser import ParsedModule, parse_module
 from castopt.syntax.printer import print_module
 
 if TYPE_CHECKING:
-    from castopt.comparison.facts import Request
-    from castopt.diagnosis.driver import Measured
+    from castopt.comparison.request import Request
+    from castopt.comparison.results import Verdict
 
 Output = TypeVar("Output")
 
 
 class Optimizer:
-    """For the chunks of one file. It adds to the lists that it is given."""
+    """Optimizes the chunks of one file. It appends to the lists `messages` and `reports` that it is given."""
 
     def __init__(
         self, name: str, settings: Settings, is_alone: bool, messages: list[Message], reports: list[FileReport]
     ) -> None:
-        self.measured: Measured | None = None
+        self.measured: Verdict | None = None
         self._name, self._settings = name, settings
-        self._is_alone = is_alone  # and so may use the terminal
+        self._is_alone = is_alone  # only the job of a single file may show its progress on the terminal
         self._messages, self._reports = messages, reports
         self._times: dict[str, float] = {}
         self._results: list[StepResult] = []
@@ -46,24 +49,22 @@ class Optimizer:
     def run(
         self, chunk: Source, blobs: Blobs, render: Callable[[ParsedModule], Output], diagnostics: list[Diagnostic]
     ) -> Output | None:
-        """None if `--strict` refuses the chunk. Adds to `diagnostics`, and raises `InputError`."""
+        """Parse a chunk, run the passes and call `render`. Returns None if `--strict` refuses the chunk.
+
+        Remarks are appended to `diagnostics`. Raises `InputError` for bad IR.
+        """
         settings = self._settings
         with self._timed("Parser"):
             run = Run(parse_module(chunk, blobs, settings.dialects), rewrite_limit=settings.rewrite_limit)
         if settings.verify_roundtrip:
             _verify_round_trip(run.module, settings.dialects)
-        if settings.strict:
-            from castopt.report.collect import unknown_neighbours
-
-            if errors := unknown_neighbours(run.module):
-                diagnostics += errors
-                return None
-        diagnostics += run.module.misread_remarks()
+        if settings.strict and (errors := unknown_neighbours(run.module)):
+            diagnostics += errors
+            return None
+        diagnostics += misread_diagnostics(run.module)
         collector = None
         if settings.explain or settings.summary or settings.reports:
-            from castopt.report.collect import Collector
-
-            collector = Collector(run.module, ranks=settings.summary)
+            collector = Collector(run.module)
         if settings.compare:
             self._apply_measured(run, settings.compare)
         else:
@@ -86,7 +87,7 @@ class Optimizer:
             self._dump(f"After {name}", run)
 
     def _apply_measured(self, run: Run, request: Request) -> None:
-        from castopt.diagnosis.driver import run_measured
+        from castopt.comparison.driver import run_measured
 
         steps_for = partial(steps_of, self._settings.passes, self._settings.disabled)
         with status_line(self._is_alone) as show:
@@ -105,8 +106,6 @@ class Optimizer:
 
     def add_instrumentation(self) -> None:
         if self._settings.statistics or self._settings.timing:
-            from castopt.report import text
-
             self._messages += [text.statistics(self._results)] if self._settings.statistics else []
             self._messages += [text.timing(list(self._times.items()))] if self._settings.timing else []
         self._results.clear()
@@ -120,7 +119,7 @@ def _verify_round_trip(module: ParsedModule, dialects: Dialects) -> None:
 
 
 def _last_rewrite(run: Run, limit: int | None) -> list[Diagnostic]:
-    """What someone who bisects by hand needs to know."""
+    """A remark that names the last rewrite under `--rewrite-limit`, for a user who bisects by hand."""
     if limit is None or not run.history.rewrites:
         return []
     count, last = len(run.history.rewrites), run.history.rewrites[-1]

@@ -12,7 +12,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from multiprocessing.connection import wait
 from typing import TypeVar
 
-from castopt.cli import INTERRUPTED
+from castopt.cli import INTERRUPTED, TERMINATING_SIGNALS, Terminated, raise_terminated
 
 _Result = TypeVar("_Result")
 
@@ -20,13 +20,13 @@ _SECONDS_TO_CLEAN_UP = 5
 
 
 def in_processes(work: Callable[[str], _Result], paths: Sequence[str], processes: int) -> Iterator[_Result]:
-    """The results in the order of the paths."""
+    """Call `work` on each path in worker processes, and yield the results in the order of the paths."""
     pool = ProcessPoolExecutor(processes, initializer=_prepare_worker)
     try:
-        # Ctrl-C reaches every process. Workers start with it blocked, and leave it to this one.
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        futures = deque(pool.submit(_unless_ended, work, path) for path in paths)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+        # Ctrl-C and a hang-up reach every process. Workers start with them blocked, and leave them to this one.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, *TERMINATING_SIGNALS])
+        futures = deque(pool.submit(_work_until_terminated, work, path) for path in paths)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         while futures:
             yield futures.popleft().result()
         pool.shutdown()
@@ -42,28 +42,27 @@ def in_processes(work: Callable[[str], _Result], paths: Sequence[str], processes
 
 def _prepare_worker() -> None:
     threading.Thread(target=_end_with_the_parent, args=[threading.get_ident()], daemon=True).start()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
 
 
 def _end_with_the_parent(main_thread: int) -> None:
-    """A command that is killed cannot end its workers, and they would hold its pipes open for ever."""
+    """End this worker when its parent ends. After SIGKILL, it would otherwise hold the pipes open for ever."""
     if parent := multiprocessing.parent_process():
         parent.join()
         signal.pthread_kill(main_thread, signal.SIGTERM)
 
 
-def _unwind(*_: object) -> None:
-    """Ending by an exception removes a half-written file."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    raise SystemExit(INTERRUPTED)
+def _work_until_terminated(work: Callable[[str], _Result], path: str) -> _Result:
+    """Call `work`, and let SIGTERM unwind it so that a half-written file is removed.
 
-
-def _unless_ended(work: Callable[[str], _Result], path: str) -> _Result:
-    """Between two files there is nothing to clean up, and the pool would print the exception."""
+    Between two files SIGTERM keeps its default action, because the pool would print the exception.
+    """
     try:
         try:
-            signal.signal(signal.SIGTERM, _unwind)
+            signal.signal(signal.SIGTERM, raise_terminated)
             return work(path)
         finally:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    except SystemExit:  # the pool would report it, and go on to the next file
+    except Terminated:  # the pool would otherwise catch it, and go on to the next file
         os._exit(INTERRUPTED)

@@ -8,7 +8,9 @@ from castopt.dialects import Dialects
 from castopt.pipeline import Step
 
 if TYPE_CHECKING:
-    from castopt.comparison.facts import Request
+    from castopt.comparison.request import Request
+
+SPLIT_MARKER = "// -----"
 
 
 class Settings(NamedTuple):
@@ -44,9 +46,3 @@ class Settings(NamedTuple):
     @property
     def edits_files(self) -> bool:
         return self.in_place or self.diff or self.check
-
-
-class Invocation(NamedTuple):
-    paths: tuple[str, ...]
-    settings: Settings
-    processes: int | None = None

@@ -1,1 +1,1 @@
-"""Running a program before and after the passes, on a real back end. A plain run imports none of this."""
+"""Measures versions of a model on a real back end: `--compare`, `--diagnose` and `--repair`."""

@@ -1,148 +1,225 @@
-"""The program as it was, running on a back end: what other versions of it are measured against."""
+"""The measuring loop: runs versions of a program on one back end, beside the program as it was and its reference."""
 
 from __future__ import annotations
 
+import gc
+import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from castopt.comparison.backends import BackendError, CallingError, Setup
 from castopt.comparison.backends.choice import Backend, backend_named, backends_for
-from castopt.comparison.facts import Fault, Request
-from castopt.comparison.measures import Measures, measure, split
-from castopt.comparison.parameters import parameter_files, parameters_in
-from castopt.comparison.program import Array, Program, read_program
+from castopt.comparison.input_files import given_reference
+from castopt.comparison.program import Array, Program, read_program, reordered, text_of
 from castopt.comparison.reference import Widening, widened
+from castopt.comparison.request import Request
 from castopt.comparison.runner import Execution, Runner
-from castopt.comparison.samples import Sample, given_sample, seeded_samples
+from castopt.comparison.samples import Dataset, given_dataset, seeded_dataset
 from castopt.diagnostics import CompareError, InputError, printable
-from castopt.dialects import Dialects
+from castopt.pipeline import Run, Step
 from castopt.syntax.parser import ParsedModule
 
 Progress = Callable[[str], None]
 
-_COUNTS_BYTES = ("memref.view ", '"memref.view"', "!llvm.ptr")  # sizes in bytes would not grow with the floats
+# The narrow model is worth a warning when it takes this factor longer than its reference, and these seconds more.
+_NOTABLY_SLOWER = 1.25, 1e-4
 
 
-class Baseline:
-    def __init__(self, program: Program, backend: Backend, runner: Runner, dialects: Dialects) -> None:
-        self.program, self.backend, self.runner = program, backend, runner
-        self.samples: list[Sample] = []
-        self.refusals: list[str] = []  # of the back ends that were tried first
-        self.dialects = dialects
-        self._known: dict[tuple[str, bool], Execution] = {}
-        self._references: dict[tuple[str, ...], list[Array]] = {}
+class Reference(NamedTuple):
+    """What errors are measured against: a program, or the outputs that one gave for each sample."""
 
-    def read(self, text: str) -> Program:
-        return read_program(text, self.program.entry, self.dialects)
+    words: str
+    source: Program | list[list[Array]]
 
-    def is_strict(self, tolerance: float | None) -> bool:
-        """Bits can be compared only if the back end does every rounding."""
-        return tolerance is None and self.backend.skips_roundings
 
-    def execution(self, sample: Sample, strict: bool = False) -> Execution:
-        """Of the program as it was."""
-        key = sample.origin, strict
-        if key not in self._known:
-            self._known[key] = self.runner.run(self.program, sample.draws, strict=strict, hurried=sample.is_extreme)
-        return self._known[key]
+class Times(NamedTuple):
+    """CPU seconds of a call. None where that could not be measured."""
 
-    def reference(self, sample: Sample, widening: Widening) -> list[Array] | None:
-        """The outputs with these floats widened, or None if that program is not valid."""
-        with suppress(BackendError):
-            return self.required_reference(sample, widening)
-        return None
+    before: float | None = None
+    after: float | None = None
+    reference: float | None = None
 
-    def required_reference(self, sample: Sample, widening: Widening) -> list[Array]:
-        """The same, but raises `BackendError` to say why there is none."""
-        key = sample.origin, *widening.narrow, widening.wide
-        if key not in self._references:
-            before = self.execution(sample).joined()
-            text = widened(self.program.text, widening)
-            outputs = before if text == self.program.text else self.run_widened(text, sample)
-            if [array.shape for array in outputs] != [array.shape for array in before]:
-                raise BackendError("its results have other shapes")
-            self._references[key] = outputs
-        return self._references[key]
-
-    def run_widened(self, text: str, sample: Sample) -> list[Array]:
-        """The outputs of a program whose floats, arguments included, have been widened. Raises `BackendError`."""
-        if any(word in text for word in _COUNTS_BYTES):
-            raise BackendError("it addresses memory by the byte")
-        try:
-            wide = self.read(text)
-        except InputError as error:
-            raise BackendError(error.diagnostic.message) from None
-        draws = [[array.astype(type_.dtype) for array, type_ in zip(draw, wide.arguments)] for draw in sample.draws]
-        return self.runner.run(wide, draws, hurried=sample.is_extreme).joined()
-
-    def judge(
-        self, program: Program, sample: Sample, reference: Sequence[Array] | None, tolerance: float | None
-    ) -> tuple[Measures, Execution | None]:
-        """With no tolerance, every bit must be kept."""
-        strict = self.is_strict(tolerance)
-        before = self.execution(sample, strict)
-        try:
-            after = self.runner.run(program, sample.draws, strict=strict, hurried=sample.is_extreme)
-        except BackendError as error:
-            fault = Fault("fails", f"the new program does not run: {placed(error, '<new program>')}")
-            return Measures([], None, None, [fault]), None
-        arrays = before.joined(), after.joined(), reference
-        measures = measure(self.program, *arrays, tolerance, before.counts(), only_gross=sample.is_extreme)
-        if sample.files and reference and tolerance is not None and measures.outputs:
-            measures.faults.extend(self._in_one_file(sample.files, before, after, reference, tolerance))
-        return measures, after
-
-    def _in_one_file(
-        self, files: Sequence[str], before: Execution, after: Execution, reference: Sequence[Array], tolerance: float
-    ) -> list[Fault]:
-        """The faults of the first sample that is grossly harmed. Larger samples may hide them in the error of all."""
-        parts = map(split, reference, before.counts())
-        for file, old, new, right in zip(files, before.outputs, after.outputs, zip(*parts)):
-            if faults := measure(self.program, old, new, right, tolerance, only_gross=True).faults:
-                return [fault._replace(message=f"on {file}, {fault.message}") for fault in faults]
+    def warnings(self) -> list[str]:
+        factor, seconds = _NOTABLY_SLOWER
+        if self.after and self.reference and self.after > factor * self.reference + seconds:
+            ratio = self.after / self.reference
+            return [f"16 bits are slower on this back end: the model takes {ratio:.1f} times as long as its reference"]
         return []
 
 
-def placed(error: BackendError, name: str) -> str:
-    """Back ends are given the text, and do not know the name of its file."""
-    return re.sub(r"(?<!\S)(?:<stdin>|-)(?=:\d+:\d+)", lambda _: printable(name), str(error))
+class Baseline:
+    """Its methods raise `BackendError` for a program that does not compile or run."""
+
+    dataset: Dataset  # the given inputs, or the ordinary seeded ones
+
+    def __init__(
+        self, module: ParsedModule, program: Program, backend: Backend, runner: Runner, progress: Progress
+    ) -> None:
+        self.module, self.program = module, program
+        self.backend, self.runner, self.progress = backend, runner, progress
+        self.given_reference: Reference | None = None
+        self.warnings: list[str] = []
+        self._known: dict[tuple[str, str, bool], Execution] = {}
+        self._widened: dict[Widening, Program] = {}  # kept, since a second copy would hold the weights again
+
+    def program_of(self, module: ParsedModule) -> Program:
+        """`module` is the input after some passes."""
+        return self.read(text_of(module)) if module.edit_count else self.program
+
+    def widened(self, text: str, widening: Widening) -> Program:
+        """A version of the program in which these floats are wide, its arguments included."""
+        wide = widened(text, widening, self.module.forms.dialects)
+        if wide == self.program.text:
+            return self.program
+        if "memref.view" in self.program.op_names or "!llvm.ptr" in self.program.element_counts:
+            raise BackendError("it addresses memory by the byte")
+        return self.read(wide)
+
+    def read(self, text: str) -> Program:
+        gc.collect()  # earlier versions hold their weights in cycles, and the command turns automatic collection off
+        try:
+            return read_program(text, self.program.entry, self.module.forms.dialects)
+        except InputError as error:
+            raise BackendError(error.diagnostic.message) from None
+
+    def reference(self, widening: Widening) -> Reference:
+        """The truth if there is one, and otherwise the nearest to it that the file holds."""
+        if self.given_reference:
+            return self.given_reference
+        if widening not in self._widened:
+            self._widened[widening] = self.widened(self.program.text, widening)
+        if (program := self._widened[widening]) is self.program:
+            return Reference("the model as it was given", program)
+        words = f"the model widened to {widening.wide}, whose weights and constants are rounded already"
+        return Reference(words, program)
+
+    def expected(self, reference: Reference, dataset: Dataset) -> list[list[Array]]:
+        """The outputs of the reference for each sample."""
+        source, before = reference.source, self.run(self.program, dataset).outputs
+        outputs = self.run(source, dataset, keep=True).outputs if isinstance(source, Program) else source
+        for found, wanted in zip(before, outputs):
+            for name, one, other in zip(self.program.output_names, found, wanted):
+                if one.shape != other.shape:
+                    raise BackendError(f"its {name} has the shape {list(other.shape)}, and not {list(one.shape)}")
+        return outputs
+
+    def run(self, program: Program, dataset: Dataset, strict: bool = False, keep: bool = False) -> Execution:
+        """The outputs of the program as it was are kept for the dataset, and with `keep` those of another too."""
+        key = program.text, dataset.origin, strict
+        if key in self._known:
+            return self._known[key]
+        execution = self.runner.run(program, dataset.samples_for(program), strict=strict, hurried=dataset.is_extreme)
+        execution = execution._replace(
+            outputs=[reordered(sample, program.output_order) for sample in execution.outputs]
+        )
+        if keep or program is self.program:
+            self._known[key] = execution
+        return execution
+
+    def forget(self, dataset: Dataset) -> None:
+        self._known = {key: execution for key, execution in self._known.items() if key[1] != dataset.origin}
+
+    def times(self, new: Program, reference: Reference | None, strict: bool = False) -> Times:
+        self.progress("timing")
+        wide = reference.source if reference and isinstance(reference.source, Program) else None
+        programs = {program.text: program for program in (self.program, new, wide) if program}
+        first = self.dataset._replace(samples=self.dataset.samples[:1])
+        # The reference rounds nothing, so it is timed as it has been compiled already.
+        calls = [(one, first.samples_for(one)[0], strict and one in (self.program, new)) for one in programs.values()]
+        with suppress(BackendError):  # each has run once, but repeating them may take more than the time limit
+            seconds = dict(zip(programs, self.runner.time(calls)))
+            is_apart = wide is not None and wide is not self.program
+            return Times(
+                seconds[self.program.text], seconds[new.text], seconds[wide.text] if wide and is_apart else None
+            )
+        return Times()
+
+    def placed(self, error: BackendError, name: str | None = None) -> str:
+        """Back ends are given the text, and do not know the name of its file."""
+        return re.sub(
+            r"(?<!\S)(?:<stdin>|-)(?=:\d+:\d+)", lambda _: printable(name or self.module.source.name), str(error)
+        )
 
 
-def silent(_: str) -> None:
-    """Shows no progress."""
+def through_passes(
+    module: ParsedModule, steps: Sequence[Step], limit: int | None = None, disabled: Collection[str] = ()
+) -> Run:
+    run = Run(module, rewrite_limit=limit)
+    for step in steps:
+        run.apply(step._replace(disabled=step.disabled.union(disabled)))
+    return run
 
 
 @contextmanager
-def open_baseline(
-    module: ParsedModule, dialects: Dialects, request: Request, progress: Progress = silent
-) -> Iterator[Baseline]:
+def open_baseline(module: ParsedModule, request: Request, progress: Progress) -> Iterator[Baseline]:
     """Run a module that no pass has changed, on the first back end that can. Raises `CompareError` if none can."""
-    program = read_program(module.blobs.expand(module.source.text), request.entry, dialects)
+    dialects, warnings = module.forms.dialects, list[str]()
+    program = read_program(text_of(module), request.entry, dialects)
     if not program.outputs:
         raise CompareError(f"@{program.entry} has no results and no buffer arguments, so there is nothing to compare")
-    given = None if request.inputs is None else given_sample(program, request.inputs)
-    refusals: list[str] = []
-    parameters = parameters_in(program.text)
-    setup = Setup(request.compile_flags, parameter_files(request.parameters, parameters), parameters)
+    # The original of a model gets float32 inputs as they are, and the model gets them rounded.
+    keeps_f32 = request.reference is not None
+    given = None if request.inputs is None else given_dataset(program, request.inputs, keeps_f32, warnings)
+    reference = None
+    if request.reference is not None:
+        files = given.files if given else None
+        reference = Reference(*given_reference(program, request.reference, files, dialects, warnings))
+    setup, refusals = _setup(request, program, reference), list[str]()
     name = request.backend or ("iree" if request.parameters else None)
     backends = [backend_named(name)] if name else backends_for(program)
     for backend in backends[:1] if request.compile_flags else backends:  # flags are for one compiler
         progress(f"running the input on {backend.name}")
         with Runner(backend.name, request.time_limit, setup) as runner:
-            baseline = Baseline(program, backend, runner, dialects)
+            baseline = Baseline(module, program, backend, runner, progress)
             try:
-                baseline.samples = (
-                    [given] if given else seeded_samples(program, module, request.seed, baseline.execution)
-                )
-                baseline.execution(baseline.samples[0])
+                baseline.dataset = given or seeded_dataset(program, module, request.seed, _outputs_on(baseline))
+                baseline.run(program, baseline.dataset)
             except CallingError as error:
                 refusals.append(f"castopt cannot call @{program.entry} on {backend.name}: {error}")
                 continue
             except BackendError as error:
-                refusals.append(f"the input itself does not run on {backend.name}: {placed(error, module.source.name)}")
+                refusals.append(f"the input itself does not run on {backend.name}: {baseline.placed(error)}")
                 continue
-            baseline.refusals = refusals
+            baseline.given_reference, baseline.warnings = reference, [*refusals, *dict.fromkeys(warnings)]
+            if reference:
+                _check_reference(baseline, reference)
             yield baseline
             return
     raise CompareError("\n".join(refusals))
+
+
+def _outputs_on(baseline: Baseline) -> Callable[[Dataset], list[list[Array]]]:
+    return lambda dataset: baseline.run(baseline.program, dataset).outputs
+
+
+def _check_reference(baseline: Baseline, reference: Reference) -> None:
+    baseline.progress("running the reference")
+    try:
+        baseline.expected(reference, baseline.dataset)
+    except BackendError as error:
+        raise CompareError(f"{reference.words} cannot be used: {baseline.placed(error, '<reference>')}") from None
+
+
+def _setup(request: Request, program: Program, reference: Reference | None) -> Setup:
+    """Raises `CompareError` unless there are files of weights for every scope."""
+    files = [
+        (scope, path)
+        for scope, _, path in (
+            entry.partition("=") if "=" in entry else ("", "", entry) for entry in request.parameters
+        )
+    ]
+    if absent := next((path for _, path in files if not os.path.isfile(path)), None):
+        raise CompareError(f"{printable(absent)}: there is no such file of weights")
+    of_reference = reference.source.parameters if reference and isinstance(reference.source, Program) else {}
+    if shared := next(
+        (key for key, weight in of_reference.items() if program.parameters.get(key, weight) != weight), None
+    ):
+        advice = "give the reference's weights another scope, or give its outputs as the reference"
+        raise CompareError(printable(f"the model and its reference have other types for '{shared[1]}'; {advice}"))
+    parameters = program.parameters | of_reference
+    if missing := sorted({scope for scope, _ in parameters} - {scope for scope, _ in files}):
+        flag = f"--parameters={missing[0]}=FILE" if missing[0] else "--parameters=FILE"
+        raise CompareError(f"its weights are in another file; give that with {printable(flag)}")
+    return Setup(request.compile_flags, files, parameters)

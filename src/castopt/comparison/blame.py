@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
 
-from castopt.comparison.facts import Blame, Fault
+from castopt.comparison.baseline import through_passes
+from castopt.comparison.results import Blame, Fault
 from castopt.diagnostics import Diagnostic
 from castopt.ir.spec import CAST_ROLES
 from castopt.pipeline import Run
@@ -29,14 +31,12 @@ def recurs(faults: Sequence[Fault], others: Sequence[Fault]) -> bool:
 def find_blame(run: Run, has_fault: Callable[[Run], bool], progress: Callable[[str], None]) -> Blame | None:
     """`run` has the fault. None if it is there without any rewrite."""
     count = len(run.history.rewrites)
-    good, bad = -1, count
-    while bad - good > 1:
-        middle = (good + bad + 1) // 2
-        progress(f"bisecting: the fault begins with one of the rewrites {max(good + 1, 1)} to {bad}")
-        if has_fault(_replay(run, middle)):
-            bad = middle
-        else:
-            good = middle
+
+    def has_fault_after(rewrites: int) -> bool:
+        progress(f"bisecting: trying {rewrites} of {count} rewrites")
+        return has_fault(_replay(run, rewrites))
+
+    bad = bisect_left(range(count), True, key=has_fault_after)
     if bad == 0:
         return None
     earlier, later = _replay(run, bad - 1), _replay(run, bad)
@@ -55,10 +55,7 @@ def find_blame(run: Run, has_fault: Callable[[Run], bool], progress: Callable[[s
 
 def _replay(run: Run, limit: int | None, disabled: Collection[str] = ()) -> Run:
     """The same steps on the same input, with a limit on rewrites and without some rules."""
-    again = Run(run.module.as_read(), rewrite_limit=limit)
-    for step in run.steps:
-        again.apply(step._replace(disabled=step.disabled.union(disabled)))
-    return again
+    return through_passes(run.module.as_read(), run.steps, limit, disabled)
 
 
 def _casts(run: Run) -> set[int]:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-import sys
-from collections.abc import Sequence
-from itertools import repeat
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from castopt.comparison.facts import Fault, OutputChange
+from castopt.comparison.errors import FEWEST_SAMPLES, Norms, finite, norms_of, pieces, worst
 from castopt.comparison.program import Array, Program, is_integer
+from castopt.comparison.results import Fault, OutputChange
+
+Outputs = Sequence[Sequence[Array]]  # the outputs for each sample of inputs
 
 _F32_NOISE = 1e-6  # a back end may add in another order
 _ONE_ROUNDING = 2.0**-8  # to bf16
@@ -20,7 +21,7 @@ _STANDARD_ERRORS = 2.5  # that chance may move an error by
 # Growth by this factor is never put down to chance. An index that flips may land anywhere, so integers get more.
 _SURE_GROWTH, _SURE_INTEGER_GROWTH = 2, 10
 # The errors within one sample go up or down together: from one sentence to the next, by a factor of two either way.
-FEWEST_SAMPLES, _SURE_GROWTH_IN_FEWER = 4, 4
+_SURE_GROWTH_IN_FEW_SAMPLES = 4
 _GROSS_GROWTH, _SURE_GROSS_GROWTH = 10, 100
 
 
@@ -29,221 +30,157 @@ class Measures(NamedTuple):
     error_before: float | None
     error_after: float | None
     faults: list[Fault]
-    doubts: Sequence[Fault] = ()  # errors that grew, but no more than chance can explain
+    inconclusive: Sequence[Fault] = ()  # errors that grew, but no more than chance can explain
 
 
-class _Norms(NamedTuple):
-    """Of the reference, and of the distance from it before and after."""
-
-    reference: float
-    before: float
-    after: float
-    spread: float  # the standard error of `after**2 - before**2`, taken over the elements or the draws
-
-    @property
-    def errors(self) -> tuple[float, float]:
-        scale = self.reference or 1.0
-        return _finite(self.before / scale), _finite(self.after / scale)
-
-    def may_be_chance(self, sure_growth: float) -> bool:
-        """Other roundings give each element another error, so the sum of a few goes up as readily as down."""
-        gain = (self.after - self.before) * (self.after + self.before)
-        return self.after < sure_growth * self.before and gain < _STANDARD_ERRORS * self.spread
+class _Output(NamedTuple):
+    change: OutputChange
+    parts: list[Norms]
+    is_integer: bool
+    cured: int  # elements that were NaN or infinite, and are no longer
 
 
 def measure(
     program: Program,
-    before: Sequence[Array],
-    after: Sequence[Array],
-    reference: Sequence[Array] | None,
+    before: Outputs,
+    after: Outputs,
+    reference: Outputs | None,
     tolerance: float | None,
-    counts: Sequence[Sequence[int]] = (),
     only_gross: bool = False,
 ) -> Measures:
-    """With no tolerance, every bit must be kept. With no reference, errors are measured against `before`.
-
-    `counts` has, for each output, the number of its elements from each draw of inputs.
-    """
-    names = program.output_names
-    if reshaped := [name for name, old, new in zip(names, before, after) if old.shape != new.shape]:
+    """With no tolerance, every bit must be kept. With no reference, errors are measured against `before`."""
+    columns = list(zip(program.output_names, program.outputs, zip(*before), zip(*after), zip(*(reference or before))))
+    if reshaped := [name for name, _, old, new, _ in columns if [a.shape for a in old] != [a.shape for a in new]]:
         return Measures([], None, None, [Fault("shape", f"{name} has another shape", name) for name in reshaped])
-    with np.errstate(all="ignore"):
-        norms = [_norms(*parts) for parts in zip(before, after, reference or before, counts or repeat(()))]
-        outputs = [
-            _change(name, type_.text, old, new, part.errors if reference else (None, None))
-            for name, type_, old, new, part in zip(names, program.outputs, before, after, norms)
-        ]
-    was, now = _together(program, norms).errors if reference else (None, None)
+    outputs = []
+    for name, type_, old, new, right in columns:
+        parts = norms_of(old, new, right)
+        change, cured = _change(name, type_.text, old, new, worst(parts) if reference else (None, None))
+        outputs.append(_Output(change, parts, is_integer(type_.dtype), cured))
+    changes = [output.change for output in outputs]
+    # The error of an index or of a random key says little beside those of floats.
+    counted = [output for output in outputs if not output.is_integer] or outputs
+    was, now = worst([part for output in counted for part in output.parts]) if reference else (None, None)
     if tolerance is None:
-        return Measures(outputs, was, now, _not_finite(outputs) + _bits(outputs))
+        return Measures(changes, was, now, [*_not_finite(changes), *_changed_bits(changes)])
     if only_gross:
-        grown = _gross_growth(program, norms, tolerance) if reference else []
-        return Measures(outputs, was, now, _mostly_broken(names, before, after) + grown)
-    is_too_few = has_integer_inputs(program) and bool(counts) and len(counts[0]) < FEWEST_SAMPLES
-    norms = [part._replace(spread=math.inf) for part in norms] if is_too_few else norms
-    sure_growth = _SURE_GROWTH_IN_FEWER if is_too_few else _SURE_GROWTH
-    faults, doubts = _growth(program, norms, tolerance, bool(reference), sure_growth)
-    return Measures(outputs, was, now, _not_finite(outputs) + faults, doubts)
+        return Measures(changes, was, now, [*_mostly_broken(outputs), *_gross(outputs if reference else [], tolerance)])
+    if not reference:
+        return Measures(changes, was, now, [*_not_finite(changes), *_moved(outputs, tolerance)])
+    faults, inconclusive = _growth(outputs, tolerance, has_integer_inputs(program) and len(before) < FEWEST_SAMPLES)
+    return Measures(changes, was, now, [*_not_finite(changes), *faults], inconclusive)
 
 
 def has_integer_inputs(program: Program) -> bool:
     return any(is_integer(type_.dtype) and type_.shape != () for type_ in program.arguments)
 
 
-def error_of(program: Program, outputs: Sequence[Array], reference: Sequence[Array]) -> float:
-    """Of all outputs together. Infinite if one has a NaN or an infinity where the reference has a number."""
-    if any(count_not_finite(*pair) for pair in zip(outputs, reference)):
-        return math.inf
-    with np.errstate(all="ignore"):
-        return _together(program, [_norms(new, new, right) for new, right in zip(outputs, reference)]).errors[1]
-
-
-def worst_error(
-    program: Program, outputs: Sequence[Array], reference: Sequence[Array], counts: Sequence[Sequence[int]]
-) -> float:
-    """Of one float output for one draw of inputs. `counts` has the elements of each output from each draw."""
-    floats = (at for at, type_ in enumerate(program.outputs) if not is_integer(type_.dtype))
-    pairs = (pair for at in floats for pair in zip(split(outputs[at], counts[at]), split(reference[at], counts[at])))
-    with np.errstate(all="ignore"):
-        return max((_norms(new, new, right).errors[1] for new, right in pairs), default=0.0)
-
-
-def split(joined: Array, counts: Sequence[int]) -> list[Array]:
-    return np.split(joined.ravel(), np.cumsum(counts)[:-1])
-
-
-def count_not_finite(output: Array, reference: Array) -> int:
-    return int((~np.isfinite(as_numbers(output)) & np.isfinite(as_numbers(reference))).sum())
-
-
-def as_numbers(array: Array) -> Array:
-    with np.errstate(invalid="ignore"):
-        return array.astype(np.complex128 if array.dtype.kind == "c" else np.float64).ravel()
-
-
-def count_nans(arrays: Sequence[Array]) -> int:
-    return sum(int(np.isnan(as_numbers(array)).sum()) for array in arrays)
-
-
-def _finite(value: float) -> float:
-    """JSON has no infinity."""
-    return float(value) if math.isfinite(value) else sys.float_info.max
-
-
-def _norm(values: Array) -> float:
-    largest = float(np.abs(values).max(initial=0))  # the squares of large doubles would overflow
-    return largest * float(np.linalg.norm(values / largest)) if largest else 0.0
-
-
-def _norms(before: Array, after: Array, reference: Array, counts: Sequence[int] = ()) -> _Norms:
-    old, new, right = map(as_numbers, (before, after, reference))
-    usable = np.isfinite(new) & np.isfinite(right)
-    old, new, right = old[usable], new[usable], right[usable]
-    now = np.abs(new - right)
-    # An element that the passes cured of a NaN or an infinity was wholly wrong.
-    was = np.where(np.isfinite(old), np.abs(old - right), np.maximum(np.abs(right), now))
-    gains = (now - was) * (now + was)
-    spread = _norm(gains)
-    if len(counts) >= FEWEST_SAMPLES:
-        of_draws = np.bincount(np.repeat(range(len(counts)), counts)[usable], gains, len(counts))
-        spread = max(spread, math.sqrt(len(counts)) * float(of_draws.std(ddof=1)))
-    return _Norms(_norm(right), _norm(was), _norm(now), spread)
-
-
-def _together(program: Program, norms: Sequence[_Norms]) -> _Norms:
-    """Of the floats, if there are any. Beside an index or a random key, their errors would not show."""
-    floats = [part for type_, part in zip(program.outputs, norms) if not is_integer(type_.dtype)]
-    return _Norms(*(math.hypot(*column) for column in zip(*(floats or norms))))
-
-
 def _change(
-    name: str, type_: str, before: Array, after: Array, errors: tuple[float | None, float | None]
-) -> OutputChange:
-    old, new = as_numbers(before), as_numbers(after)
-    old_bits, new_bits = (np.frombuffer(array.tobytes(), f"V{array.itemsize}") for array in (before, after))
-    differs = (old_bits != new_bits) & ~(np.isnan(old) & np.isnan(new))  # no format fixes the bits of a NaN
-    moved = differs & np.isfinite(old) & np.isfinite(new) & (old != new)
-    distance = np.abs(new - old)[moved]
-    relative = distance / np.maximum(np.abs(old), np.abs(new))[moved]
-    return OutputChange(
-        name,
-        type_,
-        old.size,
-        int(differs.sum()),
-        _finite(distance.max(initial=0)),
-        _finite(relative.max(initial=0)),
-        int((np.isnan(new) & ~np.isnan(old)).sum()),
-        int((np.isinf(new) & np.isfinite(old)).sum()),
-        *errors,
-    )
+    name: str, type_: str, before: Sequence[Array], after: Sequence[Array], errors: tuple[float | None, float | None]
+) -> tuple[OutputChange, int]:
+    changed = nans = infinities = cured = 0
+    absolute = relative = 0.0
+    for old_array, new_array in zip(before, after):
+        if is_integer(old_array.dtype):  # doubles do not hold every integer
+            changed += int((old_array != new_array).sum())
+        for old, new in pieces(old_array, new_array):
+            if not is_integer(old_array.dtype):
+                differs = (old.view(np.uint64) != new.view(np.uint64)).reshape(old.size, -1).any(axis=1)
+                changed += int((differs & ~(np.isnan(old) & np.isnan(new))).sum())  # no format fixes a NaN's bits
+            nans += int((np.isnan(new) & ~np.isnan(old)).sum())
+            infinities += int((np.isinf(new) & np.isfinite(old)).sum())
+            cured += int((np.isfinite(new) & ~np.isfinite(old)).sum())
+            moved = np.isfinite(old) & np.isfinite(new) & (old != new)
+            with np.errstate(all="ignore"):
+                distance = np.abs(new[moved] - old[moved])
+                absolute = max(absolute, distance.max(initial=0))
+                relative = max(relative, (distance / np.maximum(np.abs(old), np.abs(new))[moved]).max(initial=0))
+    elements = sum(array.size for array in before)
+    figures = changed, finite(absolute), finite(relative), nans, infinities
+    return OutputChange(name, type_, elements, *figures, *errors), cured
 
 
-def _not_finite(outputs: Sequence[OutputChange]) -> list[Fault]:
-    return [
-        Fault("not-finite", f"{output.name} has a new {what} in {count:,} of {output.elements:,} elements", output.name)
-        for output in outputs
-        for what, count in (("NaN", output.new_nans), ("infinity", output.new_infinities))
-        if count
-    ]
+def _not_finite(outputs: Sequence[OutputChange]) -> Iterator[Fault]:
+    for output in outputs:
+        for what, count in (("NaN", output.new_nans), ("infinity", output.new_infinities)):
+            message = f"{output.name} has a new {what} in {count:,} of {output.elements:,} elements"
+            yield from [Fault("not-finite", message, output.name)] if count else []
 
 
-def _mostly_broken(names: Sequence[str], before: Sequence[Array], after: Sequence[Array]) -> list[Fault]:
+def _changed_bits(outputs: Sequence[OutputChange]) -> Iterator[Fault]:
+    for output in outputs:
+        message = f"an exact pass changed {output.changed:,} of {output.elements:,} elements of {output.name}"
+        yield from [Fault("bits", message, output.name)] if output.changed else []
+
+
+def _mostly_broken(outputs: Sequence[_Output]) -> Iterator[Fault]:
     """Near the largest float, other roundings cure as many elements of an overflow as they break."""
-    return [
-        Fault("not-finite", f"{name} has a new NaN or infinity in {broken:,} of {new.size:,} elements", name)
-        for name, old, new in zip(names, before, after)
-        if (broken := count_not_finite(new, old)) > 2 * count_not_finite(old, new)
-    ]
+    for change, _, _, cured in outputs:
+        if (broken := change.new_nans + change.new_infinities) > 2 * cured:
+            message = f"{change.name} has a new NaN or infinity in {broken:,} of {change.elements:,} elements"
+            yield Fault("not-finite", message, change.name)
 
 
-def _gross_growth(program: Program, norms: Sequence[_Norms], tolerance: float) -> list[Fault]:
-    return [
-        _grown(name, part)
-        for name, type_, part in zip(program.output_names, program.outputs, norms)
-        if part.errors[1] > max(_GROSS_GROWTH, 1 + tolerance) * part.errors[0] + _ONE_ROUNDING
-        and not (is_integer(type_.dtype) or part.may_be_chance(_SURE_GROSS_GROWTH))
-    ]
+def _moved(outputs: Sequence[_Output], tolerance: float) -> Iterator[Fault]:
+    for change, parts, _, _ in outputs:
+        if (distance := worst(parts)[1]) > _SHARE_WITHOUT_REFERENCE * tolerance + _F32_NOISE:
+            yield Fault("error", f"{change.name} changed by {distance:.1%}", change.name, distance)
 
 
-def _grown(name: str | None, part: _Norms) -> Fault:
-    was, now = part.errors
-    return Fault("error", f"the error of {name or 'the outputs'} grew from {was:.2e} to {now:.2e}", name, now - was)
+def _gross(outputs: Sequence[_Output], tolerance: float) -> Iterator[Fault]:
+    for output in (output for output in outputs if not output.is_integer):
+        grown = (part for part in output.parts if _has_grown(part, max(_GROSS_GROWTH, 1 + tolerance), _ONE_ROUNDING))
+        if part := next((part for part in grown if not _may_be_chance(part, _SURE_GROSS_GROWTH)), None):
+            yield _growth_fault(output.change.name, part)
 
 
-def _bits(outputs: Sequence[OutputChange]) -> list[Fault]:
-    return [
-        Fault(
-            "bits",
-            f"an exact pass changed {output.changed:,} of {output.elements:,} elements of {output.name}",
-            output.name,
-        )
-        for output in outputs
-        if output.changed
-    ]
-
-
-def _growth(
-    program: Program, norms: Sequence[_Norms], tolerance: float, has_reference: bool, sure_growth: float
-) -> tuple[list[Fault], list[Fault]]:
-    """Faults and doubts. Each output is judged alone, so that a large one cannot hide a small one, and then all."""
+def _growth(outputs: Sequence[_Output], tolerance: float, has_few_samples: bool) -> tuple[list[Fault], list[Fault]]:
+    """The faults, and the growth that is inconclusive. Each output is judged alone, and then their mean."""
     faults: list[Fault] = []
-    doubts: list[Fault] = []
+    inconclusive: list[Fault] = []
+    sure_growth = _SURE_GROWTH_IN_FEW_SAMPLES if has_few_samples else _SURE_GROWTH
 
-    def judge(name: str | None, part: _Norms, factor: float, noise: float, sure_growth: float = sure_growth) -> None:
-        (was, now), subject = part.errors, name or "the outputs"
-        if has_reference and now > factor * was + noise:
-            (doubts if part.may_be_chance(sure_growth) else faults).append(_grown(name, part))
-        if not has_reference and now > _SHARE_WITHOUT_REFERENCE * tolerance + noise:
-            faults.append(Fault("error", f"{subject} changed by {now:.1%}", name, now))
+    def judge(name: str | None, parts: Sequence[Norms], factor: float, noise: float, sure_growth: float) -> None:
+        grown = [part for part in parts if _has_grown(part, factor, noise)]
+        grown = [part._replace(spread=math.inf) for part in grown] if has_few_samples else grown
+        if sure := [part for part in grown if not _may_be_chance(part, sure_growth)]:
+            faults.append(_growth_fault(name, sure[0]))
+        elif grown:
+            inconclusive.append(_growth_fault(name, grown[0]))
 
-    floats = sum(not is_integer(type_.dtype) for type_ in program.outputs)
-    for name, type_, part in zip(program.output_names, program.outputs, norms):
-        if is_integer(type_.dtype):
-            judge(name, part, 1 + tolerance, 0.0, _SURE_INTEGER_GROWTH)
-        elif floats == 1:
-            judge(name, part, 1 + tolerance, _F32_NOISE)
+    floats = [output for output in outputs if not output.is_integer]
+    for output in outputs:
+        if output.is_integer:
+            judge(output.change.name, output.parts, 1 + tolerance, 0.0, _SURE_INTEGER_GROWTH)
+        elif len(floats) == 1:
+            judge(output.change.name, output.parts, 1 + tolerance, _F32_NOISE, sure_growth)
         else:  # among many outputs, the error of one or another will grow somewhat by chance
-            judge(name, part, 2 * (1 + tolerance), _ONE_ROUNDING)
-    if floats > 1 and not faults:
-        judge(None, _together(program, norms), 1 + tolerance, _F32_NOISE)
-    return faults, doubts
+            judge(output.change.name, output.parts, 2 * (1 + tolerance), _ONE_ROUNDING, sure_growth)
+    if len(floats) > 1 and not faults:
+        judge(
+            None, [_mean([part for output in floats for part in output.parts])], 1 + tolerance, _F32_NOISE, sure_growth
+        )
+    return faults, inconclusive
+
+
+def _mean(parts: Sequence[Norms]) -> Norms:
+    """The root mean square of the errors, in which each part weighs the same however large its elements are."""
+    before, after = (math.hypot(*errors) for errors in zip(*(part.errors for part in parts)))
+    spread = math.hypot(*(part.spread / (part.reference or 1.0) / (part.reference or 1.0) for part in parts))
+    return Norms(math.sqrt(len(parts)), before, after, spread)
+
+
+def _has_grown(part: Norms, factor: float, noise: float) -> bool:
+    was, now = part.errors
+    return now > factor * was + noise
+
+
+def _may_be_chance(part: Norms, sure_growth: float) -> bool:
+    """Other roundings give each element another error, so the sum of a few goes up as readily as down."""
+    gain = (part.after - part.before) * (part.after + part.before)
+    return part.after < sure_growth * part.before and gain < _STANDARD_ERRORS * part.spread
+
+
+def _growth_fault(name: str | None, part: Norms) -> Fault:
+    (was, now), subject = part.errors, f"error of {name}" if name else "mean error of the outputs"
+    return Fault("error", f"the {subject} grew from {was:.2e} to {now:.2e}", name, now - was)

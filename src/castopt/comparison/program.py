@@ -1,24 +1,35 @@
-"""A program as a back end needs it: its text, and the function to call."""
+"""A program as a back end needs it: its text, the function to call, and what that takes and gives."""
 
 from __future__ import annotations
 
+import math
 import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
+from castopt.analysis.flow.symbols import Symbol
 from castopt.diagnostics import CompareError, printable, unknown_name
 from castopt.dialects import Dialects
 from castopt.dialects.index_width import stated_index_width
-from castopt.ir.core import Operation
+from castopt.ir.attributes import words_attribute
+from castopt.ir.core import Operation, walk
 from castopt.ir.spec import Role
 from castopt.ir.types import Shape, Shaped, Type
 from castopt.syntax.blobs import read_source
+from castopt.syntax.interface import argument_names, parameters_in, result_names, symbol_name
 from castopt.syntax.parser import ParsedModule, parse_module
+from castopt.syntax.printer import print_module
+from castopt.syntax.symbols import symbols_in
+from castopt.syntax.write.harness import Entry
 
 Array = NDArray[Any]
+T = TypeVar("T")
 
 _NUMPY_NAMES = {
     "i1": "bool",
@@ -27,21 +38,27 @@ _NUMPY_NAMES = {
     "complex<f32>": "complex64",
     "complex<f64>": "complex128",
 }
-_FUNCTION_NAME = re.compile(r'\bsym_name\s*=\s*("[^"]*")|^[^"@]*@([\w$.-]+|"[^"]*")')
-_NOT_PUBLIC = re.compile(r'^\S+\s+(?:private|nested)\b|\bsym_visibility\s*=\s*"(?:private|nested)"')
 
 
 class ArrayType(NamedTuple):
-    """The type of an argument or a result."""
+    """The type of an argument, a result or a weight."""
 
-    text: str
+    type: Type
     kind: str  # scalar, or the kind of a shaped type
     shape: Shape | None
     element: str
     dtype: np.dtype[Any]
-    strides: Shape | None = None  # of a buffer
-    offset: int | None = 0
-    space: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.type.text
+
+
+class Parameter(NamedTuple):
+    """A weight that lies in a file beside the program."""
+
+    element: str
+    elements: int
 
 
 class Program(NamedTuple):
@@ -50,10 +67,22 @@ class Program(NamedTuple):
     entry_dialect: str
     entry_end: int  # in the text
     arguments: list[ArrayType]
-    argument_names: list[str]
+    argument_names: list[list[str]]
     results: list[ArrayType]
-    dialects: frozenset[str]
+    result_names: list[list[str]]
+    op_names: frozenset[str]
+    custom_calls: frozenset[str]  # their targets
+    element_counts: Counter[str]  # how many values have each element type
+    parameters: dict[tuple[str, str], Parameter]  # by scope and name
     index_width: int | None  # that its data layout states
+    # A reference may have another order than the model. These give the model's argument for each of its own,
+    # and its own output for each of the model's. They are empty if the order is the same.
+    argument_order: Sequence[int] = ()
+    output_order: Sequence[int] = ()
+
+    @property
+    def dialects(self) -> set[str]:
+        return {name.partition(".")[0] for name in self.op_names}
 
     @property
     def buffers(self) -> list[int]:
@@ -69,34 +98,51 @@ class Program(NamedTuple):
         results = [f"result {index}" for index in range(len(self.results))]
         return results + [f"argument {index}" for index in self.buffers]
 
-    def element_count(self, element: str) -> int:
-        """How often the text names an element type."""
-        return len(re.findall(rf"{element}\b", self.text))
+    @property
+    def stated_output_names(self) -> list[list[str]]:
+        """The names that the text gives to each output."""
+        return [*self.result_names, *(self.argument_names[index] for index in self.buffers)]
 
-    def with_function(self, function: str) -> str:
-        """The text with one more function, on the entry's last line so that a back end's line numbers stay true."""
-        one_line = " ".join(function.splitlines())
-        return f"{self.text[: self.entry_end]} {one_line} {self.text[self.entry_end :]}"
+    @property
+    def signature(self) -> Entry:
+        arguments, results = ([part.type for part in types] for types in (self.arguments, self.results))
+        return Entry(self.entry_dialect, encoded(self.entry), arguments, results)
+
+
+def reordered(items: list[T], order: Sequence[int]) -> list[T]:
+    """An empty order changes nothing."""
+    return [items[index] for index in order] if order else items
 
 
 def read_program(text: str, entry: str | None = None, dialects: Dialects | None = None) -> Program:
     """Raises `CompareError` if there is no such function, or if arrays cannot stand for its arguments and results."""
-    module = parse_text(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")), "<program>", dialects or Dialects())
+    lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    module = parse_text(lines, "<program>", dialects or Dialects())
     name, function = find_entry(module, entry)
     if function.form.return_types is None:
         raise CompareError(f"the results of @{name} cannot be read")
-    arguments = [value.type for value in function.body.arguments]
+    ops, arguments = module.ops(), [value.type for value in function.body.arguments]
+    values = (value for op in ops for value in (*op.operands, *op.results))
     return Program(
-        module.blobs.expand(module.source.text),
+        lines,
         name,
         function.name.partition(".")[0],
         len(module.blobs.expand(module.source.text[: function.spans[-1][1]])),
         [_array_type(type_, f"argument {index} of @{name}") for index, type_ in enumerate(arguments)],
-        [value.name.removeprefix("%") for value in function.body.arguments],
+        argument_names(function, module),
         [_array_type(type_, f"result {index} of @{name}") for index, type_ in enumerate(function.form.return_types)],
-        frozenset(op.form.name.partition(".")[0] for op in module.ops()),
+        result_names(function, module),
+        frozenset(op.form.name for op in ops),
+        frozenset(target for op in ops if op.name.endswith(".custom_call") for target in _targets(op)),
+        Counter(_element(value.type.scalar) for value in values if value.type),
+        {key: _parameter(type_) for key, type_ in parameters_in(module).items()},
         stated_index_width(function.body.last or function),
     )
+
+
+def text_of(module: ParsedModule) -> str:
+    """With its weights. A module that is as it was read keeps its lines, to which a back end's messages refer."""
+    return module.blobs.expand(print_module(module) if module.edit_count else module.source.text)
 
 
 def parse_text(text: str, name: str, dialects: Dialects) -> ParsedModule:
@@ -111,9 +157,20 @@ def functions_of(module: ParsedModule) -> dict[str, Operation]:
     """Those that have a body, by name."""
     functions: dict[str, Operation] = {}
     for op in module.ops():
-        if _is_defined_function(op) and (found := _FUNCTION_NAME.search(op.form.template)):
-            functions.setdefault((found[1] or found[2]).strip('"'), op)
+        if op.role is Role.FUNCTION and op.regions and op.regions[0].blocks and (symbols := symbols_in(op.form)):
+            functions.setdefault(symbol_name(symbols[0]), op)
     return functions
+
+
+def reached_from(entry: str, functions: Mapping[str, Operation]) -> list[Operation]:
+    """The functions that an entry may run, in the order of the text."""
+    reached, waiting = {entry}, [entry]
+    while waiting:
+        forms = {op.form for op in walk(functions[waiting.pop()].regions)}
+        named = {symbol_name(symbol) for form in forms for symbol in symbols_in(form)} & functions.keys()
+        waiting += named - reached
+        reached |= named
+    return [op for name, op in functions.items() if name in reached]
 
 
 def find_entry(module: ParsedModule, wanted: str | None) -> tuple[str, Operation]:
@@ -124,7 +181,7 @@ def find_entry(module: ParsedModule, wanted: str | None) -> tuple[str, Operation
         if name not in functions:
             raise CompareError(printable(str(unknown_name("function", name, functions))))
         return name, functions[name]
-    public = [name for name, op in functions.items() if not _NOT_PUBLIC.search(op.form.template)]
+    public = [name for name, op in functions.items() if not Symbol(op).is_private]
     candidates = ["main"] if "main" in functions else public
     if not candidates:
         advice = f"; name a private one with --entry: {', '.join(functions)}" if functions else ""
@@ -134,19 +191,25 @@ def find_entry(module: ParsedModule, wanted: str | None) -> tuple[str, Operation
     return candidates[0], functions[candidates[0]]
 
 
-def _is_defined_function(op: Operation) -> bool:
-    return op.role is Role.FUNCTION and bool(op.regions and op.regions[0].blocks)
+def _targets(call: Operation) -> list[str]:
+    return words_attribute(call, "call_target_name") or [symbol_name(name) for name in symbols_in(call.form)[:1]]
+
+
+def _element(type_: Type) -> str:
+    inner = type_.element if isinstance(type_, Shaped) else type_
+    return getattr(inner, "name", inner.text)
+
+
+def _parameter(type_: Type) -> Parameter:
+    shape = (type_.shape or ()) if isinstance(type_, Shaped) else ()
+    return Parameter(_element(type_), math.prod(size or 0 for size in shape))
 
 
 def _array_type(type_: Type | None, place: str) -> ArrayType:
-    inner = type_.element if isinstance(type_, Shaped) else type_
-    element = getattr(inner, "name", str(inner))
-    if type_ is None or (dtype := dtype_of(element)) is None:
+    if type_ is None or (dtype := dtype_of(_element(type_))) is None:
         raise CompareError(f"{place} is {type_}, which no array can stand for")
-    if not isinstance(type_, Shaped):
-        return ArrayType(type_.text, "scalar", (), element, dtype)
-    strides, offset = type_.container.layout or (None, 0)
-    return ArrayType(type_.text, type_.kind, type_.shape, element, dtype, strides, offset, type_.container.space_text)
+    kind, shape = (type_.kind, type_.shape) if isinstance(type_, Shaped) else ("scalar", ())
+    return ArrayType(type_, kind, shape, _element(type_), dtype)
 
 
 def dtype_of(element: str) -> np.dtype[Any] | None:
@@ -158,9 +221,12 @@ def dtype_of(element: str) -> np.dtype[Any] | None:
         name = f"float{found[1]}_{found[2].lower()}" if found[2] else f"float{found[1]}"
     if name in np.sctypeDict:
         return np.dtype(name)
-    import ml_dtypes  # only when needed, as it is slow to import
-
     return np.dtype(getattr(ml_dtypes, name)) if hasattr(ml_dtypes, name) else None
+
+
+def limits_of(dtype: np.dtype[Any] | None) -> Any:
+    """`numpy.finfo`, also for the floats that NumPy lacks."""
+    return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call, unused-ignore]
 
 
 def is_integer(dtype: np.dtype[Any]) -> bool:

@@ -1,133 +1,110 @@
-"""The same program with its narrow floats made wide, which errors are measured against."""
+"""The same program with its narrow floats made wide, which errors are measured against.
+
+Every op is widened, also one that castopt does not know: an op that stayed narrow could overflow in the reference and
+hide a fault. So there are no types to choose, and the solver is not needed. Only an op that reads or makes the bits
+of a float keeps its types, between casts.
+"""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection
 from typing import NamedTuple
 
-import numpy as np
-
-from castopt.comparison.program import Array, dtype_of
-from castopt.dialects import onnx, torch
+from castopt.analysis.ops.casts import as_cast
+from castopt.analysis.ops.constants import splat_of
+from castopt.comparison.program import parse_text, text_of
+from castopt.dialects import Dialects, torch
+from castopt.ir.core import Operation, Use, Value
+from castopt.ir.spec import Trait
+from castopt.ir.types import Scalar, Type
+from castopt.rewrite.casts import Caster
+from castopt.rewrite.history import History
+from castopt.rewrite.rewriter import Rewriter, after
+from castopt.rewrite.rule import ModuleRule
+from castopt.semantics.conversion import Kind
+from castopt.semantics.formats import format_of
+from castopt.syntax.write.float_casts import torch_dtype
+from castopt.syntax.write.widening import Widener
 
 SIXTEEN_BIT_FLOATS = ("f16", "bf16")
 
-_ALIGNMENT_DIGITS = 8  # a resource starts with its alignment
-_NUMBER = r"0x[0-9A-Fa-f]+|-?\d+\.\d*(?:[eE][-+]?\d+)?"
-_STRING_OR_COMMENT = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|//[^\n]*'
-_TYPE = r"(?:\w+<[^<>]*>|!?[\w.]+)"
-_LITERAL = re.compile(
-    rf"(?:\b(?P<kind>dense|dense_resource)<(?P<elements>[^<>]*)>|(?<![\w.%#])(?P<number>{_NUMBER}))"
-    rf"\s*:\s*(?P<type>{_TYPE})|{_STRING_OR_COMMENT}"
-)
-_GLOBAL = re.compile(r"(?P<type>memref<[^=\n]*>|![\w.]+)\s*=\s*(?P<kind>dense|dense_resource)<(?P<elements>[^<>]*)>")
-# These ops must change the width, so where both sides become wide a bitcast stands in for them.
-_FLOAT_CAST = re.compile(
-    r'(?P<quote>"?)\b(?P<dialect>arith|llvm)\.(?:extf|truncf|fpext|fptrunc)\b"?\s*\(?\s*(?P<operand>%[\w$.#-]+)'
-    rf"(?:\{{[^{{}}]*\}}|[^:{{}}])*:\s*\(?\s*(?P<source>{_TYPE})\s*\)?\s*(?:to|->)\s*(?P<result>{_TYPE})"
-)
-_TORCH_OP = re.compile(
-    r'(?P<head>%[\w$.-]+ = "?torch\.(?:aten|prims)\.(?P<name>[\w.]+)"?[ (]+)(?P<operands>%[%\w$.#, -]+?)'
-    r"(?P<tail>\)?(?: \{.*\})? : (?P<types>.*) -> !torch\.vtensor<.*,(?P<element>\w+)>)"
-)
-_ONNX_TO = re.compile(rf"(?<=torch\.onnx\.to = )(?:{onnx.DTYPES['f16']}|{onnx.DTYPES['bf16']})\b")
-_TYPE_ALIAS = re.compile(rf"^\s*(![\w.]+)\s*=\s*({_TYPE})", re.MULTILINE)
-_RESOURCE = re.compile(r'(?P<head>(?<![\w$.-])"?(?P<name>[\w$.-]+)"?\s*:\s*"0x)(?P<digits>[0-9A-Fa-f]*)')
-
 
 class Widening(NamedTuple):
-    narrow: Collection[str] = SIXTEEN_BIT_FLOATS
+    narrow: frozenset[str] = frozenset(SIXTEEN_BIT_FLOATS)
     wide: str = "f32"
 
+    def applies_to(self, type_: Type | None) -> bool:
+        number = format_of(type_)
+        return number is not None and number.name in self.narrow
 
-def widened(text: str, widening: Widening) -> str:
-    """Constants keep their values. A program that looks at the bits of a narrow float is no longer valid."""
-    return _Widener(text, widening).text()
 
-
-class _Widener:
-    def __init__(self, text: str, widening: Widening) -> None:
-        self._text, (self._narrow, self._wide) = text, widening
-        self._dtype = np.dtype(dtype_of(self._wide))
-        self._aliases: dict[str, str] = dict(_TYPE_ALIAS.findall(text))
-        self._resources: dict[str, str] = {}  # the element type of each narrow one
-
-    def text(self) -> str:
-        text = _LITERAL.sub(self._literal, _FLOAT_CAST.sub(self._cast, self._text))
-        code, opening, metadata = _GLOBAL.sub(self._global, text).partition("{-#")
-        code = _TORCH_OP.sub(self._torch_op, code) if "torch." in code else code
-        code = _ONNX_TO.sub(str(onnx.DTYPES[self._wide]), code)
-        names = "|".join(self._narrow)
-        # A narrow type stands alone or after a size, as in `4xf16`, and never inside a name, as in `%x_f16`.
-        types = rf"(?P<kept>{_STRING_OR_COMMENT}|[%@^#!][\w$.-]+)|(?:\b|(?<=[\d?*\]]x))(?:{names})\b"
-        code = re.sub(types, lambda found: found["kept"] or self._wide, code)
-        return code + opening + _RESOURCE.sub(self._resource, metadata)
-
-    def _element(self, type_: str) -> str:
-        type_ = self._aliases.get(type_, type_)
-        element = re.sub(r"^\w+<(?:[\d?*\[\]\s]+x)*\s*|\s*[,>].*", "", type_)
-        return self._aliases.get(element, element)
-
-    def _cast(self, found: re.Match[str]) -> str:
-        source, result = found["source"], found["result"]
-        if any(self._element(type_) not in (*self._narrow, self._wide) for type_ in (source, result)):
-            return found[0]
-        return f"{found['dialect']}.bitcast {found['operand']} : {source} to {result}"
-
-    def _torch_op(self, found: re.Match[str]) -> str:
-        """torch also names the type of a result by an integer, which other ops may use as a size."""
-        place, operands = torch.dtype_place(found["name"]), found["operands"].split(", ")
-        types = re.findall(r"!torch\.\w+(?:<[^<>]*>)?", found["types"])
-        if place is None or found["element"] not in self._narrow or len(types) != len(operands):
-            return found[0]
-        if not -len(types) <= place < len(types) or types[place] != "!torch.int":
-            return found[0]
-        operands[place] = name = f"%castopt_dtype{found.start()}"
-        constant = f"{name} = torch.constant.int {torch.DTYPES[self._wide]}"
-        return f"{constant} {found['head']}{', '.join(operands)}{found['tail']}"
-
-    def _literal(self, found: re.Match[str]) -> str:
-        if not found["type"] or (element := self._element(found["type"])) not in self._narrow:
-            return found[0]
-        if found["number"]:
-            return f"{_wide_number(found['number'], element, self._dtype)} : {found['type']}"
-        return f"{self._elements(found, element)} : {found['type']}"
-
-    def _global(self, found: re.Match[str]) -> str:
-        element = self._element(found["type"])
-        return f"{found['type']} = {self._elements(found, element)}" if element in self._narrow else found[0]
-
-    def _elements(self, found: re.Match[str], element: str) -> str:
-        elements = found["elements"].strip()
-        if found["kind"] == "dense_resource":
-            self._resources[elements.strip('"')] = element
-        elif elements.startswith('"0x'):
-            elements = f'"0x{_wide_digits(elements[3:-1], element, self._dtype)}"'
+def widened(text: str, widening: Widening, dialects: Dialects | None = None) -> str:
+    """Constants keep their values. The text itself is returned if it has no narrow float."""
+    module = parse_text(text, "<program>", dialects or Dialects())
+    rewriter, widener = Rewriter(module, {}, History()), Widener(module, *widening)
+    rewriter.rule = ModuleRule("reference", "", lambda *_: None)
+    ops = module.ops()
+    on_bits = dict.fromkeys(filter(_works_on_bits, ops))
+    # These edits only connect names. The types in the text of the other ops are replaced at the end.
+    for op in ops:
+        if _becomes_identity(op, widening, module.forms.dialects):
+            _redirect(list(op.result.uses), op.operands[0])
+            rewriter.erase(op)
         else:
-            elements = re.sub(_NUMBER, lambda number: _wide_number(number[0], element, self._dtype), elements)
-        return f"{found['kind']}<{elements}>"
-
-    def _resource(self, found: re.Match[str]) -> str:
-        if found["name"] not in self._resources:
-            return found[0]
-        alignment = max(
-            int.from_bytes(bytes.fromhex(found["digits"][:_ALIGNMENT_DIGITS]), "little"), self._dtype.itemsize
-        )
-        digits = _wide_digits(found["digits"][_ALIGNMENT_DIGITS:], self._resources[found["name"]], self._dtype)
-        return found["head"] + alignment.to_bytes(4, "little").hex() + digits
-
-
-def _wide_number(number: str, element: str, wide: np.dtype[np.generic]) -> str:
-    dtype = np.dtype(dtype_of(element))
-    value: Array
-    if number.startswith("0x"):
-        value = np.array(int(number, 16), f"u{dtype.itemsize}").view(dtype)
-    else:
-        with np.errstate(over="ignore"):
-            value = np.array(float(number)).astype(dtype)
-    return f"0x{int(value.astype(wide).view(f'u{wide.itemsize}')):X}"
+            _widen_dtype_operand(op, widening, rewriter)
+    for op in on_bits:
+        _widen_results(op, widening, rewriter)
+    for op in on_bits:
+        _narrow_operands(op, widening, rewriter)
+    labels = [block.label for op in ops for region in op.regions for block in region.blocks if block.label]
+    for op in (*ops, *labels):
+        if op not in on_bits and (form := widener.form(op.form)) is not op.form:
+            op.form = form
+            module.edit_count += 1
+    module.flush_resources()
+    return text_of(module) if module.edit_count else text
 
 
-def _wide_digits(digits: str, element: str, wide: np.dtype[np.generic]) -> str:
-    return np.frombuffer(bytes.fromhex(digits), dtype_of(element)).astype(wide).tobytes().hex()
+def _works_on_bits(op: Operation) -> bool:
+    cast = as_cast(op)
+    return op.has(Trait.READS_BITS) or (cast is not None and cast.conversion.kind is Kind.BITS)
+
+
+def _becomes_identity(op: Operation, widening: Widening, dialects: Dialects) -> bool:
+    """`arith.extf` from f32 to f32 would be invalid."""
+    definition = dialects.find(op.form.name)  # also of a cast that is not understood, for an attribute that it has
+    must_resize = definition is not None and definition.conversion in ("extend-float", "truncate-float")
+    if not must_resize or len(op.operands) != 1 or not op.results:
+        return False
+    ends = [format_of(value.type) for value in (op.operands[0], op.result)]
+    return all(end and end.name in (*widening.narrow, widening.wide) for end in ends)
+
+
+def _widen_results(op: Operation, widening: Widening, rewriter: Rewriter) -> None:
+    for value in op.results:
+        if widening.applies_to(value.type):
+            uses = list(value.uses)
+            _redirect(uses, Caster(op, Scalar(widening.wide), rewriter).cast(value, after(value)))
+
+
+def _narrow_operands(op: Operation, widening: Widening, rewriter: Rewriter) -> None:
+    for index, stated in enumerate(op.form.operand_types):
+        if stated and widening.applies_to(stated):
+            wide = Value(op.operands[index].name, stated.with_scalar(Scalar(widening.wide)))
+            op.set_operand(index, Caster(op, stated.scalar, rewriter).cast(wide, op))
+
+
+def _redirect(uses: list[Use], value: Value) -> None:
+    for op, index in uses:
+        op.set_operand(index, value)
+
+
+def _widen_dtype_operand(op: Operation, widening: Widening, rewriter: Rewriter) -> None:
+    """torch also names a type by an integer, which other ops may use as a size, so that constant cannot change."""
+    place, types = op.spec.asserted_dtype, op.form.operand_types
+    if place is None:
+        place, types = torch.dtype_place(op.name), op.form.result_types or ()
+    if place is None or not -len(op.operands) <= place < len(op.operands) or not types:
+        return
+    if widening.applies_to(types[0]) and splat_of(op.operands[place]) is not None:
+        dtype = torch_dtype(Scalar(widening.wide), op.form.is_generic)
+        op.set_operand(place % len(op.operands), rewriter.constant_for(dtype, op))

@@ -17,10 +17,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from castopt.comparison.backends import BackendError, Setup, TimeLimitError, ending, gist
-from castopt.comparison.facts import TIME_LIMIT
+from castopt.comparison.errors import as_numbers, pieces
 from castopt.comparison.program import Array, Program
+from castopt.comparison.request import TIME_LIMIT
 
 _SLACK = 8
+_KEPT_ELEMENTS = 4096  # of each recorded value
 
 
 class Execution(NamedTuple):
@@ -30,15 +32,41 @@ class Execution(NamedTuple):
     size: int | None
     memory: int | None
 
-    def counts(self) -> list[list[int]]:
-        """For each output, how many elements each set of inputs gave."""
-        return [[array.size for array in arrays] for arrays in zip(*self.outputs)]
-
     def joined(self) -> list[Array]:
         """Each output, with its elements for all sets of inputs in a row."""
         if len(self.outputs) == 1:
             return self.outputs[0]
         return [np.concatenate([array.ravel() for array in arrays]) for arrays in zip(*self.outputs)]
+
+
+class Recorded(NamedTuple):
+    """A summary of the values that one op gave."""
+
+    peak: float  # the largest finite magnitude
+    nans: int
+    infinities: int
+    elements: Array  # some of them, from the same places in every run
+
+    @property
+    def not_finite(self) -> int:
+        return self.nans + self.infinities
+
+
+def summary(array: Array) -> Recorded:
+    peak, nans, infinities = 0.0, 0, 0
+    for (piece,) in pieces(array):
+        peak = max(peak, float(np.abs(piece[np.isfinite(piece)]).max(initial=0)))
+        nans, infinities = nans + int(np.isnan(piece).sum()), infinities + int(np.isinf(piece).sum())
+    kept = array.reshape(-1)
+    if kept.size > _KEPT_ELEMENTS:
+        kept = kept[np.random.default_rng(0).integers(kept.size, size=_KEPT_ELEMENTS)]
+    return Recorded(peak, nans, infinities, as_numbers(kept))
+
+
+def joined(parts: Sequence[Recorded]) -> Recorded:
+    """An op gives values in each sample, and in each call of its function."""
+    peaks, nans, infinities, elements = zip(*parts)
+    return Recorded(max(peaks), sum(nans), sum(infinities), np.concatenate(elements))
 
 
 class Runner:
@@ -64,9 +92,15 @@ class Runner:
         self._longest = max(self._longest, time.monotonic() - started)
         return execution
 
-    def time(self, programs: Sequence[Program], inputs: Sequence[Array], *, strict: bool = False) -> list[float]:
-        """The least CPU seconds of a call of each program, on one core. A recent `run` saves compiling it again."""
-        return list(self._ask(self._time_limit, "time", programs, inputs, strict))
+    def record(self, program: Program, input_sets: Sequence[Sequence[Array]], first: int) -> list[Recorded]:
+        """A summary of each result from the `first` on. The results themselves stay in the child, as they are large."""
+        return list(self._ask(self._time_limit, "record", program, input_sets, first))
+
+    def time(self, calls: Sequence[tuple[Program, Sequence[Array], bool]]) -> list[float]:
+        """The least CPU seconds of each program on one core, with its inputs and its `strict`."""
+        for number, call in enumerate(calls):  # one at a time, as each text may hold gigabytes of weights
+            self._ask(self._time_limit, "prepare_timing", number, *call)
+        return list(self._ask(self._time_limit, "time"))
 
     def _ask(self, time_limit: float, *request: object) -> Any:
         is_new = self._child is None

@@ -1,29 +1,27 @@
-"""Compares what the passes made with the baseline, and finds the cast to blame for a fault."""
+"""Compares what the passes made with the program as it was, on one kind of inputs after another."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
 
-import numpy as np
-
 from castopt.comparison.backends import BackendError
-from castopt.comparison.baseline import Baseline, Progress, silent
+from castopt.comparison.baseline import Baseline, Reference
 from castopt.comparison.blame import find_blame, recurs
-from castopt.comparison.blind_spots import blind_spots
-from castopt.comparison.facts import Cost
-from castopt.comparison.measures import Measures, as_numbers
-from castopt.comparison.program import Array, Program, is_integer
+from castopt.comparison.errors import FEWEST_SAMPLES, count_finite, count_nans, model_error
+from castopt.comparison.measures import Measures, has_integer_inputs, measure
+from castopt.comparison.program import Program, functions_of, is_integer, reached_from
 from castopt.comparison.reference import SIXTEEN_BIT_FLOATS, Widening
-from castopt.comparison.result import Comparison
-from castopt.comparison.runner import Execution
-from castopt.comparison.samples import ENOUGH_ELEMENTS, Sample
-from castopt.diagnostics import CompareError
+from castopt.comparison.results import Comparison, Cost, Fault
+from castopt.comparison.samples import ENOUGH_ELEMENTS, Dataset, harder_datasets
+from castopt.diagnostics import CompareError, printable
+from castopt.ir.attributes import integer_attribute
+from castopt.ir.core import Operation
+from castopt.ir.items import words
 from castopt.pipeline import Run, all_rules
 from castopt.semantics.formats import FLOATS, format_of
-from castopt.syntax.printer import print_module
 
 _INEXACT_PASS = "remove-redundant-casts"
 _FAR_FROM_REFERENCE = 0.5
@@ -32,81 +30,132 @@ _NOTABLE_GROWTH = {"time": (1.5, 1e-4), "size": (1.02, 20_000), "memory": (1.5, 
 
 
 class _Trial(NamedTuple):
-    sample: Sample
-    reference: list[Array] | None
+    """What one dataset showed. It holds no outputs, since they may be large."""
+
+    origin: str
     measures: Measures
-    after: Execution | None  # None if the new program does not run
+    has_reference: bool
+    before: Cost
+    after: Cost | None  # None if the new program does not run
+    nans: int = 0  # that the new program computes
+    finite: int = 0  # likewise
+
+    @property
+    def interest(self) -> tuple[bool, ...]:
+        has_changed = any(output.largest_absolute for output in self.measures.outputs)
+        return bool(self.measures.faults), bool(self.measures.inconclusive), has_changed
 
 
-def compare_run(baseline: Baseline, run: Run, tolerance: float, progress: Progress = silent) -> Comparison:
-    """`run` has taken the module of the baseline through the passes."""
-    program, allowed = _program_of(run, baseline), None if _promises_every_bit(run) else tolerance
+class _Judge(NamedTuple):
+    baseline: Baseline
+    reference: Reference | None
+    tolerance: float | None  # None if every bit must be kept
+    budget: float  # an error within it may have grown by any factor
+
+    @property
+    def is_strict(self) -> bool:
+        """Bits can be compared only if the back end does every rounding."""
+        return self.tolerance is None and self.baseline.backend.skips_roundings
+
+    def trial(self, program: Program, dataset: Dataset) -> _Trial:
+        """Raises `BackendError` if the program as it was does not run on the dataset."""
+        baseline, expected = self.baseline, None
+        before = baseline.run(baseline.program, dataset, self.is_strict)
+        cost = Cost(None, before.size, before.memory)
+        with suppress(BackendError):
+            expected = baseline.expected(self.reference, dataset) if self.reference else None
+        try:
+            after = baseline.run(program, dataset, self.is_strict)
+        except BackendError as error:
+            fault = Fault("fails", f"the new program does not run: {baseline.placed(error, '<new program>')}")
+            return _Trial(dataset.origin, Measures([], None, None, [fault]), False, cost, None)
+        found = measure(baseline.program, before.outputs, after.outputs, expected, self.tolerance, dataset.is_extreme)
+        if expected and self.tolerance is not None and found.outputs:
+            # Larger datasets may hide the harm to one file in the error of all.
+            for file, *samples in zip(dataset.files, before.outputs, after.outputs, expected):
+                old, new, right = ([sample] for sample in samples)
+                if faults := measure(baseline.program, old, new, right, self.tolerance, only_gross=True).faults:
+                    found.faults.extend(fault._replace(message=f"on {file}, {fault.message}") for fault in faults)
+                    break
+            if self.budget and model_error(after.outputs, expected) <= self.budget:
+                found = found._replace(
+                    faults=[fault for fault in found.faults if fault.kind != "error"], inconclusive=()
+                )
+        counts = count_nans(after.outputs), count_finite(after.outputs)
+        return _Trial(dataset.origin, found, bool(expected), cost, Cost(None, after.size, after.memory), *counts)
+
+
+def compare_run(baseline: Baseline, run: Run, tolerance: float, budget: float = 0.0) -> Comparison:
+    """`run` has taken the module of the baseline through the passes. `budget` is that of a repair."""
+    program, reference = baseline.program_of(run.module), None
     widening = _widening(run, baseline.program, program)
-    sample, reference, measures, after = _telling_trial(baseline, program, widening, allowed, progress)
+    with suppress(BackendError):
+        reference = baseline.reference(widening)
+    judge = _Judge(baseline, reference, None if _promises_every_bit(run) else tolerance, budget)
+    trial, faulty = _telling_trial(
+        judge, program, any(baseline.program.element_counts[name] for name in widening.narrow)
+    )
+    measures, reference = trial.measures, reference if trial.has_reference else None
+    warnings = [*_limits(trial, judge, widening.wide), *_blind_spots(baseline, run, judge.tolerance is None)]
+    times = baseline.times(program, reference, judge.is_strict) if trial.after else None
+    before = trial.before._replace(seconds=times.before if times else None)
+    after = trial.after._replace(seconds=times.after) if trial.after and times else Cost()
 
     def has_fault(other: Run) -> bool:
-        faults = baseline.judge(_program_of(other, baseline), sample, reference, allowed)[0].faults
-        return recurs(measures.faults, faults)
+        return bool(
+            faulty and recurs(measures.faults, judge.trial(baseline.program_of(other.module), faulty).measures.faults)
+        )
 
-    warnings = [*baseline.refusals, *_limits(after, reference, measures, None if allowed is None else widening.wide)]
-    warnings += [f"{doubt.message}, but on so few inputs that it may be chance" for doubt in measures.doubts]
-    warnings += blind_spots(baseline.program, sample, run, compares_bits=allowed is None)
-    progress("timing")
-    cost_before, cost_after = _costs(baseline, program, sample, after, baseline.is_strict(allowed))
     return Comparison(
         backend=baseline.backend.name,
         entry=program.entry,
-        inputs=sample.origin,
+        inputs=trial.origin,
         rewrites=len(run.history.rewrites),
         outputs=measures.outputs,
         error_before=measures.error_before,
         error_after=measures.error_after,
-        before=cost_before,
-        after=cost_after,
+        before=before,
+        after=after,
         faults=measures.faults,
-        blame=find_blame(run, has_fault, progress) if measures.faults else None,
-        warnings=warnings + _dearer(cost_before, cost_after),
+        blame=find_blame(run, has_fault, baseline.progress) if faulty else None,
+        warnings=[*baseline.warnings, *warnings, *_more_expensive(before, after), *(times.warnings() if times else ())],
+        reference=reference.words if reference else None,
+        reference_seconds=times.reference if times else None,
     )
 
 
-def _telling_trial(
-    baseline: Baseline, program: Program, widening: Widening, tolerance: float | None, progress: Progress
-) -> _Trial:
-    """The first that shows a fault; or else a doubt; or else a change; or else the first."""
-    has_roundings = any(map(baseline.program.element_count, widening.narrow))
-
-    def tried(sample: Sample) -> _Trial:
-        progress(f"running the input in {widening.wide}")
-        baseline.execution(sample, baseline.is_strict(tolerance))
-        reference = baseline.reference(sample, widening)
-        progress("running the new program")
-        return _Trial(sample, reference, *baseline.judge(program, sample, reference, tolerance))
-
-    trials = []
-    for sample in baseline.samples[: 1 if program is baseline.program else None]:
+def _telling_trial(judge: _Judge, program: Program, has_roundings: bool) -> tuple[_Trial, Dataset | None]:
+    """The first trial with a fault, and its dataset. Without one, the first that shows the most."""
+    baseline, trials = judge.baseline, []
+    others = () if program is baseline.program else harder_datasets(baseline.dataset, baseline.module)
+    # Saved outputs are those of the given inputs alone.
+    can_sample_more = has_roundings and not (judge.reference and isinstance(judge.reference.source, list))
+    for dataset in chain([baseline.dataset], others):
+        baseline.progress(f"comparing on {dataset.origin}")
         try:
-            trial = tried(sample)
-        except BackendError:  # the input itself need not run on extreme values
-            if sample.is_extreme:
-                continue
-            raise
-        elements = _elements_in_doubt(baseline.program, trial) if has_roundings else None
-        if elements and (larger := sample.with_more_draws(elements)) is not sample:
+            trial = judge.trial(program, dataset)
+        except BackendError as error:
+            if dataset is baseline.dataset:
+                raise CompareError(f"the input itself does not run: {baseline.placed(error)}") from None
+            continue  # the input need not run on harder values
+        elements = _inconclusive_elements(baseline.program, trial, len(dataset.samples)) if can_sample_more else None
+        outputs = sum(output.elements for output in trial.measures.outputs) // len(dataset.samples)
+        if elements and (larger := dataset.with_more_samples(elements, outputs)) is not dataset:
+            baseline.forget(dataset)
             with suppress(BackendError):
-                trial = tried(larger)
+                trial, dataset = judge.trial(program, larger), larger
         if trial.measures.faults:
-            return trial
+            return trial, dataset
         trials.append(trial)
-    doubtful = (trial for trial in trials if trial.measures.doubts)
-    changed = (trial for trial in trials if any(output.largest_absolute for output in trial.measures.outputs))
-    return next(chain(doubtful, changed, trials))
+        baseline.forget(dataset)
+    return max(trials, key=lambda trial: trial.interest), None
 
 
-def _elements_in_doubt(program: Program, trial: _Trial) -> int | None:
-    """If more draws might change the verdict, the size in one draw of the smallest output whose error grew."""
+def _inconclusive_elements(program: Program, trial: _Trial, samples: int) -> int | None:
+    """If more samples might change the verdict, the size in one sample of the smallest output whose error grew."""
     measures, sizes = trial.measures, []
-    for fault in (*measures.faults, *measures.doubts):
-        if fault.kind != "error" or trial.reference is None:
+    for fault in (*measures.faults, *measures.inconclusive):
+        if fault.kind != "error" or not trial.has_reference:
             return None
         if fault.output:
             index = program.output_names.index(fault.output)
@@ -118,13 +167,8 @@ def _elements_in_doubt(program: Program, trial: _Trial) -> int | None:
         has_doubled = fault.growth >= (error or 0)
         if has_doubled and not is_erratic and fault in measures.faults:
             return None
-        sizes.append(max(elements // len(trial.sample.draws), 1))
+        sizes.append(max(elements // samples, 1))
     return min(sizes, default=None)
-
-
-def _program_of(run: Run, baseline: Baseline) -> Program:
-    module = run.module
-    return baseline.read(module.blobs.expand(print_module(module))) if module.edit_count else baseline.program
 
 
 def _promises_every_bit(run: Run) -> bool:
@@ -137,29 +181,15 @@ def _promises_every_bit(run: Run) -> bool:
 def _widening(run: Run, old: Program, new: Program) -> Widening:
     """Narrower floats are quantisation, and part of the model, unless the passes were asked to drop them."""
     narrower = (name for name, number in FLOATS.items() if number.width < 16)
-    narrow = [*SIXTEEN_BIT_FLOATS, *(name for name in narrower if old.element_count(name) > new.element_count(name))]
+    fewer = (name for name in narrower if old.element_counts[name] > new.element_counts[name])
+    narrow = frozenset((*SIXTEEN_BIT_FLOATS, *fewer))
     # Where a double is no longer rounded, f32 would take the old value for the right one.
     dropped = (value.type for op, rule in run.history.removed.items() if not rule.is_exact for value in op.results)
     has_doubles = any(format_of(type_) == FLOATS["f64"] for type_ in dropped)
-    return Widening([*narrow, "f32"], "f64") if has_doubles else Widening(narrow)
+    return Widening(narrow | {"f32"}, "f64") if has_doubles else Widening(narrow)
 
 
-def _costs(
-    baseline: Baseline, program: Program, sample: Sample, after: Execution | None, strict: bool
-) -> tuple[Cost, Cost]:
-    before = baseline.execution(sample, strict)
-    if after is None:
-        return Cost(None, before.size, before.memory), Cost()
-    times: Sequence[float | None]
-    try:
-        programs = [baseline.program] if program is baseline.program else [baseline.program, program]
-        times = baseline.runner.time(programs, sample.draws[0], strict=strict)
-    except BackendError:  # each has run once, but repeating them may take more than the time limit
-        times = [None]
-    return Cost(times[0], before.size, before.memory), Cost(times[-1], after.size, after.memory)
-
-
-def _dearer(before: Cost, after: Cost) -> list[str]:
+def _more_expensive(before: Cost, after: Cost) -> list[str]:
     return [
         f"the new program has {new / old:.2f} times the {name}"
         for (name, (factor, amount)), old, new in zip(_NOTABLE_GROWTH.items(), before, after)
@@ -167,23 +197,53 @@ def _dearer(before: Cost, after: Cost) -> list[str]:
     ]
 
 
-def _limits(
-    after: Execution | None, reference: Sequence[Array] | None, measures: Measures, wide: str | None
-) -> list[str]:
-    """Warnings of what the comparison cannot show. Raises `CompareError` if that is everything.
-
-    `wide` is the type of the reference's floats, or None if bits are compared.
-    """
-    if after is None or not measures.outputs:
-        return []
-    values, warnings = np.concatenate([as_numbers(array) for array in after.joined()]), []
-    if not np.isfinite(values).any() and not measures.faults:
+def _limits(trial: _Trial, judge: _Judge, wide: str) -> Iterator[str]:
+    """Warnings of what the outputs cannot show. Raises `CompareError` if that is everything."""
+    measures = trial.measures
+    if not measures.outputs:
+        return
+    if not trial.finite and not measures.faults:
         advice = "give others with --input"
         raise CompareError(f"on these inputs, the input itself computes no finite number to compare; {advice}")
-    if nans := int(np.isnan(values).sum()) - sum(output.new_nans for output in measures.outputs):
-        warnings.append(f"the input itself computes NaN in {nans:,} of {values.size:,} elements, which show nothing")
-    if reference is None and wide:
-        warnings.append(f"the program does not run in {wide}, so the change in its outputs is judged, not their error")
-    if min(measures.error_before or 0, measures.error_after or 0) > _FAR_FROM_REFERENCE and wide:
-        warnings.append(f"the input itself is far from its {wide} version on this back end, so its error shows little")
-    return warnings
+    if nans := trial.nans - sum(output.new_nans for output in measures.outputs):
+        elements = sum(output.elements for output in measures.outputs)
+        yield f"the input itself computes NaN in {nans:,} of {elements:,} elements, which show nothing; see --diagnose"
+    if judge.tolerance is not None and not trial.has_reference:
+        yield f"the program does not run in {wide}, so the change in its outputs is judged, not their error"
+    if judge.tolerance is not None and min(measures.error_before or 0, measures.error_after or 0) > _FAR_FROM_REFERENCE:
+        yield "the input itself is far from its reference on this back end, so its error shows little"
+    yield from (f"{fault.message}, but on so few inputs that it may be chance" for fault in measures.inconclusive)
+
+
+def _blind_spots(baseline: Baseline, run: Run, compares_bits: bool) -> Iterator[str]:
+    """Warnings of what a comparison cannot show of a program, whatever its outputs are."""
+    program, dataset = baseline.program, baseline.dataset
+    if (
+        dataset.recipe is None
+        and len(dataset.samples) < FEWEST_SAMPLES
+        and has_integer_inputs(program)
+        and not compares_bits
+    ):
+        count = "one sample of integers settles" if len(dataset.samples) == 1 else "so few samples of integers settle"
+        yield f"{count} little; give --input a folder of {FEWEST_SAMPLES} or more"
+    if any(map(_is_sharded, {op.form: op for op in run.module.ops()}.values())):
+        yield "the program is sharded, and was run on one device; what passes between devices does not show"
+    if "quant.qcast" in program.op_names:
+        yield "MLIR's lowering drops a quant.qcast with its quant.dcast, so that quantisation does not show"
+    functions = functions_of(run.module)
+    reached = reached_from(program.entry, functions)
+    if unseen := [name for name, op in functions.items() if op not in reached and _is_rewritten(op, run)]:
+        yield printable(f"changed, but not run by @{program.entry}: @{', @'.join(unseen)}; see --entry")
+
+
+def _is_sharded(op: Operation) -> bool:
+    devices = (integer_attribute(op, name) or 1 for name in ("mhlo.num_partitions", "mhlo.num_replicas"))
+    # Flax declares a mesh with no axes even for one device.
+    sizes = (part.head for item in op.form.items for part in item.resolved().walk() if part.head.isdecimal())
+    has_axes = op.name == "sdy.mesh" and any(int(size) > 1 for size in sizes)
+    return has_axes or max(devices) > 1 or any(word.startswith("{devices") for word in words(op.form.items))
+
+
+def _is_rewritten(function: Operation, run: Run) -> bool:
+    start, end = function.spans[0][0], function.spans[-1][1]
+    return any(start <= rewrite.start < end for rewrite in run.history.rewrites)

@@ -18,8 +18,9 @@ from multiprocessing.connection import Connection
 
 from castopt.comparison.backends import BackendError, CallingError, Executable, Setup, gist
 from castopt.comparison.program import Array, Program, encoded
+from castopt.comparison.runner import Recorded, joined, summary
 
-_KEPT_EXECUTABLES = 4
+_KEPT_EXECUTABLES = 5
 _TIMING_SECONDS = 0.25
 _FEWEST_RUNS, _MOST_RUNS = 3, 200
 
@@ -29,6 +30,7 @@ class Worker:
         self._setup = setup
         self._module = f"castopt.comparison.backends.{backend.replace('-', '_')}"
         self._executables: dict[object, Executable] = {}
+        self._to_time: list[tuple[Executable, Sequence[Array]]] = []
 
     def run(self, program: Program, input_sets: Sequence[Sequence[Array]], strict: bool) -> tuple[object, ...]:
         outputs = []
@@ -38,12 +40,26 @@ class Worker:
             outputs += [call.outputs for call in executable.call_each(alike)]
         return outputs, executable.size, executable.memory
 
-    def time(self, programs: Sequence[Program], inputs: Sequence[Array], strict: bool) -> list[float]:
+    def record(self, program: Program, input_sets: Sequence[Sequence[Array]], first: int) -> list[Recorded]:
+        backend, samples = import_module(self._module), []
+        for _, group in groupby(input_sets, lambda inputs: backend.IS_FOR_ONE_SHAPE and _shapes(inputs)):
+            alike = list(group)
+            executable = backend.compile_program(program, alike[0], False, self._setup)
+            for inputs in alike:
+                samples.append(
+                    list(map(summary, executable.call_each([inputs])[0].outputs[first : len(program.results)]))
+                )
+        return [joined(parts) for parts in zip(*samples)]
+
+    def prepare_timing(self, number: int, program: Program, inputs: Sequence[Array], strict: bool) -> None:
+        self._to_time[number:] = [(self._compiled(program, inputs, strict), inputs)]
+
+    def time(self) -> list[float]:
         """The programs are timed alternately, so that a busy machine slows them alike."""
-        executables = [self._compiled(program, inputs, strict) for program in programs]
-        best, started = [math.inf] * len(programs), time.monotonic()
+        calls, self._to_time = self._to_time, []
+        best, started = [math.inf] * len(calls), time.monotonic()
         for run in range(1, _MOST_RUNS + 1):
-            for index, executable in enumerate(executables):
+            for index, (executable, inputs) in enumerate(calls):
                 best[index] = min(best[index], executable.call_each([inputs])[0].seconds)
             # A quick program gets many runs, a slow one a few, and a very slow one a single run.
             if time.monotonic() - started > _TIMING_SECONDS * (1 if run >= _FEWEST_RUNS else 40):
@@ -56,7 +72,7 @@ class Worker:
         key = digest, program.entry, backend.IS_FOR_ONE_SHAPE and _shapes(inputs), strict
         if key not in self._executables:
             if len(self._executables) == _KEPT_EXECUTABLES:
-                del self._executables[list(self._executables)[1]]  # the first is the input, which is timed last
+                del self._executables[list(self._executables)[2]]  # the input and its reference are timed last
             self._executables[key] = backend.compile_program(program, inputs, strict, self._setup)
         return self._executables[key]
 
@@ -83,6 +99,7 @@ def serve(backend: str, connection: Connection) -> None:
         except Exception as error:  # each back end has exceptions of its own
             answer = BackendError(gist(str(error)) or repr(error))
         connection.send(answer)
+        del arguments, answer  # they may be large
 
 
 if __name__ == "__main__":

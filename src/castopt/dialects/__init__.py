@@ -1,4 +1,4 @@
-"""The ops that castopt knows: one module for each dialect, one row for each op."""
+"""The ops that castopt knows: one module for each family of dialects, and a definition for each op."""
 
 from __future__ import annotations
 

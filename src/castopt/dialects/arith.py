@@ -1,10 +1,21 @@
-"""The arith dialect."""
+"""The arith, math, complex and ub dialects."""
 
+from castopt.dialects.definitions import (
+    BRANCHES,
+    CAST_TO,
+    FIRST,
+    SAME,
+    SELECT,
+    arithmetic,
+    casts,
+    commuting,
+    define,
+    functions,
+    pure,
+    views,
+)
 from castopt.dialects.legality import BUILTIN
-from castopt.dialects.rows import BRANCHES, CAST_TO, SAME, SELECT, arithmetic, casts, commuting, pure, rows, views
 from castopt.ir.spec import Role, Trait
-
-TAKES = BUILTIN
 
 _INTEGERS = "signless index"
 _COMPARE = "... : type(0,1,r0.bool)"
@@ -15,7 +26,9 @@ _ON_INTEGERS = """
     ceildivsi=ceil-divide-signed ceildivui=ceil-divide-unsigned floordivsi=floor-divide-signed
 """
 
-ROWS = [
+TAKES = {"arith": BUILTIN, "math": "float", "ub": "any"}
+
+DEFINITIONS = [
     *casts(
         "arith",
         CAST_TO,
@@ -37,14 +50,24 @@ ROWS = [
         Trait.ANY_CONTAINER,
         attributes="fastmath overflowFlags nonNeg roundingmode",
     ),
-    *rows("arith: constant", Role.CONSTANT, ("attrs literal : type(r0)", "attrs boolean"), Trait.PURE),
+    *define("arith: constant", Role.CONSTANT, ("attrs literal : type(r0)", "attrs boolean"), Trait.PURE),
     *views("arith: select=select", SELECT, data=BRANCHES),
     *commuting("arith: negf=negate maximumf=maximum minimumf=minimum", SAME, takes="float", attributes="fastmath"),
     *commuting("arith: maxnumf=maximum minnumf=minimum", SAME, takes="float", attributes="fastmath"),
     *commuting("arith: maxf=maximum minf=minimum", SAME, takes="float", attributes="fastmath"),
     *arithmetic("arith: addf=add subf=subtract mulf=multiply divf=divide remf=remainder", SAME, takes="float"),
     *arithmetic("arith: addi=add muli=multiply", SAME, takes=_INTEGERS),
-    *rows("arith: cmpf=compare", Role.COMPARE, _COMPARE, Trait.PURE, takes="float"),
-    *rows("arith: cmpi=compare", Role.COMPARE, _COMPARE, Trait.PURE, takes=_INTEGERS),
+    *define("arith: cmpf=compare", Role.COMPARE, _COMPARE, Trait.PURE, takes="float"),
+    *define("arith: cmpi=compare", Role.COMPARE, _COMPARE, Trait.PURE, takes=_INTEGERS),
     *pure(f"arith: {_ON_INTEGERS}", SAME, takes=_INTEGERS),
+    *commuting("math: absf=abs", SAME, attributes="fastmath"),
+    *arithmetic("math: fma=multiply-add sqrt=sqrt", SAME),
+    *arithmetic("math: exp exp2 expm1 log log2 log10 log1p rsqrt cbrt powf erf", SAME),
+    *arithmetic("math: sin cos tan tanh sinh cosh asin acos atan atan2", SAME),
+    *arithmetic("math: fpowi", "... : type(0,r0) , type(1)", data=FIRST),
+    *functions("math: floor ceil round roundeven trunc copysign erfc asinh acosh atanh", SAME),
+    *pure("math: ctlz cttz ctpop ipowi", SAME),
+    *pure("math: absi=abs", SAME, takes="signless"),
+    *pure("complex: add=add sub=subtract mul=multiply div=divide neg=negate", SAME),
+    *define("ub: poison", Role.EMPTY, "attrs : type(r0)", Trait.PURE),
 ]

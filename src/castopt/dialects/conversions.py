@@ -1,4 +1,4 @@
-"""What each kind of cast row means for a pair of formats."""
+"""What each `conversion` of an op definition does for a pair of formats."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,17 +10,17 @@ FAST_MATH = ("reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn")
 
 
 class Fixed(NamedTuple):
-    """A cast that does one thing, as those of arith do."""
+    """A cast whose op name fixes the conversion, as in arith."""
 
     kind: Kind
-    source: str  # int, float, or any of the two
+    source: str  # int, float, or any (either of them)
     target: str
     width: str = ""  # wider, narrower, equal, or index at one end
     signed: bool = True
     flags: tuple[str, ...] = ()
 
     def fault(self, source: Format, target: Format) -> str | None:
-        """Why this cast cannot join the two formats."""
+        """Why this cast cannot go from `source` to `target`."""
         if self.width == "index":
             ends = sorted(map(_class_of, (source, target)))
             return None if ends == ["index", "int"] else "needs index at one end and a signless integer at the other"
@@ -49,7 +49,7 @@ def _class_of(number: Format) -> str:
 
 
 def _by_types(source: Format, target: Format, to_integer: Kind, between_integers: Kind) -> Conversion | None:
-    """A cast whose types say all: i1 is a boolean, `ui` is unsigned, and the other integers are signed."""
+    """The conversion of a cast that goes by its types: i1 is a boolean, `ui` is unsigned, and other integers signed."""
     if "index" in (source.name, target.name):
         return None
     if isinstance(target, FloatFormat):
@@ -69,7 +69,7 @@ def _convert(source: Format, target: Format) -> Conversion | None:
 def _convert_onnx(source: Format, target: Format) -> Conversion | None:
     # Into a float under 16 bits, `saturate` turns infinity into a number. Into an integer under a byte, floats round.
     narrowest = 16 if isinstance(target, FloatFormat) else 8
-    return None if 1 < target.width < narrowest else _convert(source, target)
+    return None if 1 < target.width < narrowest else _by_types(source, target, Kind.OPEN, Kind.WRAP)
 
 
 def _convert_tosa(source: Format, target: Format) -> Conversion | None:
@@ -92,7 +92,7 @@ def _same_bits(source: Format, target: Format) -> Conversion | None:
 
 Meaning = Fixed | Callable[[Format, Format], Conversion | None]
 
-# Those that a dialect file may name.
+# These are the conversions that a dialect file may name.
 DECLARABLE: dict[str, Meaning] = {
     "sign-extend": Fixed(Kind.WRAP, "int", "int", "wider"),
     "zero-extend": Fixed(Kind.WRAP, "int", "int", "wider", signed=False, flags=("nneg",)),

@@ -1,7 +1,8 @@
-"""The ops that count: iotas, argmaxes, the positions in a generic, and the ids of threads."""
+"""The ops that count: iotas, argmaxes, the positions in a generic, the ids of threads, and sizes."""
 
 from __future__ import annotations
 
+import math
 from itertools import pairwise
 
 from castopt.ir.attributes import integer_attribute
@@ -9,9 +10,9 @@ from castopt.ir.core import Operation
 from castopt.ir.items import integer
 from castopt.ir.types import Shaped
 
-COUNTING = ("iota", "argmax")  # what such ops compute
+COUNTING = ("iota", "argmax")  # the `computes` of the ops that `counted_numbers` reads
 
-_ID_LIMIT = 1 << 32  # of MLIR's gpu dialect, where no bound is stated
+_ID_LIMIT = 1 << 32  # the limit in MLIR's gpu dialect, where no bound is stated
 
 
 def counted_numbers(op: Operation) -> range | None:
@@ -36,12 +37,26 @@ def _positions(argmax: Operation) -> range | None:
     return range(size) if size else None
 
 
+def reported_sizes(op: Operation) -> list[int] | None:
+    """The numbers that ONNX's Shape, Dim or Size gives, or None unless all are static."""
+    type_ = op.operands[0].type
+    if not isinstance(type_, Shaped) or type_.shape is None:
+        return None
+    prefix = "torch.onnx." if op.form.wrapped_name else ""
+    start, end, axis = (integer_attribute(op, prefix + name) for name in ("start", "end", "axis"))
+    asked = type_.shape[start:end] if axis is None else type_.shape[axis:][:1]
+    sizes = [size for size in asked if size is not None]
+    if len(sizes) < len(asked):
+        return None
+    return [math.prod(sizes)] if op.computes == "element-count" else sizes
+
+
 def loop_of_position(op: Operation) -> int | None:
     return integer_attribute(op, "dim") if op.form.is_generic else integer(op.form.items[:1])
 
 
 def id_limit(op: Operation | None) -> int:
-    """A number that an id, or a count of ids, stays below."""
+    """An exclusive upper bound on a thread or block id, or on a count of them."""
     if op is None:
         return _ID_LIMIT
     stated = (integer([number]) for word, number in pairwise(op.form.items) if word.head == "upper_bound")

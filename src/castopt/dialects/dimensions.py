@@ -1,18 +1,28 @@
-"""The dimension numbers of dots, convolutions, transposes, broadcasts, gathers and slices, as StableHLO writes them."""
+"""The dimension numbers of dots and the bounds of slices, as StableHLO writes them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
+from typing import NamedTuple
 
-from castopt.ir.attributes import integer_attribute, integers_in
+from castopt.ir.attributes import integers_in
 from castopt.ir.core import Operation
 from castopt.ir.items import Item, integer
 from castopt.ir.types import Shape, Shaped, Type
-from castopt.semantics.dots import Convolution, Factor
 
 SLICE_BOUNDS = ("start_indices", "limit_indices", "strides")
-_LISTS = ("dims", "permutation", "broadcast_dimensions")
+
+
+class Factor(NamedTuple):
+    """An operand of a dot, with the part that each of its dimensions plays."""
+
+    shape: Shape
+    contracting: tuple[int, ...]
+    batch: tuple[int, ...]
+
+    @property
+    def free(self) -> list[int]:
+        return [axis for axis in range(len(self.shape)) if axis not in (*self.contracting, *self.batch)]
 
 
 def shape_of(type_: Type | None) -> Shape | None:
@@ -33,6 +43,7 @@ def factors_of(dot: Operation) -> tuple[Factor, Factor] | None:
     elif "contracting_dims" in dot.form.attributes:
         lists = [[_after(items, f"{kind}_dims", gap) for kind in ("contracting", "batching")] for gap in (2, 4)]
     else:
+        # `stablehlo.dot` contracts the last dimension of its left operand with the first of its right one.
         lists = [[(len(shapes[0]) - 1,), ()], [(0,), ()]]
     if any(not 0 <= axis < len(shape) for shape, axes in zip(shapes, lists) for listed in axes for axis in listed):
         return None
@@ -40,36 +51,12 @@ def factors_of(dot: Operation) -> tuple[Factor, Factor] | None:
 
 
 def _after(items: Sequence[Item], key: str, gap: int = 2) -> tuple[int, ...]:
-    """The list in `key = [1]`, or with a gap of 4 the second in `key = [1] x [0]`."""
+    """Returns the list in `key = [1]`. With a gap of 4, returns the second list in `key = [1] x [0]`."""
     return next((integers_in(listed) for item, listed in zip(items, items[gap:]) if item.head == key), ())
 
 
-def convolution_of(op: Operation) -> Convolution:
-    value = op.form.attributes.get("dimension_numbers")
-    items = value[0].resolved().children if value else op.form.items
-    # The layout of the output is the list after the first arrow, as in `[b, 0, 1, f]`.
-    output = next((listed for item, listed in pairwise(items) if item.type == "ARROW"), None)
-    layout = [entry[0].head for entry in output.entries() if entry] if output else []
-    sizes = dict(zip(layout, shape_of(op.result.type) or ()))
-    return Convolution(integer_attribute(op, "feature_group_count") or 1, sizes.get("f"))
-
-
-def listed_dimensions(op: Operation) -> tuple[int, ...] | None:
-    """Of a transpose or a broadcast: one for each dimension of its operand."""
-    value = next((op.form.attributes[key] for key in _LISTS if key in op.form.attributes), None)
-    listed, shape = integers_in(value[0]) if value else (), shape_of(op.operands[0].type)
-    return listed if shape is not None and len(listed) == len(shape) else None
-
-
-def keeps_innermost(gather: Operation) -> bool:
-    """Whether the last dimension of a gather's result is one of its source."""
-    value = gather.form.attributes.get("dimension_numbers")
-    offsets = _after(value[0].resolved().children, "offset_dims") if value else ()
-    return len(shape_of(gather.result.type) or ()) - 1 in offsets
-
-
 def sliced_ranges(op: Operation) -> list[range] | None:
-    """What a slice with static bounds keeps of each dimension."""
+    """Returns the indices that a slice keeps of each dimension, or None if its bounds are not static."""
     if len(op.operands) != 1:
         return None
     if op.form.is_generic:

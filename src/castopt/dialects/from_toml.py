@@ -1,34 +1,38 @@
-"""Rows for a private dialect, from a TOML file."""
+"""Reads the op definitions of a private dialect from a TOML file."""
 
 from __future__ import annotations
 
 import re
+import sys
 import tomllib
 from collections.abc import Iterable
 from typing import Any
 
 from castopt.diagnostics import UsageError, unknown_name
 from castopt.dialects.conversions import DECLARABLE
+from castopt.dialects.definitions import ARROW, CAST_ARROW, CAST_FUNCTIONAL, CAST_TO, FUNCTIONAL, INTO, SAME, TO
 from castopt.dialects.registry import Dialects
-from castopt.dialects.rows import ARROW, CAST_ARROW, CAST_FUNCTIONAL, CAST_TO, FUNCTIONAL, INTO, SAME, TO
 from castopt.ir.spec import OpSpec, Role, Trait
+from castopt.ir.types import Scalar
+from castopt.semantics.formats import Format, format_of
 
 VERSION = 1
 
+_ATTRIBUTE = re.compile(r"[\w$.-]+")
 _OP_SYNTAX = {"to": TO, "into": INTO, "arrow": ARROW, "functional": FUNCTIONAL, "same": SAME}
 _CAST_SYNTAX = {"to": CAST_TO, "arrow": CAST_ARROW, "functional": CAST_FUNCTIONAL}
 _ROLES = {"cast": Role.CAST, "view": Role.VIEW, "monotone": Role.COMMUTING, "contraction": Role.CONTRACTION}
 _KEYS = {
-    "cast": ("name", "syntax", "conversion"),
-    "view": ("name", "syntax", "data", "aliases"),
-    "monotone": ("name", "syntax", "data"),
-    "contraction": ("name", "syntax"),
+    "cast": ("name", "syntax", "attributes", "conversion", "types"),
+    "view": ("name", "syntax", "attributes", "other_operands", "data", "results", "aliases"),
+    "monotone": ("name", "syntax", "attributes", "other_operands", "data", "results"),
+    "contraction": ("name", "syntax", "attributes", "other_operands", "accumulator", "types"),
     "type": ("name",),
 }
 
 
 def read_dialect_files(paths: Iterable[str]) -> Dialects:
-    rows: dict[str, OpSpec] = {}
+    specs: dict[str, OpSpec] = {}
     types: list[str] = []
     for path in paths:
         place = path
@@ -37,19 +41,19 @@ def read_dialect_files(paths: Iterable[str]) -> Dialects:
                 place = f"{path}: [[{kind}]] number {number}"
                 _check_keys(entry, _KEYS[kind])
                 name = _name(entry, "!" if kind == "type" else "")
-                if name in rows or (kind != "cast" and _is_built_in_cast(name)):
-                    raise UsageError(f"'{name}' has a row already")
+                if name in specs or (kind != "cast" and _is_built_in_cast(name)):
+                    raise UsageError(f"'{name}' is defined already")
                 if kind == "type":
                     types.append(name)
                 else:
-                    rows[name] = _row(name, kind, entry)
+                    specs[name] = _spec(name, kind, entry)
         except UsageError as error:
             raise UsageError(f"{place}: {error}") from None
-    return Dialects(rows.values(), types)
+    return Dialects(specs.values(), types)
 
 
 def _is_built_in_cast(name: str) -> bool:
-    return any(row.role is Role.CAST for row in Dialects().rows_of(name))
+    return any(spec.role is Role.CAST for spec in Dialects().specs_of(name))
 
 
 def _entries(path: str) -> list[tuple[str, int, dict[str, Any]]]:
@@ -84,20 +88,77 @@ def _name(entry: dict[str, Any], sigil: str) -> str:
     return name
 
 
-def _row(name: str, kind: str, entry: dict[str, Any]) -> OpSpec:
+def _spec(name: str, kind: str, entry: dict[str, Any]) -> OpSpec:
     forms = _CAST_SYNTAX if kind == "cast" else _OP_SYNTAX
     syntax = (forms[_choice(entry, "syntax", forms)],) if "syntax" in entry else tuple(forms.values())
     aliases = entry.get("aliases", False)
     if not isinstance(aliases, bool):
         raise UsageError("'aliases' is true or false")
-    traits = frozenset([Trait.PURE, *([Trait.ALIASES] if aliases else [])])
-    row = OpSpec(name, _ROLES[kind], syntax, traits, takes="number", attributes="*")
+    spec = OpSpec(
+        name,
+        _ROLES[kind],
+        syntax,
+        frozenset([Trait.PURE, Trait.FROM_FILE, *([Trait.ALIASES] if aliases else [])]),
+        results=_count(entry, "results", "results hold the elements", least=1),
+        other_operands=_count(entry, "other_operands", "more operands the op may have", least=0),
+        takes="number",
+        products=" ".join(f"{source.name}:{target.name}" for source, target in _type_pairs(entry)),
+        attributes=_attributes(entry),
+    )
     if kind == "cast":
-        return row._replace(conversion=_choice(entry, "conversion", DECLARABLE))
-    data = entry.get("data", 1)
-    if data != "all" and (type(data) is not int or data < 1):
-        raise UsageError("'data' is how many leading operands hold the elements: a positive number, or \"all\"")
-    return row if kind == "contraction" else row._replace(data=slice(None if data == "all" else data))
+        return spec._replace(conversion=_conversion(entry))
+    if kind == "contraction":
+        return _with_accumulator(spec, entry["accumulator"]) if "accumulator" in entry else spec
+    return spec._replace(data=slice(_count(entry, "data", "leading operands hold the elements", least=1)))
+
+
+def _count(entry: dict[str, Any], key: str, what: str, least: int) -> int:
+    """Reads a count, whose default is `least`."""
+    count = entry.get(key, least)
+    if count == "all":
+        return sys.maxsize
+    if type(count) is not int or count < least:
+        raise UsageError(f"'{key}' is how many {what}: a number from {least} up, or \"all\"")
+    return count
+
+
+def _attributes(entry: dict[str, Any]) -> str:
+    names = entry.get("attributes", [])
+    if names == "all":
+        return "*"
+    if not isinstance(names, list) or not all(isinstance(name, str) and _ATTRIBUTE.fullmatch(name) for name in names):
+        raise UsageError('\'attributes\' is a list of names, as in ["core", "layout"], or "all"')
+    return " ".join(names)
+
+
+def _type_pairs(entry: dict[str, Any]) -> list[tuple[Format, Format]]:
+    if "types" not in entry:
+        return []
+    pairs = entry["types"]
+    if not (isinstance(pairs, list) and pairs and all(isinstance(pair, list) and len(pair) == 2 for pair in pairs)):
+        raise UsageError('\'types\' is a list of pairs, as in [["f16", "f32"], ["bf16", "f32"]]')
+    return [(_format(source), _format(target)) for source, target in pairs]
+
+
+def _format(name: object) -> Format:
+    number = format_of(Scalar(name)) if isinstance(name, str) else None
+    if number is None:
+        raise UsageError(f"'{name}' in 'types' is not a number type of MLIR, such as f16 or i8")
+    return number
+
+
+def _conversion(entry: dict[str, Any]) -> str:
+    conversion = _choice(entry, "conversion", DECLARABLE)
+    for source, target in _type_pairs(entry):
+        if DECLARABLE[conversion](source, target) is None:
+            raise UsageError(f"'{conversion}' does not convert {source.name} to {target.name}")
+    return conversion
+
+
+def _with_accumulator(spec: OpSpec, position: object) -> OpSpec:
+    if type(position) is not int or position < 1:
+        raise UsageError("'accumulator' is which operand the products are added to, counted from 1")
+    return spec._replace(destination=position - 1, traits=spec.traits | {Trait.ACCUMULATES})
 
 
 def _choice(entry: dict[str, Any], key: str, choices: Iterable[str]) -> str:

@@ -11,12 +11,12 @@ _WIDEST = 128
 
 
 def stated_index_width(op: Operation) -> int | None:
-    """By the nearest op around this one that states any."""
-    around = op.fence.op
+    """The index width in the data layout of the nearest enclosing op that states one."""
+    around = op.isolated_region.op
     while around is not None:
         if (width := _width_in(around.form)) is not None:
             return width
-        around = around.fence.op
+        around = around.isolated_region.op
     return None
 
 
@@ -29,7 +29,7 @@ def _width_in(form: Form) -> int | None:
 
 
 def _entries(layout: Item) -> Iterator[Sequence[Item]]:
-    """Each is a key, a sign and a value, written as `key = value` or as `#dlti.dl_entry<key, value>`."""
+    """Yields a key, a separator and a value for each `key = value` or `#dlti.dl_entry<key, value>`."""
     for entry in filter(None, layout.entries()):
         first = entry[0].resolved()
         yield first.children if first.name == "#dlti.dl_entry" else entry

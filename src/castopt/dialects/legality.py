@@ -1,8 +1,8 @@
 """Which element types an op may be given.
 
-A row lists types by name, as in `f16 i32`, or by class; `any` also allows what is no number, and `quantized` the
-types of the quant dialect.
-A contraction lists `inputs:results`, each side with commas.
+An op definition lists types by name, as in `f16 i32`, or by class, as in `float`. `any` also allows types that are
+not numbers, and `quantized` allows those of the quant dialect.
+A contraction or a cast lists `inputs:results`, each side with commas.
 """
 
 from collections.abc import Callable, Sequence
@@ -21,7 +21,7 @@ def _is_integer(number: Format) -> bool:
 
 
 def _is_addressable(number: Format) -> bool:
-    """A vector packs its elements and memory pads them, so the two agree only on these."""
+    """Whether the element has the same size in a vector, which packs elements, as in memory, which pads them."""
     is_signless = isinstance(number, FloatFormat) or number.is_signless
     return number.name == "index" or (is_signless and number.width >= 8 and number.width.bit_count() == 1)
 
@@ -48,6 +48,12 @@ def takes(spec: OpSpec, type_: Type | None) -> bool:
     if spec.takes == "any" or is_listed(format_of(type_), spec.takes):
         return True
     return "quantized" in spec.takes and is_quantized(type_)
+
+
+def has_pair(cast: OpSpec, source: Format | None, target: Format | None) -> bool:
+    """Whether a cast goes between these formats. One that lists no pairs has them all."""
+    pairs = [pair.split(":") for pair in cast.products.split()]
+    return not pairs or any(is_listed(source, sources) and is_listed(target, targets) for sources, targets in pairs)
 
 
 def factor_positions(contraction: Operation) -> list[int]:

@@ -1,7 +1,6 @@
 """The linalg dialect."""
 
-from castopt.dialects.legality import BUILTIN
-from castopt.dialects.rows import (
+from castopt.dialects.definitions import (
     ANYTHING,
     FIRST,
     FIRST_TWO,
@@ -11,15 +10,16 @@ from castopt.dialects.rows import (
     carries,
     commuting,
     control,
+    define,
     functions,
     others,
     pure,
-    rows,
     views,
 )
+from castopt.dialects.legality import BUILTIN
 from castopt.ir.spec import OpSpec, Role, Trait
 
-TAKES = BUILTIN
+TAKES = {"linalg": BUILTIN}
 
 _STRUCTURED = (Trait.STRUCTURED, Trait.ACCESSES)
 _NAMED = "settings ins operands outs operands settings (? -> results ?)"
@@ -70,7 +70,7 @@ _CONTRACTIONS = {
     "depthwise_conv_2d_nhwc_hwcm": "nXYc,pqcm,nxycm",
     "depthwise_conv_3d_ndhwc_dhwc": "nXYZc,pqrc,nxyzc",
 }
-# The others extend as signed whatever the attribute says, as batch_reduce_matmul does in MLIR 22.
+# Only these obey their `cast` attribute. The others always sign-extend, as batch_reduce_matmul does in MLIR 22.
 _HONOUR_CAST = ("matmul", "matmul_transpose_a", "matmul_transpose_b", "batch_matmul", "contract")
 
 
@@ -81,14 +81,14 @@ def packing(dialect: str) -> list[OpSpec]:
         *views(f"{dialect}: pack", _PACK, Trait.ACCESSES, segments="data dest data _"),
         *views(f"{dialect}: unpack", _PACK, Trait.ACCESSES),
     ]
-    return [row._replace(destination=1, attributes=_TILING) for row in found]
+    return [spec._replace(destination=1, attributes=_TILING) for spec in found]
 
 
-ROWS = [
-    *rows(
+DEFINITIONS = [
+    *define(
         "linalg: generic", Role.GENERIC, _WITH_BODY, Trait.PURE, Trait.OPEN_REGIONS, *_STRUCTURED, carries=_THROUGH_BODY
     ),
-    *rows("linalg: yield", Role.YIELD, TERMINATOR),
+    *define("linalg: yield", Role.YIELD, TERMINATOR),
     *pure("linalg: index=position", RESULT_ONLY),
     *commuting("linalg: reduce", _NAMED, *_STRUCTURED, when=_EXTREMES, takes="float", attributes="dimensions"),
     *pure("linalg: reduce", _NAMED, Trait.SUMS, *_STRUCTURED, when="arith.addf"),
@@ -111,9 +111,9 @@ ROWS = [
         attributes="strides dilations",
     ),
     *(
-        row
+        spec
         for op, subscripts in _CONTRACTIONS.items()
-        for row in rows(
+        for spec in define(
             f"linalg: {op}",
             Role.CONTRACTION,
             _NAMED,
@@ -124,7 +124,7 @@ ROWS = [
             attributes=f"indexing_maps strides dilations {'cast' if op in _HONOUR_CAST else ''}",
         )
     ),
-    *rows(f"linalg: {_SUM_POOLINGS}", Role.OTHER, _NAMED, Trait.PURE, Trait.SUMS, *_STRUCTURED),
+    *define(f"linalg: {_SUM_POOLINGS}", Role.OTHER, _NAMED, Trait.PURE, Trait.SUMS, *_STRUCTURED),
     *functions("linalg: softmax", _SOFTMAX, Trait.NORMALIZES, *_STRUCTURED, subscripts="*"),
     *functions(f"linalg: {_ELEMENTWISE} {_FUNCTIONS}", _NAMED, *_STRUCTURED, subscripts="*"),
     *others("linalg: *", _NAMED, *_STRUCTURED),

@@ -1,6 +1,6 @@
 """The LLVM dialect. A pointer that becomes an integer escapes, and `ptrtoint` is no cast here."""
 
-from castopt.dialects.rows import (
+from castopt.dialects.definitions import (
     ANYTHING,
     BRANCHES,
     FIRST_ONLY,
@@ -14,17 +14,17 @@ from castopt.dialects.rows import (
     arithmetic,
     casts,
     commuting,
+    define,
     function,
     functions,
     others,
     pure,
-    rows,
     views,
 )
 from castopt.ir.spec import Role, Trait
 
 _FLOATS = "f16 bf16 f32 f64 f80 f128"
-TAKES = f"signless {_FLOATS}"
+TAKES = {"llvm": f"signless {_FLOATS}"}
 
 _CAST = "flags % flags attrs : type(0) to type(r0)"
 _FLAGS = "fastmathFlags overflowFlags nonNeg"
@@ -36,7 +36,7 @@ _ON_INTEGERS = """
     udiv=divide-unsigned sdiv=divide-signed urem=remainder-unsigned srem=remainder-signed
 """
 
-ROWS = [
+DEFINITIONS = [
     *function("llvm"),
     *casts("llvm", _CAST, {"sext": "sign-extend", "zext": "zero-extend", "trunc": "truncate"}, attributes=_FLAGS),
     *casts(
@@ -54,10 +54,10 @@ ROWS = [
         Trait.LOOSE,
         attributes=_FLAGS,
     ),
-    *rows("llvm: mlir.constant", Role.CONSTANT, "( literal (? : type(element) ?) ) attrs : type(r0)", Trait.PURE),
-    *rows("llvm: mlir.undef mlir.poison", Role.EMPTY, "attrs : type(r0)", Trait.PURE),
-    *rows("llvm: alloca", Role.ALLOC, "% x type(element) attrs : ( type(0) ) -> type(r0)"),
-    *rows("llvm: intr.lifetime.start intr.lifetime.end", Role.QUERY, "% attrs : type(0)", Trait.FREES),
+    *define("llvm: mlir.constant", Role.CONSTANT, "( literal (? : type(element) ?) ) attrs : type(r0)", Trait.PURE),
+    *define("llvm: mlir.undef mlir.poison", Role.EMPTY, "attrs : type(r0)", Trait.PURE),
+    *define("llvm: alloca", Role.ALLOC, "% x type(element) attrs : ( type(0) ) -> type(r0)"),
+    *define("llvm: intr.lifetime.start intr.lifetime.end", Role.QUERY, "% attrs : type(0)", Trait.FREES),
     *views(
         "llvm: getelementptr",
         "... : ( types(operands) ) -> type(r0) , type(element)",
@@ -76,8 +76,8 @@ ROWS = [
     *arithmetic("llvm: add=add mul=multiply", SAME, takes="signless"),
     *arithmetic("llvm: intr.fma=multiply-add intr.fmuladd=multiply-add", FUNCTIONAL, takes=_FLOATS),
     *pure("llvm: intr.sqrt=sqrt", FUNCTIONAL, takes=_FLOATS),
-    *rows("llvm: fcmp=compare", Role.COMPARE, _COMPARE, Trait.PURE, takes=_FLOATS),
-    *rows("llvm: icmp=compare", Role.COMPARE, _COMPARE, Trait.PURE, takes="signless"),
+    *define("llvm: fcmp=compare", Role.COMPARE, _COMPARE, Trait.PURE, takes=_FLOATS),
+    *define("llvm: icmp=compare", Role.COMPARE, _COMPARE, Trait.PURE, takes="signless"),
     *pure(f"llvm: {_ON_INTEGERS}", SAME, takes="signless"),
     *pure("llvm: intr.smax=maximum-signed intr.umax=maximum-unsigned", FUNCTIONAL, takes="signless"),
     *pure("llvm: intr.smin=minimum-signed intr.umin=minimum-unsigned", FUNCTIONAL, takes="signless"),
@@ -85,10 +85,10 @@ ROWS = [
     *pure("llvm: mlir.zero mlir.addressof", RESULT_ONLY),
     *pure("llvm: extractvalue", FIRST_ONLY),
     *pure("llvm: insertvalue", RESULT_ONLY),
-    *rows("llvm: br cond_br", Role.BRANCH, "..."),
-    *rows("llvm: switch", Role.BRANCH, SWITCH, Trait.PLAIN_NAMES),
-    *rows("llvm: unreachable", Role.OTHER, "..."),
-    *rows("llvm: call", Role.CALL, (FUNCTIONAL, ANYTHING)),
+    *define("llvm: br cond_br", Role.BRANCH, "..."),
+    *define("llvm: switch", Role.BRANCH, SWITCH, Trait.PLAIN_NAMES),
+    *define("llvm: unreachable", Role.OTHER, "..."),
+    *define("llvm: call", Role.CALL, (FUNCTIONAL, ANYTHING)),
     *functions("llvm: intr.exp intr.exp2 intr.log intr.log2 intr.pow intr.sin intr.cos", FUNCTIONAL, takes=_FLOATS),
     *others("llvm: intr.frexp", FUNCTIONAL, Trait.READS_BITS),
     *others("llvm: intr.*", FUNCTIONAL),

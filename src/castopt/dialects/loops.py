@@ -1,27 +1,45 @@
-"""The bounds of counted loops, in the ways that their rows name under `computes`."""
+"""Reads the bounds of counted loops and the formulas of affine ops. An op's `computes` says how they are written."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
-from castopt.ir.affine import read_affine_map
-from castopt.ir.attributes import has_attribute, integer_attribute, integers_in
+from castopt.ir.affine import Formula, read_affine_map, read_formulas
+from castopt.ir.attributes import DYNAMIC, has_attribute, integer_attribute, integers_in
 from castopt.ir.core import Operation, Value
+from castopt.ir.form import Form
 from castopt.ir.items import Item, integer
 
 Bound = Value | int | None  # None where it is not read
-Bounds = tuple[Bound, Bound, Bound]  # the first value of a counter, the one that it does not reach, and its step
+Bounds = tuple[Bound, Bound, Bound]  # the lower bound, the exclusive upper bound and the step
+
+_JOINS = {"map": "", "least-of-map": "minimum", "greatest-of-map": "maximum"}  # how the results of a map become one
+
+
+def formula_of(op: Operation) -> Formula | None:
+    """The formula of an op that applies an affine map to its operands, such as `affine.apply`."""
+    return _formula(op.form, len(op.operands)) if op.computes in _JOINS and len(op.results) == 1 else None
+
+
+@lru_cache(maxsize=4096)
+def _formula(form: Form, operand_count: int) -> Formula | None:
+    written, join = form.attributes.get("map") or form.items, _JOINS[form.spec.computes]
+    rank, symbols, results = (read_formulas(written[0]) if written else None) or (0, 0, [])
+    if rank + symbols != operand_count or not results or (len(results) > 1 and not join):
+        return None
+    return (*(step for result in results for step in result), *[join] * (len(results) - 1))
 
 
 def loop_bounds(op: Operation) -> list[Bounds] | None:
-    """For each counter, which are the first arguments of the body. They are compared as signed numbers."""
+    """The signed bounds of each induction variable. Those variables are the first arguments of the body."""
     reader = _READERS.get(op.computes)
     return reader(op) if reader else None
 
 
 def _from_operands(op: Operation) -> list[Bounds] | None:
-    """All the lower bounds, then the upper bounds, then the steps."""
+    """The operands are all the lower bounds, then the upper bounds, then the steps."""
     if has_attribute(op, "unsignedCmp") or any(item.head == "unsigned" for item in op.form.items):
         return None
     count = (len(op.operands) - len(op.results)) // 3
@@ -44,22 +62,20 @@ def _constant_of(items: Sequence[Item]) -> int | None:
 
 
 def _from_lists(op: Operation) -> list[Bounds] | None:
-    """Lists that mix numbers and operands. `in (4, %n)` starts at 0 and steps by 1."""
+    """Reads lists that mix numbers and operands. `in (4, %n)` starts at 0 and steps by 1."""
     operands, form = iter(op.operands), op.form
     if form.is_generic:
         arrays = [form.attributes.get(f"static{name}") for name in ("LowerBound", "UpperBound", "Step")]
-        numbers = [[None if size < -(1 << 62) else size for size in integers_in(array[0])] for array in arrays if array]
+        numbers = [[None if size == DYNAMIC else size for size in integers_in(array[0])] for array in arrays if array]
     else:
         pairs = pairwise(form.items)
-        numbers = [list(_entries(listed)) for word, listed in pairs if word.head in ("=", "to", "step", "in")]
-    lists: list[list[Bound]] = [[next(operands, None) if size is None else size for size in row] for row in numbers]
+        numbers = [
+            list(map(integer, listed.entries())) for word, listed in pairs if word.head in ("=", "to", "step", "in")
+        ]
+    lists: list[list[Bound]] = [[next(operands, None) if size is None else size for size in part] for part in numbers]
     if len(lists) == 1:
         return [(0, upper, 1) for upper in lists[0]]
     return list(zip(*lists)) if len(lists) == 3 else None
-
-
-def _entries(listed: Item) -> Iterator[int | None]:
-    return (integer(entry) for entry in listed.entries())
 
 
 _READERS: dict[str, Callable[[Operation], list[Bounds] | None]] = {

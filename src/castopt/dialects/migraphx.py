@@ -1,13 +1,24 @@
 """rocMLIR's MIGraphX dialect."""
 
-from castopt.dialects.rows import ARROW, BRANCHES, arithmetic, casts, commuting, functions, others, rows, sums, views
+from castopt.dialects.definitions import (
+    ARROW,
+    BRANCHES,
+    arithmetic,
+    casts,
+    commuting,
+    define,
+    functions,
+    others,
+    sums,
+    views,
+)
 from castopt.ir.spec import Role, Trait
 
 _FLOATS = "f16 bf16 f32 f64"
-TAKES = f"i8 i16 i32 i64 {_FLOATS}"
+TAKES = {"migraphx": f"i8 i16 i32 i64 {_FLOATS}"}
 
-ROWS = [
-    # MIGraphX hands `target_type` and `out_dyn_dims` over, and rocMLIR reads only the types.
+DEFINITIONS = [
+    # MIGraphX writes `target_type` and `out_dyn_dims`, but rocMLIR reads only the types.
     *casts(
         "migraphx",
         "% attrs : type(0) to type(r0)",
@@ -15,7 +26,7 @@ ROWS = [
         takes="float integer",
         attributes="target_type",
     ),
-    *rows("migraphx: literal", Role.CONSTANT, "( literal : type(element) ) attrs : type(r0)", Trait.PURE),
+    *define("migraphx: literal", Role.CONSTANT, "( literal : type(element) ) attrs : type(r0)", Trait.PURE),
     *views(
         "migraphx: reshape transpose slice broadcast multibroadcast flatten",
         ARROW,
@@ -26,7 +37,7 @@ ROWS = [
     *commuting("migraphx: reduce_max", ARROW, attributes="axes"),
     *arithmetic("migraphx: add=add sub=subtract mul=multiply div=divide", ARROW),
     *arithmetic("migraphx: pow exp log sqrt=sqrt rsqrt recip=reciprocal erf sigmoid tanh", ARROW, takes=_FLOATS),
-    *rows(
+    *define(
         "migraphx: dot convolution",
         Role.CONTRACTION,
         ARROW,

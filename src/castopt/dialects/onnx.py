@@ -1,6 +1,6 @@
 """onnx-mlir's dialect, which is printed in generic form but for its constants."""
 
-from castopt.dialects.rows import (
+from castopt.dialects.definitions import (
     ALL,
     BRANCHES,
     FIRST,
@@ -9,9 +9,10 @@ from castopt.dialects.rows import (
     arithmetic,
     casts,
     commuting,
+    define,
     functions,
     others,
-    rows,
+    pure,
     sums,
     views,
 )
@@ -20,16 +21,21 @@ from castopt.ir.spec import OpSpec, Role, Trait
 _FLOATS = "f16 bf16 f32 f64"
 _SMALL_FLOATS = "f8E4M3FN f8E4M3FNUZ f8E5M2 f8E5M2FNUZ"
 _INTEGERS = "i1 i8 i16 i32 i64 ui8 ui16 ui32 ui64"
-TAKES = f"{_INTEGERS} {_FLOATS}"
+TAKES = {"onnx": f"{_INTEGERS} {_FLOATS}"}
 DTYPES = {"f16": 10, "bf16": 16, "f32": 1, "f64": 11}  # ONNX's numbers for the floats
 
 _NAMED = "onnx_node_name"
+_OF_CASTS = f"saturate round_mode {_NAMED}"  # the first two matter only for floats under 16 bits
 
 _ARITHMETIC = "Add=add Sub=subtract Mul=multiply Div=divide Reciprocal=reciprocal Exp Log Sqrt=sqrt Erf Sigmoid Tanh"
 _FUNCTIONS = "Pow Sin Cos Floor Ceil Round Gelu Softplus LeakyRelu Elu Selu Mish HardSigmoid HardSwish"
 _NORMS = (
     "Softmax LogSoftmax LayerNormalization RMSNormalization InstanceNormalization GroupNormalization LpNormalization"
 )
+_EXTREMES = """
+    ReduceMax=reduce-maximum ReduceMaxV13=reduce-maximum ReduceMaxV18=reduce-maximum
+    ReduceMin=reduce-minimum ReduceMinV13=reduce-minimum ReduceMinV18=reduce-minimum
+"""
 _MAY_PICK_OR_COMPARE = "MaxPool Sum Mean Equal Greater GreaterOrEqual Less LessOrEqual"
 _SUMS = """
     MatMul Gemm Einsum Conv ConvTranspose AveragePool GlobalAveragePool CumSum
@@ -37,18 +43,19 @@ _SUMS = """
 """
 _OTHERS = """
     ConstantOfShape Range Not And Or Xor Mod Sign IsNaN IsInf Pad Split Resize Trilu OneHot NonZero Compress TopK ArgMax
-    ArgMin ScatterND ScatterElements CastLike Dropout PRelu GlobalMaxPool ReduceProd LSTM GRU RNN QuantizeLinear
+    ArgMin ScatterND ScatterElements Dropout PRelu GlobalMaxPool ReduceProd LSTM GRU RNN QuantizeLinear
     DequantizeLinear DynamicQuantizeLinear MatMulInteger ConvInteger QLinearMatMul QLinearConv
 """
 
 
-def common_rows(syntax: Syntax, integers: str) -> list[OpSpec]:
+def common_definitions(syntax: Syntax, integers: str) -> list[OpSpec]:
     """The ops that torch-mlir imports too, with the integer types that it has for them."""
     numbers = f"{integers} {_FLOATS}"
     moved = f"{numbers} {_SMALL_FLOATS}"
     return [
-        *casts("onnx", syntax, {"Cast": "convert-onnx"}, takes=moved, attributes=f"to saturate {_NAMED}"),
-        *rows(
+        *casts("onnx", syntax, {"Cast": "convert-onnx"}, takes=moved, attributes=f"to {_OF_CASTS}"),
+        *casts("onnx", syntax, {"CastLike": "convert-onnx"}, takes=moved, attributes=_OF_CASTS),
+        *define(
             "onnx: QuantizeLinear=quantize DequantizeLinear=dequantize",
             Role.CAST,
             syntax,
@@ -72,20 +79,21 @@ def common_rows(syntax: Syntax, integers: str) -> list[OpSpec]:
         ),
         *views("onnx: Concat", syntax, data=ALL, takes=numbers, attributes=f"axis {_NAMED}"),
         *views("onnx: Where=select", syntax, data=BRANCHES, takes=numbers, attributes=_NAMED),
+        *commuting("onnx: Neg=negate Abs=abs Relu Max=maximum Min=minimum", syntax, takes=_FLOATS, attributes=_NAMED),
+        # A bound that is left out is the largest finite number of the type, to which an infinity is clipped.
+        *commuting("onnx: Clip", syntax, takes=_FLOATS, attributes=_NAMED, present=(1, 2)),
+        *pure("onnx: Clip", syntax, Trait.CATCH_ALL),
         *commuting(
-            "onnx: Neg=negate Abs=abs Relu Max=maximum Min=minimum Clip", syntax, takes=_FLOATS, attributes=_NAMED
-        ),
-        *commuting(
-            "onnx: ReduceMax ReduceMin ReduceMaxV13 ReduceMinV13 ReduceMaxV18 ReduceMinV18",
+            f"onnx: {_EXTREMES}",
             syntax,
             data=FIRST,
-            takes=_FLOATS,
+            takes=f"i32 i64 si32 si64 {_FLOATS}",
             attributes=f"axes keepdims noop_with_empty_axes {_NAMED}",
         ),
-        *rows("onnx: Shape Size Dim", Role.QUERY, syntax, Trait.PURE),
+        *define("onnx: Shape=shape Size=element-count Dim=shape", Role.QUERY, syntax, Trait.PURE),
         *arithmetic(f"onnx: {_ARITHMETIC}", syntax, takes=_FLOATS),
         *functions(f"onnx: {_FUNCTIONS} BatchNormalization", syntax, takes=_FLOATS),
-        *functions(f"onnx: {_NORMS}", syntax, Trait.NORMALIZES, takes=_FLOATS),
+        *functions(f"onnx: {_NORMS}", syntax, Trait.NORMALIZES, takes=_FLOATS, accumulator="stash_type"),
         *functions(f"onnx: {_MAY_PICK_OR_COMPARE}", syntax, Trait.CATCH_ALL, takes=_FLOATS),
         *sums(f"onnx: {_SUMS}", syntax, takes=_FLOATS),
         *others("onnx: BitCast", syntax, Trait.READS_BITS),
@@ -93,9 +101,9 @@ def common_rows(syntax: Syntax, integers: str) -> list[OpSpec]:
     ]
 
 
-ROWS = [
-    *common_rows((), _INTEGERS),
-    *rows("onnx: Constant", Role.CONSTANT, "attrs literal : type(r0)", Trait.PURE),
-    *rows("onnx: Return", Role.OTHER, TERMINATOR),
+DEFINITIONS = [
+    *common_definitions((), _INTEGERS),
+    *define("onnx: Constant", Role.CONSTANT, "attrs literal : type(r0)", Trait.PURE),
+    *define("onnx: Return", Role.OTHER, TERMINATOR),
     *others("onnx: *", ()),
 ]

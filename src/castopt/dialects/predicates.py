@@ -1,4 +1,4 @@
-"""What a comparison asks."""
+"""Reads the predicate of a comparison."""
 
 from __future__ import annotations
 
@@ -17,12 +17,22 @@ _ORDERING_CODES = (2, 3, 4, 5, 9, 10, 11, 12)  # the same predicates, in the gen
 def is_ordering(compare: Operation) -> bool:
     if (code := integer_attribute(compare, "predicate")) is not None:
         return code in _ORDERING_CODES
-    return _names_an_ordering(compare.form)
+    return _named_ordering(compare.form) is not None
+
+
+def is_greater_test(ordering: Operation) -> bool:
+    """Whether an ordering asks `>` or `>=`, and not `<` or `<=`."""
+    if (code := integer_attribute(ordering, "predicate")) is not None:
+        return code in _ORDERING_CODES[:2] + _ORDERING_CODES[4:6]
+    return _named_ordering(ordering.form) in ("gt", "ge")
 
 
 @lru_cache(maxsize=4096)
-def _names_an_ordering(form: Form) -> bool:
-    return any(word.lower()[-2:] in _ORDERINGS and len(word) <= 3 for word in words(form.items))
+def _named_ordering(form: Form) -> str | None:
+    """Returns `ge` for `arith.cmpf oge`, `stablehlo.compare GE`, `torch.aten.ge.Tensor` and `tosa.greater_equal`."""
+    stated = [word.lower()[-2:] for word in words(form.items) if len(word) <= 3]
+    named = [_LONG_NAMES.get(word, word) for word in form.name.split(".")]
+    return next((word for word in (*stated, *named) if word in _ORDERINGS), None)
 
 
 # In the order of their codes in the generic form of arith and llvm.
@@ -32,7 +42,7 @@ _LONG_NAMES = {"equal": "eq", "greater": "gt", "greater_equal": "ge"}
 
 
 def comparison_of(compare: Operation, type_is_signed: bool) -> Comparison | None:
-    """What a comparison of integers asks: by its predicate, or else by its direction or its name and the type."""
+    """Reads an integer comparison from its predicate, or else from its direction or op name and its type's sign."""
     if (predicate := signed_predicate(compare)) is not None:
         return Comparison(predicate[-2:], signed=predicate[0] != "u")
     if not _follows_its_type(compare, type_is_signed):
@@ -54,7 +64,7 @@ def orders_nans(compare: Operation) -> bool:
 
 
 def _follows_its_type(compare: Operation, type_is_signed: bool) -> bool:
-    """Back ends differ on whether a stated sign or the type wins. One in a string is not rewritten with the type."""
+    """Whether no stated sign can conflict with the type's, now or after retyping. Back ends differ on which wins."""
     is_string = any(item.resolved().type == "STRING" for item in compare.form.attributes.get("compare_type", ()))
     return not is_string and ("UNSIGNED" if type_is_signed else "SIGNED") not in _stated_words(compare)
 

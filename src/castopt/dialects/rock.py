@@ -1,9 +1,9 @@
 """rocMLIR's Rock dialect."""
 
-from castopt.dialects.rows import ANYTHING, FIRST_ONLY, RESULT_ONLY, TERMINATOR, TO, control, rows, views
+from castopt.dialects.definitions import ANYTHING, FIRST_ONLY, RESULT_ONLY, TERMINATOR, TO, control, define, views
 from castopt.ir.spec import Role, Trait
 
-TAKES = "f16 bf16 f32 i8 i32"
+TAKES = {"rock": "f16 bf16 f32 i8 i32"}
 
 _TUNING = (
     "arch features numCU numCu num_cu numChiplets derivedBlockSize blockSize gridSize params perf_config storeMethod"
@@ -28,12 +28,12 @@ _READ_INTO = "attrs list ( % ) (? list ?) -> %dest ... : type(0) -> type(dest) (
 _WRITE_ALL = "settings % -> list ( %dest ) (? list ?) by set : type(0) -> type(dest)"
 _UNROLLING = "forceUnroll useIndexDiffs features"
 
-ROWS = [
+DEFINITIONS = [
     *views("rock: transform", TO, Trait.ALIASES, Trait.PADS, attributes="transform"),
     *views("rock: extract_slice", "attrs % list : type(0) -> type(r0)"),
-    *rows("rock: alloc", Role.ALLOC, RESULT_ONLY),
-    *rows("rock: dealloc", Role.QUERY, FIRST_ONLY, Trait.FREES),
-    *rows(
+    *define("rock: alloc", Role.ALLOC, RESULT_ONLY),
+    *define("rock: dealloc", Role.QUERY, FIRST_ONLY, Trait.FREES),
+    *define(
         "rock: gemm",
         Role.CONTRACTION,
         _GEMM[:2],
@@ -43,7 +43,7 @@ ROWS = [
         products=_PRODUCTS,
         attributes=_OF_GEMM,
     ),
-    *rows(
+    *define(
         "rock: gemm",
         Role.CONTRACTION,
         _GEMM[2],
@@ -52,10 +52,10 @@ ROWS = [
         products=_PRODUCTS,
         attributes=_OF_GEMM,
     ),
-    *rows(
+    *define(
         "rock: conv conv2d", Role.CONTRACTION, _CONV, Trait.PURE, destination=2, products=_PRODUCTS, attributes=_OF_CONV
     ),
-    *rows(
+    *define(
         "rock: attention gemm_elementwise_gemm",
         Role.CONTRACTION,
         _FUSED,
@@ -69,6 +69,6 @@ ROWS = [
     *views("rock: threadwise_write_all", _WRITE_ALL, Trait.ACCESSES, Trait.PADS, attributes=_UNROLLING),
     *views("rock: fill", "( % , % ) attrs : type(0) , type(1)", Trait.ACCESSES, data=slice(1, 2), destination=0),
     *control("rock: transforming_for", ANYTHING, Trait.ASSIGNS, Trait.LOOP),
-    *rows("rock: yield", Role.YIELD, TERMINATOR),
-    *rows("rock: workgroup_id workitem_id lds_barrier workgroup_barrier", Role.OTHER, ANYTHING),
+    *define("rock: yield", Role.YIELD, TERMINATOR),
+    *define("rock: workgroup_id workitem_id lds_barrier workgroup_barrier", Role.OTHER, ANYTHING),
 ]

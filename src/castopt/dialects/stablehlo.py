@@ -1,7 +1,12 @@
-"""StableHLO. `reduce_precision` and `optimization_barrier` are neither casts nor views."""
+"""StableHLO, its client dialect CHLO, its ancestor MHLO, and Shardy, which spreads tensors over devices.
 
-from castopt.dialects.rows import (
+`reduce_precision` and `optimization_barrier` are neither casts nor views.
+"""
+
+from castopt.dialects.definitions import (
     ALL,
+    ANYTHING,
+    ARROW,
     BRANCHES,
     CAST_FUNCTIONAL,
     FIRST_TWO,
@@ -16,21 +21,21 @@ from castopt.dialects.rows import (
     casts,
     commuting,
     control,
+    define,
     functions,
     others,
     pure,
-    rows,
     views,
 )
-from castopt.ir.spec import Role, Trait
+from castopt.ir.spec import OpSpec, Role, Trait
 
 _FLOATS = """
     f4E2M1FN f6E2M3FN f6E3M2FN f8E3M4 f8E4M3 f8E4M3FN f8E4M3FNUZ f8E4M3B11FNUZ f8E5M2 f8E5M2FNUZ f8E8M0FNU
     f16 bf16 f32 f64
 """
 _NUMBERS = f"i2 i4 i8 i16 i32 i64 ui2 ui4 ui8 ui16 ui32 ui64 {_FLOATS}"
-TAKES = f"i1 {_NUMBERS}"
-_WITH_CODES = f"{TAKES} quantized"  # for the views that stablehlo-legalize-quant-to-math lowers
+TAKES = {**dict.fromkeys(("stablehlo", "mhlo", "sdy"), f"i1 {_NUMBERS}"), "chlo": "f16 bf16 f32 f64"}
+_WITH_CODES = f"i1 {_NUMBERS} quantized"  # for the views that stablehlo-legalize-quant-to-math lowers
 
 _EITHER = (FUNCTIONAL, SAME)
 _WHILE = "( ... ) (? : carried ?) (? attributes attrs ?) cond region do region"
@@ -41,25 +46,27 @@ _PLACES = """
     slice_sizes known_expanding_dimensions known_nonexpanding_dimensions dimension_numbers indices_are_sorted
 """
 _PADDING = "low high interior edge_padding_low edge_padding_high interior_padding"
-# A dot with an `algorithm` asks for its roundings, so that attribute is not here.
+# `algorithm` is not listed, because a dot that has it asks for particular roundings.
 _OF_CONTRACTIONS = """
     batching_dims contracting_dims dot_dimension_numbers precision precision_config dim_numbers dimension_numbers
     window window_strides padding lhs_dilation rhs_dilation window_reversal feature_group_count batch_group_count
     stride pad lhs_dilate rhs_dilate reverse
 """
+_FUNCTIONS = "square erf erfc erf_inv acos acosh asin asinh atan atanh cosh sinh tan lgamma digamma"
+_BROADCASTING = "broadcast_add broadcast_subtract broadcast_multiply broadcast_divide broadcast_power"
 
-ROWS = [
+_STABLEHLO = [
     *casts("stablehlo", (CAST_FUNCTIONAL, "% attrs : type(all)"), {"convert": "convert"}, Trait.WRAPS),
     *casts("stablehlo", CAST_FUNCTIONAL, {"bitcast_convert": "same-bits"}, Trait.SOMETIMES),
-    *pure("stablehlo: bitcast_convert", FUNCTIONAL, Trait.READS_BITS),  # that splits or joins elements
-    *rows(
+    *pure("stablehlo: bitcast_convert", FUNCTIONAL, Trait.READS_BITS),  # a bitcast that splits or joins elements
+    *define(
         "stablehlo: uniform_quantize=quantize uniform_dequantize=dequantize",
         Role.CAST,
         CAST_FUNCTIONAL,
         Trait.PURE,
         conversion="quantized",
     ),
-    *rows("stablehlo: constant", Role.CONSTANT, "attrs literal : type(r0)", Trait.PURE),
+    *define("stablehlo: constant", Role.CONSTANT, "attrs literal : type(r0)", Trait.PURE),
     *views(
         "stablehlo: reshape transpose=transpose slice=slice broadcast_in_dim=broadcast",
         _EITHER,
@@ -78,8 +85,8 @@ ROWS = [
     *arithmetic("stablehlo: divide=divide remainder=remainder power", _EITHER, takes=_NUMBERS),
     *arithmetic("stablehlo: exponential log sqrt=sqrt rsqrt tanh logistic sine cosine", _EITHER, takes=_FLOATS),
     *arithmetic("stablehlo: exponential_minus_one log_plus_one cbrt tan atan2", _EITHER, takes=_FLOATS),
-    *rows("stablehlo: compare=compare", Role.COMPARE, FUNCTIONAL, Trait.PURE),
-    *rows(
+    *define("stablehlo: compare=compare", Role.COMPARE, FUNCTIONAL, Trait.PURE),
+    *define(
         "stablehlo: dot_general=dot dot=dot convolution=convolution",
         Role.CONTRACTION,
         FUNCTIONAL,
@@ -87,9 +94,10 @@ ROWS = [
         products="float:float integer:integer",
         attributes=_OF_CONTRACTIONS,
     ),
-    *rows("stablehlo: dot_general=dot", Role.OTHER, FUNCTIONAL, Trait.SUMS, Trait.FIXED_ROUNDING),
-    *commuting("stablehlo: reduce", FUNCTIONAL, when="stablehlo.maximum stablehlo.minimum", attributes="dimensions"),
-    *rows(
+    *define("stablehlo: dot_general=dot", Role.OTHER, FUNCTIONAL, Trait.SUMS, Trait.FIXED_ROUNDING),
+    *commuting("stablehlo: reduce=reduce-maximum", FUNCTIONAL, when="stablehlo.maximum", attributes="dimensions"),
+    *commuting("stablehlo: reduce=reduce-minimum", FUNCTIONAL, when="stablehlo.minimum", attributes="dimensions"),
+    *define(
         "stablehlo: reduce", Role.SUM, FUNCTIONAL, Trait.PURE, when="stablehlo.add", data=ALL, attributes="dimensions"
     ),
     *pure("stablehlo: reduce", FUNCTIONAL, when="applies"),
@@ -100,9 +108,31 @@ ROWS = [
     *pure("stablehlo: and=and or=or xor=xor not=not", _EITHER),
     *functions("stablehlo: floor ceil sign round_nearest_even round_nearest_afz", _EITHER),
     *functions("stablehlo: batch_norm_inference batch_norm_training", FUNCTIONAL, Trait.NORMALIZES, Trait.CATCH_ALL),
+    *functions("stablehlo: scatter", (), Trait.CATCH_ALL),
     *pure("stablehlo: shift_left=shift-left shift_right_arithmetic=shift-right-signed", _EITHER, takes=_NUMBERS),
     *pure("stablehlo: shift_right_logical=shift-right-unsigned iota=iota", _EITHER, takes=_NUMBERS),
-    *rows("stablehlo: get_dimension_size=size", Role.QUERY, FUNCTIONAL, Trait.PURE),
-    *rows("stablehlo: return", Role.YIELD, TERMINATOR),
+    *define("stablehlo: get_dimension_size=size", Role.QUERY, FUNCTIONAL, Trait.PURE),
+    *define("stablehlo: return", Role.YIELD, TERMINATOR),
     *others("stablehlo: *", FUNCTIONAL),
+]
+
+
+def _in_mhlo(spec: OpSpec) -> OpSpec:
+    """MHLO has the same ops and syntax. Its older versions also print `mhlo.convert(%a)`."""
+    name, when = (text.replace("stablehlo.", "mhlo.") for text in (spec.name, spec.when))
+    older = ("( % ) attrs : ( type(0) ) -> type(r0)",) if spec.role is Role.CAST else ()
+    return spec._replace(name=name, when=when, syntax=(*spec.syntax, *older))
+
+
+DEFINITIONS = [
+    *_STABLEHLO,
+    *map(_in_mhlo, _STABLEHLO),
+    *others("mhlo: bitcast", FUNCTIONAL, Trait.READS_BITS),
+    *views("mhlo: copy", _EITHER),
+    *functions(f"chlo: {_FUNCTIONS}", (FUNCTIONAL, ARROW)),
+    *functions(f"chlo: {_BROADCASTING}", FUNCTIONAL, Trait.CATCH_ALL),
+    *others("chlo: next_after", (FUNCTIONAL, ARROW), Trait.READS_BITS),
+    *others("chlo: *", (FUNCTIONAL, ARROW)),
+    *views("sdy: sharding_constraint reshard", SAME, Trait.SENDS, attributes="sharding"),
+    *define("sdy: mesh", Role.OTHER, ANYTHING),
 ]

@@ -20,10 +20,10 @@ class Section(NamedTuple):
     def mark(self, row: str, type_: str) -> str:
         return self.rows[row][self.types.index(type_)] if row in self.rows and type_ in self.types else UNTRIED
 
-    def has_say(self, row: str, type_: str) -> bool:
-        """A back end that lacks a type, or an op, cannot have run the input either.
+    def mark_counts(self, row: str, type_: str) -> bool:
+        """Whether this back end's mark counts. It does not if it lacks the type or the op, and so cannot run the input.
 
-        It still has a say on arithmetic in that type, since a GPU's own passes may add casts and no more.
+        Its marks for arithmetic always count, since a GPU's own passes may add support for the casts alone.
         """
         if self.mark(row, type_) == UNTRIED:
             return False
@@ -42,14 +42,14 @@ class Section(NamedTuple):
 
 
 def marks(suite: str, row: str, type_: str) -> dict[str, str]:
-    """The marks of a cell, from each back end that has a say on it."""
+    """The marks of a cell, from each back end whose mark counts."""
     sections = read().get(suite, {}).items()
-    return {backend: section.mark(row, type_) for backend, section in sections if section.has_say(row, type_)}
+    return {backend: section.mark(row, type_) for backend, section in sections if section.mark_counts(row, type_)}
 
 
 @cache
 def read() -> dict[str, dict[str, Section]]:
-    """By suite, then by back end."""
+    """Returns the sections by suite, and then by back end."""
     table: dict[str, dict[str, Section]] = {}
     for text in PATH.read_text().split("\n[")[1:]:
         title, types, *rows = text.splitlines()

@@ -1,7 +1,8 @@
 """Whether a target is known to run a cast, or an op with another element type. Every rule asks here first.
 
-Ordinary types are known to work wherever the op's row allows them, unless the sweep saw them fail. Any other type is
-known to work only where the sweep ran it. `target_table` has what the sweep saw, and the target `any` asks for nothing.
+Ordinary types are known to work wherever the op definition allows them, unless the sweep saw them fail. Any other
+type is known to work only where the sweep ran it. The sweep (`make targets`) runs small programs on each back end, and
+`target_table` holds its results. The target `any` allows everything.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from castopt.dialects.legality import factor_types, may_produce, takes
 from castopt.dialects.registry import BUILT_IN
 from castopt.ir.core import Operation
 from castopt.ir.form import Form
-from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.reasons import MatchFailure, Outcome
 from castopt.ir.spec import OpSpec, Role, Trait
 from castopt.ir.types import Shaped, Type, is_tied_to_its_element
 from castopt.semantics.conversion import Conversion, Kind
@@ -24,7 +25,7 @@ ANY = "any"
 _BACKENDS = {"portable": (), "xla-cpu": ("xla",), "iree": ("iree", "torch-to-linalg")}
 TARGETS = (*_BACKENDS, ANY)
 
-# The part of the table that speaks for a dialect; for those not listed it is `upstream`.
+# A suite is the part of the table that covers a dialect. Dialects that are not listed use `upstream`.
 _SUITES = {
     **dict.fromkeys(("stablehlo", "mhlo", "chlo", "sdy"), "stablehlo"),
     **dict.fromkeys(("tosa", "migraphx"), "tosa"),  # MIGraphX is lowered to TOSA
@@ -40,7 +41,7 @@ _COMPUTING = {
     Role.SUM: "arithmetic",
     Role.OTHER: "arithmetic",
 }
-_WITHOUT_CODE = (Role.CONSTANT, Role.EMPTY, Role.GLOBAL, Role.QUERY)  # the ops that use their values are asked about
+_WITHOUT_CODE = (Role.CONSTANT, Role.EMPTY, Role.GLOBAL, Role.QUERY)  # their users are checked instead
 
 
 @cache
@@ -51,7 +52,7 @@ def is_ordinary(number: Format) -> bool:
 
 
 def why_not_cast(spec: OpSpec, conversion: Conversion, place: Operation, target: str) -> Outcome:
-    """Why a cast of this row should not be written where the op `place` is."""
+    """Why a cast with this op definition should not be written where the op `place` is."""
     ends = conversion.source, conversion.target
     suite, are_ordinary = _suite_of(spec, place, target), all(map(is_ordinary, ends))
     if suite is None or (are_ordinary and suite not in FAIL_ON_ORDINARY_TYPES):
@@ -65,15 +66,15 @@ def why_not_cast(spec: OpSpec, conversion: Conversion, place: Operation, target:
             result = "i64"  # one width stands for both
         row = f"{spec.name if spec.name == 'tt.fp_to_fp' else 'cast'} {source}"
         fault = _fault(suite, target, row, result, are_ordinary)
-    return Kept("target", f"{fault} '{spec.name}' from {ends[0].name} to {ends[1].name}") if fault else None
+    return MatchFailure("target", f"{fault} '{spec.name}' from {ends[0].name} to {ends[1].name}") if fault else None
 
 
 def why_not_give(op: Operation, scalar: Type, target: str) -> Outcome:
     """Why the data of an op should not get this element type. For a contraction, that means its inputs."""
     if not takes(op.spec, scalar):
-        return Kept("type-not-taken", f"'{op.name}' may not take {scalar}", op)
-    if kept := _why_any_tied(op):
-        return kept
+        return MatchFailure("type-not-taken", f"'{op.name}' may not take {scalar}", op)
+    if failure := _why_any_tied(op):
+        return failure
     number, suite = format_of(scalar), _suite_of(op.spec, op, target)
     if number is None or suite is None or op.role in _WITHOUT_CODE:
         return None
@@ -81,14 +82,14 @@ def why_not_give(op: Operation, scalar: Type, target: str) -> Outcome:
         # Back ends disagree on the sign of an i1 that is multiplied.
         return _why_not_multiply(op, number, op.result.type, is_ordinary(number) and number.width != 1, target)
     if is_ordinary(number):
-        is_doubtful = suite in FAIL_ON_ORDINARY_TYPES
-        fault = _fault(suite, target, op.name, _name_in(suite, number), True) if is_doubtful else None
+        may_fail = suite in FAIL_ON_ORDINARY_TYPES
+        fault = _fault(suite, target, op.name, _name_in(suite, number), True) if may_fail else None
     else:
         fault = _fault(suite, target, _family(op), _name_in(suite, number), False)
     if fault is None:
         return None
     reason = f"{fault} '{op.name}' on {scalar}"
-    return Kept("narrow-arithmetic", reason, op) if _computes(op) else Kept("target", reason, op)
+    return MatchFailure("narrow-arithmetic", reason, op) if _computes(op) else MatchFailure("target", reason, op)
 
 
 def why_not_accumulate(
@@ -97,7 +98,9 @@ def why_not_accumulate(
     """Why a contraction should not get a result of this element type, from these inputs or else those that it has."""
     inputs = inputs or factor_types(contraction)
     if not may_produce(contraction, scalar, inputs):
-        return Kept("accumulator-type", f"'{contraction.name}' cannot accumulate these inputs in {scalar}", contraction)
+        return MatchFailure(
+            "accumulator-type", f"'{contraction.name}' cannot accumulate these inputs in {scalar}", contraction
+        )
     result = format_of(scalar)
     is_known = result is None or is_ordinary(result)
     factors = filter(None, map(format_of, inputs))
@@ -110,17 +113,17 @@ def _why_not_multiply(op: Operation, factor: Format, result: Type | None, is_kno
     if suite is None or total is None:
         return None
     if op.has(Trait.UNMIXED) and factor != total:
-        return Kept("target", f"MLIR's default lowering takes no '{op.name}' of mixed types", op)
+        return MatchFailure("target", f"MLIR's default lowering takes no '{op.name}' of mixed types", op)
     if is_known and is_ordinary(factor):
         return None
     fault = _fault(suite, target, f"product {_name_in(suite, factor)}", total.name, is_known)
-    return Kept("target", f"{fault} '{op.name}' from {factor.name} to {total.name}", op) if fault else None
+    return MatchFailure("target", f"{fault} '{op.name}' from {factor.name} to {total.name}", op) if fault else None
 
 
 def why_tied(type_: Type, op: Operation) -> Outcome:
-    """Why a type of this op has no counterpart with other elements."""
+    """Why this type, which `op` states, cannot be given another element type."""
     return (
-        Kept("encoding", f"the encoding of {type_} names its element type", op)
+        MatchFailure("encoding", f"the encoding of {type_} names its element type", op)
         if is_tied_to_its_element(type_)
         else None
     )
@@ -137,23 +140,23 @@ def _tied_type(form: Form) -> Type | None:
 
 @lru_cache(maxsize=4096)
 def _shaped_types(form: Form) -> tuple[Shaped, ...]:
-    """One of each kind that the op states. An op with thousands of operands is asked about for each of them."""
+    """Returns one type of each kind that the op states. It is cached because an op may have thousands of operands."""
     stated = (*form.operand_types, *form.argument_types, *(form.result_types or ()), *(form.return_types or ()))
     kinds = {(type_.kind, is_tied_to_its_element(type_)): type_ for type_ in stated if isinstance(type_, Shaped)}
     return tuple(kinds.values())
 
 
 def _suite_of(spec: OpSpec, place: Operation, target: str) -> str | None:
-    """None if anything goes. A dialect file speaks for a back end of its own."""
+    """Returns None if any type is allowed, as it is for the ops of a dialect file, whose back end is the user's."""
     if target == ANY or spec.dialect not in BUILT_IN:
         return None
     return _SUITES.get(spec.dialect) or ("triton" if _is_in_triton_kernel(place) else "upstream")
 
 
 def _is_in_triton_kernel(op: Operation) -> bool:
-    outer = op.fence.op
+    outer = op.isolated_region.op
     while outer is not None and outer.role is not Role.FUNCTION:
-        outer = outer.fence.op
+        outer = outer.isolated_region.op
     return outer is not None and outer.spec.dialect == "tt"
 
 
@@ -162,7 +165,7 @@ def _computes(op: Operation) -> bool:
 
 
 def _family(op: Operation) -> str:
-    """The row of the table that has tried ops like this one."""
+    """Returns the row of the table that holds the results for ops like this one."""
     kinds = {type_.kind for type_ in _shaped_types(op.form)} - {"vector"}
     if _computes(op):
         family = "iota" if op.computes == "iota" else _COMPUTING[op.role]
@@ -183,7 +186,10 @@ def _name_in(suite: str, number: Format) -> str:
 
 @cache
 def _fault(suite: str, target: str, row: str, type_: str, is_known: bool) -> str | None:
-    """What the table has against a cell, as the start of a sentence. One that `is_known` needs no mark."""
+    """Returns the start of a sentence that says why the table rules out this cell, or None if it does not.
+
+    A cell that no back end ran is ruled out too, unless `is_known` says that it is taken to work.
+    """
     from castopt.dialects import target_table
 
     marks = target_table.marks(suite, row, type_)

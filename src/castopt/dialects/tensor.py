@@ -1,8 +1,6 @@
-"""The tensor dialect."""
+"""The tensor and bufferization dialects."""
 
-from castopt.dialects.legality import BUILTIN
-from castopt.dialects.linalg import packing
-from castopt.dialects.rows import (
+from castopt.dialects.definitions import (
     ALL,
     ANYTHING,
     CAST_TO,
@@ -17,20 +15,22 @@ from castopt.dialects.rows import (
     carries,
     casts,
     control,
+    define,
     pure,
-    rows,
     views,
 )
+from castopt.dialects.legality import BUILTIN
+from castopt.dialects.linalg import packing
 from castopt.ir.spec import Role, Trait
-
-TAKES = f"{BUILTIN} quantized"
 
 _BOUNDS = "static_offsets static_sizes static_strides"
 
-ROWS = [
-    *rows("tensor: cast", Role.SHAPE_CAST, "% attrs : type(0) to type(r0)", Trait.PURE, data=FIRST),
-    *rows("tensor: empty", Role.EMPTY, "( values ) attrs : type(r0)", Trait.PURE),
-    *rows("tensor: dim=size", Role.QUERY, "... : type(0,r0.index)", Trait.PURE, Trait.ANY_SHAPE),
+TAKES = {"tensor": f"{BUILTIN} quantized", "bufferization": BUILTIN}
+
+DEFINITIONS = [
+    *define("tensor: cast", Role.SHAPE_CAST, "% attrs : type(0) to type(r0)", Trait.PURE, data=FIRST),
+    *define("tensor: empty", Role.EMPTY, "( values ) attrs : type(r0)", Trait.PURE),
+    *define("tensor: dim=size", Role.QUERY, "... : type(0,r0.index)", Trait.PURE, Trait.ANY_SHAPE),
     *views("tensor: expand_shape", INTO, sizes="expand", attributes="reassociation static_output_shape"),
     *views("tensor: collapse_shape", INTO, sizes="collapse", attributes="reassociation"),
     *views("tensor: reshape", FUNCTIONAL),
@@ -46,7 +46,7 @@ ROWS = [
         destination=1,
         attributes=_BOUNDS,
     ),
-    *rows(
+    *define(
         "tensor: parallel_insert_slice",
         Role.OTHER,
         "... : type(0) into type(1)",
@@ -68,5 +68,9 @@ ROWS = [
     *views("tensor: from_elements", FROM_ELEMENTS, data=ALL),
     *pure("tensor: from_elements", RESULT_ONLY),
     *control("tensor: generate", ANYTHING),
-    *rows("tensor: yield", Role.YIELD, TERMINATOR),
+    *define("tensor: yield", Role.YIELD, TERMINATOR),
+    # The ops that turn a buffer into a tensor are left unknown, so that the buffer escapes.
+    *define(
+        "bufferization: alloc_tensor", Role.EMPTY, "( values ) attrs : type(r0)", Trait.PURE, segments="_ none none"
+    ),
 ]

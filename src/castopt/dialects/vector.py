@@ -1,7 +1,6 @@
 """The vector dialect."""
 
-from castopt.dialects.legality import BUILTIN
-from castopt.dialects.rows import (
+from castopt.dialects.definitions import (
     ALL,
     CAST_TO,
     FIRST_TWO,
@@ -11,26 +10,31 @@ from castopt.dialects.rows import (
     arithmetic,
     casts,
     commuting,
+    define,
     pure,
-    rows,
     views,
 )
+from castopt.dialects.legality import BUILTIN
 from castopt.ir.spec import Role, Trait
 
-TAKES = BUILTIN
+TAKES = {"vector": BUILTIN}
 
 _PLACES = "permutation offsets sizes strides static_position"
 _EXTREMES = "maximumf minimumf maxnumf minnumf"
 _REDUCTION = "... : type(0) into type(r0,1?)"
 _MULTI_REDUCTION = "... : type(0) to type(r0,1)"
 _CONTRACT = "... : type(0) , type(1) into type(2,r0)"
+_INTEGER_EXTREMES = {
+    **{"maxsi": "maximum-signed", "maxui": "maximum-unsigned"},
+    **{"minsi": "minimum-signed", "minui": "minimum-unsigned"},
+}
 _KINDS = "kind fastmath reduction_dims"
 _HINTS = "nontemporal alignment in_bounds permutation_map"
 _TRANSFER = (Trait.ACCESSES, Trait.PADS)
 
-ROWS = [
+DEFINITIONS = [
     *casts("vector", CAST_TO, {"bitcast": "same-bits"}, Trait.SOMETIMES),
-    *pure("vector: bitcast", TO, Trait.READS_BITS),  # that splits or joins elements
+    *pure("vector: bitcast", TO, Trait.READS_BITS),  # a bitcast that splits or joins elements
     *views("vector: from_elements", FROM_ELEMENTS, data=ALL),
     *views("vector: shuffle", "% , % list attrs : type(0,r0.picked) , type(1)", data=FIRST_TWO, attributes="mask"),
     *views("vector: interleave", "% , % attrs : type(0,1) -> type(r0)", data=FIRST_TWO),
@@ -68,12 +72,18 @@ ROWS = [
     ),
     *commuting("vector: reduction", _REDUCTION, when=_EXTREMES, takes="float", attributes=_KINDS),
     *commuting("vector: multi_reduction", _MULTI_REDUCTION, when=_EXTREMES, takes="float", attributes=_KINDS),
+    *(
+        spec
+        for op, syntax in (("reduction", _REDUCTION), ("multi_reduction", _MULTI_REDUCTION))
+        for kind, computes in _INTEGER_EXTREMES.items()
+        for spec in commuting(f"vector: {op}=reduce-{computes}", syntax, when=kind, takes="signless", attributes=_KINDS)
+    ),
     *pure("vector: reduction", _REDUCTION, Trait.SUMS, when="add"),
     *pure("vector: multi_reduction", _MULTI_REDUCTION, Trait.SUMS, when="add"),
     *pure("vector: reduction", _REDUCTION),
     *pure("vector: multi_reduction", _MULTI_REDUCTION),
     *arithmetic("vector: fma=multiply-add", SAME, takes="float"),
-    *rows(
+    *define(
         "vector: contract=multiply-add",
         Role.CONTRACTION,
         _CONTRACT,

@@ -1,10 +1,24 @@
-"""Affine maps, as far as their results are linear."""
+"""Affine maps. Each result is read as a formula, and as a linear sum where it is one."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from castopt.ir.items import Item, integer, split
+from castopt.ir.items import Item, integer
 from castopt.ir.types import Layout, Size
+
+_SUMS = {"+": "add", "-": "subtract"}
+_PRODUCTS = {"*": "multiply", "mod": "modulo", "floordiv": "floor-divide", "ceildiv": "ceil-divide"}
+
+
+class Operand(NamedTuple):
+    position: int  # among the dimensions and then the symbols
+
+
+# A formula is in postfix order. A string is a binary operator: `modulo`, or a name in `semantics.computations`.
+Formula = tuple[int | Operand | str, ...]
+_Token = str | int | Item  # a word or a sign, a number without a sign, or a bracket
+_Steps = Iterator[int | Operand | str]
 
 
 class Linear(NamedTuple):
@@ -15,7 +29,7 @@ class Linear(NamedTuple):
 
     @property
     def dimension(self) -> int | None:
-        """The dimension, if the sum is nothing else."""
+        """The dimension `n` if the sum is just `dn`, and otherwise None."""
         alone = self.constant == 0 and 1 in self.factors and self.factors.count(0) == len(self.factors) - 1
         return self.factors.index(1) if alone else None
 
@@ -35,7 +49,7 @@ class AffineMap(NamedTuple):
 
     @property
     def is_identity(self) -> bool:
-        """To MLIR, `(d0)[s0] -> (d0)` is another map than `(d0) -> (d0)`."""
+        """A map with symbols is no identity, since MLIR tells `(d0)[s0] -> (d0)` from `(d0) -> (d0)`."""
         return self.dimensions == tuple(range(self.rank)) and not self.has_symbols
 
     @property
@@ -49,43 +63,86 @@ def projection(rank: int, dimensions: Sequence[int]) -> AffineMap:
 
 
 def read_affine_map(item: Item) -> AffineMap | None:
+    if (found := read_formulas(item)) is None:
+        return None
+    rank, symbols, formulas = found
+    return AffineMap(rank, tuple(_linear(formula, rank) for formula in formulas), has_symbols=symbols > 0)
+
+
+def read_formulas(item: Item) -> tuple[int, int, list[Formula]] | None:
+    """Returns the number of dimensions, the number of symbols, and the formula of each result."""
     item = item.resolved()
     parts = item.children
     if item.name != "affine_map" or len(parts) not in (3, 4) or parts[-2].type != "ARROW":
         return None
-    names = [name.head for name in parts[0].children if name.head != ","]
-    results = tuple(_sum(result, names) for result in split(parts[-1].children))
-    return AffineMap(len(names), results, has_symbols=len(parts) == 4 and bool(parts[1].children))
+    names = [name.head for listed in parts[:-2] for name in listed.children if name.head != ","]
+    rank = len(parts[0].entries())
+    try:
+        return rank, len(names) - rank, [tuple(_sum(result, names)) for result in parts[-1].entries()]
+    except ValueError:
+        return None
+
+
+def _tokens(items: Sequence[Item]) -> Iterator[_Token]:
+    """`d0 -5 floordiv 2` subtracts a quotient, so a number's sign is a token of its own."""
+    for item in items:
+        if (number := integer([item])) is None:
+            yield item if item.type == "PAREN" else item.head
+        else:
+            yield from ("-", -number) if item.head[0] == "-" else (number,)
+
+
+def _sum(items: Sequence[Item], names: list[str]) -> _Steps:
+    tokens = deque(_tokens(items))
+    yield from _product(tokens, names)
+    while tokens:
+        if (sign := tokens.popleft()) not in _SUMS:
+            raise ValueError(sign)
+        yield from _product(tokens, names)
+        yield _SUMS[str(sign)]
+
+
+def _product(tokens: deque[_Token], names: list[str]) -> _Steps:
+    yield from _factor(tokens, names)
+    while tokens and tokens[0] in _PRODUCTS:
+        name = _PRODUCTS[str(tokens.popleft())]
+        yield from _factor(tokens, names)
+        yield name
+
+
+def _factor(tokens: deque[_Token], names: list[str]) -> _Steps:
+    is_negated = False
+    while (token := tokens.popleft() if tokens else None) == "-":
+        is_negated = not is_negated
+    if isinstance(token, Item):
+        yield from _sum(token.children, names)
+    elif isinstance(token, int):
+        yield token
+    else:
+        yield Operand(names.index(str(token)))  # raises ValueError for anything but a name
+    if is_negated:
+        yield from (-1, "multiply")
+
+
+def _linear(formula: Formula, rank: int) -> Linear | None:
+    zero, stack = Linear((0,) * rank, 0), list[Linear]()
+    for step in formula:
+        if isinstance(step, Operand):
+            stack.append(_unit(rank, step.position) if step.position < rank else zero._replace(constant=None))
+        elif isinstance(step, int):
+            stack.append(zero._replace(constant=step))
+        elif step in ("add", "subtract"):
+            stack[-2:] = [_add(stack[-2], _scaled(stack[-1], 1 if step == "add" else -1))]
+        elif step == "multiply" and (stack[-2].is_constant or stack[-1].is_constant):
+            scale, other = stack[-2:] if stack[-2].is_constant else reversed(stack[-2:])
+            stack[-2:] = [_scaled(other, scale.constant)]
+        else:
+            return None
+    return stack[0]
 
 
 def _unit(rank: int, dimension: int) -> Linear:
     return Linear(tuple(int(index == dimension) for index in range(rank)), 0)
-
-
-def _sum(items: Sequence[Item], names: list[str]) -> Linear | None:
-    total = zero = Linear((0,) * len(names), 0)
-    term: Linear | None = zero._replace(constant=1)
-    wants_factor = True
-    for item in items:
-        if not wants_factor and (item.head == "+" or item.head[0] == "-") and term:
-            total, term, wants_factor = _add(total, term), zero._replace(constant=1), True
-        if item.head in ("+", "*"):
-            wants_factor = True
-        elif item.head == "-":
-            term = _multiply(term, zero._replace(constant=-1))
-        elif wants_factor:
-            term, wants_factor = _multiply(term, _factor(item, names)), False
-        else:
-            return None  # mod, floordiv or ceildiv
-    return _add(total, term) if term and not wants_factor else None
-
-
-def _factor(item: Item, names: list[str]) -> Linear | None:
-    if item.head == "(":
-        return _sum(item.children, names)
-    if item.head in names:
-        return _unit(len(names), names.index(item.head))
-    return Linear((0,) * len(names), integer([item]))
 
 
 def _add(first: Linear, second: Linear) -> Linear:
@@ -94,12 +151,8 @@ def _add(first: Linear, second: Linear) -> Linear:
     return Linear(tuple(factors), constant)
 
 
-def _multiply(first: Linear | None, second: Linear | None) -> Linear | None:
-    if first is None or second is None or not (first.is_constant or second.is_constant):
-        return None
-    scale, other = (first.constant, second) if first.is_constant else (second.constant, first)
-    *factors, constant = (multiply_sizes(scale, size) for size in (*other.factors, other.constant))
-    return Linear(tuple(factors), constant)
+def _scaled(linear: Linear, scale: Size) -> Linear:
+    return Linear(tuple(multiply_sizes(scale, size) for size in linear.factors), multiply_sizes(scale, linear.constant))
 
 
 def multiply_sizes(first: Size, second: Size) -> Size:

@@ -1,4 +1,4 @@
-"""An op's attributes, as values."""
+"""Reads an op's attributes as Python values."""
 
 from __future__ import annotations
 
@@ -10,10 +10,18 @@ from castopt.ir.spec import Trait
 from castopt.ir.types import Shape
 
 DYNAMIC = -(1 << 63)
+MARK = "castopt.wide"  # marks an op that is to be computed in f32
 
 
 def has_attribute(op: Operation, name: str) -> bool:
     return name in op.form.attributes
+
+
+def is_marked(op: Operation | None) -> bool:
+    """Whether this op, or one around it, has the attribute `castopt.wide`."""
+    while op and not has_attribute(op, MARK):
+        op = op.parent
+    return op is not None
 
 
 def has_discardable_attributes(op: Operation) -> bool:
@@ -25,8 +33,16 @@ def integer_attribute(op: Operation, name: str) -> int | None:
     return integer(value[0].phrase.aliases.definition(value[0].head) or value) if value else None
 
 
+def float_attribute(op: Operation, name: str) -> float | None:
+    """Returns 1.5 for `1.5 : f32`, and None for a number that is written in hex."""
+    try:
+        return float(text_of(op.form.attributes.get(name, ())).partition(":")[0])
+    except ValueError:
+        return None
+
+
 def words_attribute(op: Operation, name: str) -> list[str]:
-    """`cast_unsigned` for `#linalg.type_fn<cast_unsigned>`, and likewise for a list."""
+    """The bare words in an attribute, such as `cast_unsigned` in `#linalg.type_fn<cast_unsigned>`."""
     return words(op.form.attributes.get(name, ()))
 
 
@@ -42,7 +58,7 @@ def slice_bounds(op: Operation) -> list[Shape]:
 
 
 def paddings(op: Operation) -> list[Shape]:
-    """What is added before and behind each dimension."""
+    """The low and the high padding of each dimension."""
     return [_sizes_in(item, op) for item in _lists(op, "static_low", "static_high")]
 
 
@@ -64,7 +80,7 @@ def joined_dimension(op: Operation) -> int | None:
 
 class StatedSizes(NamedTuple):
     sizes: Shape
-    operands: range  # the positions of those that give the dynamic ones
+    operands: range  # the positions of the operands that give the dynamic sizes
     item: Item
     segments: Item | None
 
@@ -83,7 +99,7 @@ def stated_sizes(op: Operation) -> StatedSizes | None:
     sizes = _sizes_in(lists[1], op)
     end = len(op.operands) - sum(_sizes_in(strides, op).count(None) for strides in lists[2:])
     operands = range(end - sizes.count(None), end)
-    is_own = all(item.phrase.text == op.form.template for item in (lists[1], segments) if item)
+    is_own = all(op.form.owns(item) for item in (lists[1], segments) if item)
     return StatedSizes(sizes, operands, lists[1], segments) if is_own and operands.start > 0 else None
 
 
@@ -105,7 +121,7 @@ def _sizes_in(item: Item, op: Operation) -> Shape:
 
 
 def keywords(op: Operation) -> list[str]:
-    """The bare words in front of an op's first symbol, such as `private`."""
+    """The bare words before an op's first symbol, such as `private`."""
     items = op.form.items
     first_symbol = next((index for index, item in enumerate(items) if item.type == "SYMBOL"), 0)
     return words(items[:first_symbol])

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from enum import IntEnum
 
-from castopt.ir.choice import Choice
 from castopt.ir.form import Form
 from castopt.ir.spec import OpSpec, Role, Trait
 from castopt.ir.types import Type
@@ -13,18 +13,18 @@ Use = tuple["Operation", int]
 Span = tuple[int, int]
 
 
-class Pin(Choice):
-    """How far text that is not understood limits what may be done with a value."""
+class OpaqueUse(IntEnum):
+    """How much a value is restricted because text that castopt does not understand refers to it."""
 
-    FREE = 0
-    PINNED = 1  # never replaced, erased or retyped
-    FROZEN = 2  # nor given new uses, nor looked through
+    NONE = 0
+    USES = 1  # the value is never replaced, erased or retyped
+    MAY_DEFINE = 2  # it also gets no new uses, and no rule looks through it to its defining op
 
 
 class Value:
-    """A result of `op` or an argument of `block`. With neither, opaque text defines it."""
+    """A result of `op` or an argument of `block`. If it has neither, text that is not understood defines it."""
 
-    __slots__ = ("block", "index", "name", "op", "pin", "type", "uses")
+    __slots__ = ("block", "index", "name", "op", "opaque_use", "type", "uses")
 
     def __init__(self, name: str, type_: Type | None, op: Operation | None = None, index: int = 0) -> None:
         self.name = name
@@ -33,11 +33,11 @@ class Value:
         self.block: Block | None = None
         self.index = index
         self.uses: dict[Use, None] = {}  # an ordered set
-        self.pin = Pin.FREE
+        self.opaque_use = OpaqueUse.NONE
 
     @property
     def known_type(self) -> Type:
-        """The type of a value that an understood op states."""
+        """The type, for a value whose type some understood op states."""
         assert self.type is not None
         return self.type
 
@@ -47,7 +47,7 @@ class Value:
 
     @property
     def owner(self) -> Operation | None:
-        """The op that has it as a result, or as an argument of a region."""
+        """The op that defines this value, either as a result or as an argument of one of its regions."""
         return self.op or (self.block.region.op if self.block else None)
 
     def users(self) -> list[Operation]:
@@ -78,25 +78,25 @@ class Operation:
 
     block: Block
     form: Form
-    names: list[str]  # for each value mark of the form, as spelt
+    names: list[str]  # the name written at each value mark of the form
     operands: list[Value]
     results: list[Value]
 
     def __init__(self, result_text: str, start: int) -> None:
         self.result_text = result_text  # `%a, %b:2 = `
-        self.start = start  # in the source; a new op has the offset of the op that it stands for
-        self.spans: Sequence[Span] = ()  # of the text around its regions; a new op has none
+        self.start = start  # an offset in the source; a new op has that of the op it is derived from
+        self.spans: Sequence[Span] = ()  # the source text around its regions; a new op has none
         self.location = ""  # ` loc(...)`
         self.regions: Sequence[Region] = ()
         self.previous: Operation | None = None
         self.next: Operation | None = None
-        self.replaces = False  # a new op that stands where the op at `start` stood
+        self.replaces = False  # whether this is a new op that is printed in place of the op at `start`
         self.touched = False
         self.erased = False
 
     @property
     def name(self) -> str:
-        """What messages call it. Its text starts with the name of its form."""
+        """The name that messages use, such as `onnx.Cast` for `torch.operator "onnx.Cast"`."""
         return self.form.wrapped_name or self.form.name
 
     @property
@@ -109,7 +109,7 @@ class Operation:
 
     @property
     def spelling(self) -> Hashable:
-        """Equal for ops that read the same but for the names of their values."""
+        """A key that is equal for ops whose text differs only in value names and location."""
         return self.form
 
     @property
@@ -135,7 +135,7 @@ class Operation:
 
     @property
     def needs_plain_names(self) -> bool:
-        """Whether MLIR may fail to read `%r#1` in it, as in a switch. A branch that is not understood may be one."""
+        """Whether MLIR may fail to parse `%r#1` as its operand, as in a switch. An unknown branch may be one."""
         form = self.form
         return Trait.PLAIN_NAMES in form.traits or (
             form.role is Role.OPAQUE and bool(form.labels) and not form.is_generic
@@ -159,15 +159,15 @@ class Operation:
         return self.form.is_kept or self.block.region.is_protected
 
     @property
-    def fence(self) -> Region:
-        return self.block.region.fence
+    def isolated_region(self) -> Region:
+        return self.block.region.isolated_region
 
     def has(self, trait: Trait) -> bool:
         return trait in self.form.traits
 
     @property
     def has_implied_body(self) -> bool:
-        """Whether it is a named op of linalg in generic form. MLIR itself drops that body when it prints the op."""
+        """Whether this is a named linalg op in generic form. Its body follows from its name, so it can be dropped."""
         return bool(self.regions) and self.has(Trait.STRUCTURED) and not self.has(Trait.OPEN_REGIONS)
 
     def states_type_of(self, index: int) -> bool:
@@ -188,7 +188,7 @@ class Operation:
         self.touched = True
 
     def set_operands(self, operands: Sequence[Value]) -> None:
-        """Replace all operands, of an op that binds no names."""
+        """Replaces all operands. The op's own text must define no block arguments."""
         self.drop_operands()
         self.operands = list(operands)
         self.names = [value.name for value in operands]
@@ -206,7 +206,7 @@ class Operation:
 
 
 class Block:
-    """A list of ops. Its label, if it has one, is held as an op that binds the arguments."""
+    """A list of ops. A label such as `^bb1(%a: f32):` is held as an op that defines the arguments."""
 
     __slots__ = ("arguments", "first", "label", "last", "region")
 
@@ -222,6 +222,10 @@ class Block:
     def terminator(self) -> Operation:
         assert self.last is not None
         return self.last
+
+    def values(self) -> list[Value]:
+        """Its arguments, and the results of its ops."""
+        return self.arguments + [result for op in self for result in op.results]
 
     def add_argument(self, value: Value, index: int | None = None) -> None:
         value.block = self
@@ -263,16 +267,16 @@ class Block:
 class Region:
     """A list of blocks.
 
-    A fence is a region that may be isolated from above: that of a function, or of an op that is not understood.
-    It records the outside values that it uses, which are the only ones that it may use.
+    The region of a function, or of an op that is not understood, may be isolated from above. `isolated_region` is the
+    nearest such region. Its `captured` holds the outside values that it already uses, and it may use no others.
     """
 
-    __slots__ = ("blocks", "captured", "fence", "is_protected", "op")
+    __slots__ = ("blocks", "captured", "is_protected", "isolated_region", "op")
 
     def __init__(self) -> None:
         self.blocks: list[Block] = []
         self.op: Operation | None = None
-        self.fence = self
+        self.isolated_region = self
         self.is_protected = False
         self.captured: set[Value] | None = None
 
@@ -280,7 +284,7 @@ class Region:
         self.op = op
         self.is_protected = op.is_protected
         if op.has(Trait.OPEN_REGIONS):
-            self.fence = op.fence
+            self.isolated_region = op.isolated_region
 
 
 def walk(regions: Sequence[Region]) -> list[Operation]:
@@ -302,16 +306,20 @@ def walk(regions: Sequence[Region]) -> list[Operation]:
 
 
 def producer(value: Value, user: Operation) -> Operation | None:
-    """The op that made a value, if a rule at `user` may look through it."""
+    """The defining op of a value, or None if a rule at `user` must not look through the value."""
     op = value.op
-    if op is None or value.pin is Pin.FROZEN or op.block.region.fence is not user.block.region.fence:
+    if (
+        op is None
+        or value.opaque_use is OpaqueUse.MAY_DEFINE
+        or op.block.region.isolated_region is not user.block.region.isolated_region
+    ):
         return None
     return op
 
 
 def may_use(user: Operation, value: Value) -> bool:
     """Whether a value that dominates an op can become its operand."""
-    fence, home = user.fence, value.home
-    if value.pin is Pin.FROZEN:
+    isolated, home = user.isolated_region, value.home
+    if value.opaque_use is OpaqueUse.MAY_DEFINE:
         return False
-    return (home is not None and home.region.fence is fence) or value in (fence.captured or ())
+    return (home is not None and home.region.isolated_region is isolated) or value in (isolated.captured or ())

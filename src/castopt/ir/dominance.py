@@ -1,12 +1,12 @@
-"""Which blocks of a region have always run when another is reached."""
+"""Dominance among the blocks of a region, and which values an op may use."""
 
 from __future__ import annotations
 
-from castopt.ir.core import Block, Region
+from castopt.ir.core import Block, Operation, Region, Value
 
 
 class DominatorTree:
-    """Holds only the blocks that the entry reaches. A label in any op, known or not, is an edge."""
+    """The tree of the blocks reachable from the entry. A label in any op, known or not, counts as a successor."""
 
     def __init__(self, region: Region) -> None:
         successors = _successors(region)
@@ -27,7 +27,7 @@ class DominatorTree:
         return first in subtrees and second in subtrees and subtrees[second].start in subtrees[first]
 
     def preorder(self) -> list[Block]:
-        """Each block comes before those that it dominates."""
+        """Lists each block before those that it dominates."""
         return sorted(self._subtrees, key=lambda block: self._subtrees[block].start)
 
 
@@ -39,7 +39,7 @@ def _successors(region: Region) -> dict[Block, list[Block]]:
 
 
 def _depth_first(entry: Block, successors: dict[Block, list[Block]]) -> tuple[list[Block], list[int]]:
-    """The blocks in the order in which a search reaches them, and the position that each is reached from."""
+    """Returns the blocks in depth-first order, and for each the position of its parent in the search."""
     order: list[Block] = []
     parents, seen, stack = list[int](), set[Block](), [(entry, 0)]
     while stack:
@@ -62,7 +62,7 @@ def _predecessors(order: list[Block], successors: dict[Block, list[Block]]) -> l
 
 
 def _immediate_dominators(parents: list[int], predecessors: list[list[int]]) -> list[int]:
-    """Lengauer and Tarjan's algorithm, which is close to linear on any graph. Blocks are positions in the search."""
+    """This is Lengauer and Tarjan's near-linear algorithm. A block is given by its position in depth-first order."""
     count = len(parents)
     semidominators, dominators = list(range(count)), [0] * count
     forest = _Forest(semidominators)
@@ -83,7 +83,7 @@ def _immediate_dominators(parents: list[int], predecessors: list[list[int]]) -> 
 
 
 class _Forest:
-    """Trees whose paths are shortened as they are followed."""
+    """The link-eval forest of that algorithm, with path compression."""
 
     def __init__(self, keys: list[int]) -> None:
         self._keys = keys
@@ -94,7 +94,7 @@ class _Forest:
         self._above[root] = parent
 
     def lowest(self, start: int) -> int:
-        """The node with the lowest key on the way to its root, which counts only if it is the start."""
+        """The node with the lowest key on the path from `start` up to its root. The root counts only as `start`."""
         above, lowest, path, node = self._above, self._lowest, [], start
         while above[above[node]] != above[node]:
             path.append(node)
@@ -104,3 +104,48 @@ class _Forest:
                 lowest[node] = lowest[above[node]]
             above[node] = above[above[node]]
         return lowest[start]
+
+
+class Visibility:
+    """Tells whether a value's name, printed in an op, is read back as that value. It is valid until the next edit."""
+
+    def __init__(self) -> None:
+        self._places: dict[Operation, int] = {}
+        self._names: dict[Region, dict[str, Value]] = {}
+        self._trees: dict[Region, DominatorTree] = {}
+
+    def is_visible(self, value: Value, user: Operation) -> bool:
+        home = value.home
+        if home is None:
+            return True  # text that is not understood defines it
+        if value.op and value.op.erased:
+            return False
+        while (region := user.block.region) is not home.region:
+            if region.op is None or self._hides(region, value, user):
+                return False
+            user = region.op
+        if home is not user.block:
+            return self._dominates(home, user.block)
+        return value.op is None or self._place(value.op) < self._place(user)
+
+    def _hides(self, region: Region, value: Value, user: Operation) -> bool:
+        if region not in self._names:
+            values = (value for block in region.blocks for value in block.values())
+            self._names[region] = {value.name: value for value in values}
+        other = self._names[region].get(value.name)
+        # If both have opaque uses, the region may be isolated from above, and the input already had this use.
+        return other is not None and not (other.opaque_use and value.opaque_use)
+
+    def _dominates(self, first: Block, second: Block) -> bool:
+        return not self.is_reachable(second) or self._trees[second.region].dominates(first, second)
+
+    def is_reachable(self, block: Block) -> bool:
+        """Whether a block can be reached from the entry of its region."""
+        if block.region not in self._trees:
+            self._trees[block.region] = DominatorTree(block.region)
+        return self._trees[block.region].dominates(block.region.blocks[0], block)
+
+    def _place(self, op: Operation) -> int:
+        if op not in self._places:
+            self._places.update((member, place) for place, member in enumerate(op.block))
+        return self._places[op]

@@ -1,8 +1,7 @@
-"""An op's text without its value names, and what it means. Ops that read alike share one form."""
+"""A form is an op's text without its value names, with what that text means. Ops that read alike share one."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -27,38 +26,40 @@ class TypeSlot(NamedTuple):
 
 
 class Parts:
-    """What a form has that points into its text."""
+    """The pieces of a form that point into its template, and so know where each attribute and type is written."""
 
     items: Sequence[Item] = ()
-    attributes: Mapping[str, Sequence[Item]] = {}  # with the `key = value` settings of the custom form
-    flags: Sequence[Item] = ()  # what a cast has between its operand and its attributes
+    attributes: Mapping[str, Sequence[Item]] = {}  # these include `key = value` pairs of the custom form
+    flags: Sequence[Item] = ()  # of a cast, such as `nneg` or `fastmath<fast>`
     literal: Item | None = None
     type_slots: Sequence[TypeSlot] = ()
-    element_slots: Sequence[TypeSlot] = ()  # types of what a constant or pointer holds
+    element_slots: Sequence[TypeSlot] = ()  # the types of what a constant or a pointer holds
 
 
 _NO_PARTS = Parts()
 
 
 class Form:
-    """The template has a mark for each value and region. A new form describes an op that is not understood."""
+    """The template has a mark in place of each value and region. A form is opaque until `understand` fills it in."""
 
     # Every pass reads these for every op, and Python reads a slot faster than a field with a class default.
     __slots__ = (
         *("spec", "name", "template", "format", "parts", "role", "traits", "is_generic", "is_kept", "misread"),
         *("may_bind", "assigned", "labels", "bindings", "operand_slots", "data", "destination", "input_count"),
-        *("operand_types", "argument_types", "result_types", "return_types"),
+        *("operand_types", "argument_types", "result_types", "return_types", "wrapped_name"),
     )
 
     def __init__(self, template: str, spec: OpSpec) -> None:
-        self.spec = spec
+        self.spec, self.name, self.template = spec, spec.name, template
+        self.format = template.replace("%", "%%").replace(VALUE_MARK, "%s").replace(VERBATIM_MARK, "")
+        self.wrapped_name: str | None = None  # `onnx.Cast` for `torch.operator "onnx.Cast"`
         self.parts = _NO_PARTS
         self.role = Role.OPAQUE
         self.traits: frozenset[Trait] = frozenset()
         self.is_generic = False
-        self.is_kept = False
-        self.misread: Role | None = None  # the role of a known op in an unknown spelling
-        self.may_bind = False  # opaque text in which a value may be a definition, not a use
+        self.is_kept = False  # whether the op itself has `castopt.keep`
+        self.misread: Role | None = None  # the role that the op would have, if its spelling were known
+        self.may_bind = False  # whether a value in this opaque text may be a definition instead of a use
         self.assigned: Sequence[int] = ()  # the value marks before an `=` in opaque text
         self.labels: Sequence[str] = ()
         self.bindings: Sequence[int] = ()  # the value marks that define arguments of a region or block
@@ -70,21 +71,14 @@ class Form:
         self.argument_types: Sequence[Type | None] = ()
         self.result_types: Sequence[Type | None] | None = None
         self.return_types: Sequence[Type | None] | None = None  # of a function
-        self.spell(spec.name, template)
 
-    def spell(self, name: str, template: str) -> None:
-        self.name, self.template = name, template
-        self.format = template.replace("%", "%%").replace(VALUE_MARK, "%s").replace(VERBATIM_MARK, "")
-
-    @property
-    def wrapped_name(self) -> str | None:
-        """`onnx.Cast` for `torch.operator "onnx.Cast"`, in which torch-mlir wraps each op that it imports."""
-        found = re.search(r'(?:^\S+|\bname ?=) ?"([\w.]+)"', self.template) if self.name == "torch.operator" else None
-        return found[1] if found else None
+    def owns(self, item: Item) -> bool:
+        """Whether an item is written in the op itself, where it can be changed, and not in an alias."""
+        return item.phrase.text == self.template
 
     @property
     def has_symbols(self) -> bool:
-        """False only if it surely names none."""
+        """Whether the op may define or mention a symbol."""
         return "@" in self.template or self.role in (Role.FUNCTION, Role.GLOBAL)
 
     @property
@@ -117,7 +111,7 @@ class Form:
 
 
 def edited(text: str, edits: Sequence[Edit]) -> str:
-    """The text with edits made. They must not overlap; insertions at one place keep their order."""
+    """Applies edits, which must not overlap. Insertions at one place keep their order."""
     pieces, position = list[str](), 0
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         pieces += text[position:start], replacement

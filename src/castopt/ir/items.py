@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 from castopt.diagnostics import MalformedError
 
-# Lone surrogates cannot come out of decoding a file, so these marks never collide with a user's text.
-BLOB_MARK = "\ud800"  # a long hex string that stays in the file
+# Lone surrogates cannot come out of decoding a file, so these marks and `BLOB_MARK` never collide with a user's text.
 VALUE_MARK = "\ud801"
 REGION_MARK = "\ud802"
 VERBATIM_MARK = "\ud803"  # the rest of the line may be a comment
@@ -45,11 +44,11 @@ class Item:
 
     @property
     def name(self) -> str:
-        """`strided` for `strided<[1]>`."""
+        """The name before the angle bracket, such as `strided` in `strided<[1]>`."""
         return self.head.partition("<")[0].rstrip()
 
     def resolved(self) -> Item:
-        """What an alias stands for; any other item stands for itself."""
+        """The definition of this item if it is an alias, and otherwise the item itself."""
         item = self
         for _ in range(MAX_NESTING):
             if item.type not in ("TYPE_NAME", "ATTRIBUTE_NAME"):
@@ -74,7 +73,9 @@ class Item:
 
 
 class Aliases(Protocol):
-    """The `#name` and `!name` definitions of one module."""
+    """The `#name` and `!name` definitions of one module, and its resources."""
+
+    resource: Callable[[str], str | None]  # the hex digits of `dense_resource<name>`, if the file holds them
 
     def definition(self, name: str) -> Sequence[Item] | None: ...
 

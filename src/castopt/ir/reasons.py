@@ -1,4 +1,4 @@
-"""Why a cast stays."""
+"""Match failures, which say why a rule left a cast in place."""
 
 from __future__ import annotations
 
@@ -7,28 +7,30 @@ from typing import NamedTuple
 from castopt.ir.core import Operation, Value
 
 
-class Kept(NamedTuple):
+class MatchFailure(NamedTuple):
     code: str  # stable, for programs; docs/reasons.md lists them
     reason: str
     blocker: Operation | None = None
 
-    def blaming(self, op: Operation) -> Kept:
-        """The same reason, about `op` unless it is about another already."""
+    def blaming(self, op: Operation) -> MatchFailure:
+        """Returns this failure with `op` as its blocker, unless it already has one."""
         return self if self.blocker else self._replace(blocker=op)
 
 
-# A rule that made an edit, or found nothing of its kind, answers None. So does a check that finds no obstacle.
-Outcome = Kept | None
+# A rule returns None if it made an edit or does not apply. A check returns None if it finds no obstacle.
+Outcome = MatchFailure | None
 
 
-def isolated(user: Operation) -> Kept:
-    return Kept("isolated", "a use is in a region that may be isolated from the values around it", user.fence.op)
+def isolated(user: Operation) -> MatchFailure:
+    return MatchFailure(
+        "isolated", "a use is in a region that may be isolated from the values around it", user.isolated_region.op
+    )
 
 
-def gets_no_new_use(value: Value, blocker: Operation) -> Kept:
+def gets_no_new_use(value: Value, blocker: Operation) -> MatchFailure:
     reason = f"{value.name} is used before it is defined, or by an op that may define it"
-    return Kept("pinned", f"{reason}, so it gets no new use", blocker)
+    return MatchFailure("pinned", f"{reason}, so it gets no new use", blocker)
 
 
-def protected(op: Operation) -> Kept:
-    return Kept("protected", "castopt.keep protects it", op)
+def protected(op: Operation) -> MatchFailure:
+    return MatchFailure("protected", "castopt.keep protects it", op)

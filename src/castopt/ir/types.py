@@ -64,7 +64,7 @@ class Layout(NamedTuple):
 
 
 class Container(NamedTuple):
-    """All of a shaped type but its element type."""
+    """Everything in a shaped type except its element type."""
 
     kind: str  # tensor, memref, vector, !torch.vtensor, !migraphx.shaped or !llvm.array
     shape: Shape | None  # None is unranked
@@ -74,7 +74,7 @@ class Container(NamedTuple):
     layout: Layout | None = None  # of a ranked, strided memref
     space: str = ""  # the memory space, the same however it is spelt
     space_text: str = ""
-    named_element: str = ""  # the element type that a tensor's encoding names, and so is tied to
+    named_element: str = ""  # the element type, if the tensor's encoding names it too
 
 
 class Shaped(Type):
@@ -106,6 +106,15 @@ INDEX = Scalar("index")
 BOOL = Scalar("i1")
 
 
+def kind_of(type_: Type | None) -> str:
+    """Returns `tensor`, `vector` and so on, or an empty string for a type that is not shaped."""
+    return type_.kind if isinstance(type_, Shaped) else ""
+
+
+def rank_of(type_: Type | None) -> int | None:
+    return len(type_.shape) if isinstance(type_, Shaped) and type_.shape is not None else None
+
+
 def is_memref(type_: Type | None) -> bool:
     return isinstance(type_, Shaped) and type_.kind == "memref"
 
@@ -123,6 +132,11 @@ def is_quantized(type_: Type | None) -> bool:
     """Whether its elements are of the quant dialect."""
     key = type_.scalar.key if type_ else None
     return isinstance(key, tuple) and str(key[0]).startswith("!quant.")
+
+
+def is_none_type(type_: Type | None) -> bool:
+    """Whether an operand of this type stands for one that is left out."""
+    return type_ is not None and type_.text in ("none", "!torch.none")
 
 
 def is_truth_value(type_: Type | None) -> bool:
@@ -144,7 +158,7 @@ def differ_only_in_elements(first: Type, second: Type) -> bool:
 
 
 def surely_differ(first: Type, second: Type) -> bool:
-    """Whether two types differ in a part that has only one spelling."""
+    """Whether two types differ for certain. Types that may be two spellings of one type do not."""
     if first is second:
         return False
     while isinstance(first, Shaped) and isinstance(second, Shaped):
@@ -175,5 +189,5 @@ def has_symbols(buffer: Shaped) -> bool:
 
 
 def is_tied_to_its_element(type_: Type | None) -> bool:
-    """As `tensor<8xf32, #sparse>` is, if the encoding has `implicitVal = 0.0 : f32`."""
+    """Whether the encoding names the element type, as a sparse one does with `implicitVal = 0.0 : f32`."""
     return isinstance(type_, Shaped) and bool(type_.container.named_element)

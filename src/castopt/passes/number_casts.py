@@ -1,15 +1,17 @@
-"""Chains of number casts, side by side or with views, generics and control flow between them."""
+"""Chains of number casts, adjacent or with views, generics and control flow between them."""
 
 from __future__ import annotations
 
-from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.flow.edges import Edge
 from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.analysis.origins import Flow
 from castopt.ir.core import Operation, Use
-from castopt.ir.reasons import Outcome
+from castopt.ir.reasons import MatchFailure, Outcome
 from castopt.ir.spec import Role
-from castopt.passes.flow_options import MOVERS, allowed_flow
-from castopt.passes.folds import contracted_fold, exact_fold, fold_adjacent, ranged_fold
+from castopt.passes.folds import contracted_fold, exact_fold, fold_adjacent, ranged_fold, with_known_flags
+from castopt.passes.policies import MOVERS, Folder, allowed_flow, sinking
+from castopt.retype import retype
+from castopt.retype.cost import FEWER_CASTS, NO_MORE_CASTS
 from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import rule
 from castopt.semantics.algebra import may_contract
@@ -19,7 +21,7 @@ _JOINS = (Role.YIELD, Role.BRANCH, Role.CALL, Role.RETURN)
 
 @rule(Role.CAST, after=[Role.CAST])
 def fold_cast_pair(op: Operation, rewriter: Rewriter) -> Outcome:
-    """Two casts in a row become one, or none, if every defined result keeps its bits."""
+    """Two adjacent casts become one, or none, if every defined result keeps its bits."""
     if (outer := as_cast(op)) is None or (inner := outer.inner) is None:
         return None
     return fold_adjacent(ranged_fold(inner, outer, rewriter), inner, outer, rewriter)
@@ -27,43 +29,25 @@ def fold_cast_pair(op: Operation, rewriter: Rewriter) -> Outcome:
 
 @rule(Role.CAST, after=[Role.CAST, *MOVERS], exact=False)
 def contract_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
-    """A narrowing and the widening back go if both carry fastmath<contract>."""
+    """A narrowing and the widening back are removed if both carry fastmath<contract>."""
     if (outer := as_cast(op)) is None or "contract" not in outer.conversion.flags or outer.is_narrowing:
         return None
     flow = allowed_flow(rewriter)
-    inner = outer.inner or _distant_inner(outer, flow)
+    inner = outer.inner or flow.cast_upstream(outer)
     if inner is None or not may_contract(inner.conversion, outer.conversion):
         return None
     if outer.inner:
         return fold_adjacent(contracted_fold(inner, outer, inner.source_type, rewriter), inner, outer, rewriter)
-    from castopt.passes.chain_goal import fold_through
-
-    return fold_through(inner, outer, contracted_fold, flow, rewriter)
+    return _fold_through(inner, outer, contracted_fold, flow, rewriter)
 
 
 @rule(Role.CAST, after=MOVERS)
 def fold_casts_through_views(op: Operation, rewriter: Rewriter) -> Outcome:
     """Two casts fold across views, generics and control flow, which then carry the first type."""
     flow = allowed_flow(rewriter)
-    if (outer := as_cast(op)) is None or (inner := _distant_inner(outer, flow)) is None:
+    if (outer := as_cast(op)) is None or (inner := flow.cast_upstream(outer)) is None:
         return None
-    from castopt.passes.chain_goal import fold_through
-
-    return fold_through(inner, outer, exact_fold, flow, rewriter)
-
-
-@rule(Role.CAST, after=[Role.COMMUTING, *MOVERS])
-def narrow_monotone_ops(op: Operation, rewriter: Rewriter) -> Outcome:
-    """An op that commutes with rounding, such as a maximum, is done narrow between a widening and a narrowing."""
-    if (outer := as_cast(op)) is None or not (outer.conversion.is_float and outer.is_narrowing):
-        return None
-    flow = allowed_flow(rewriter, Role.COMMUTING)
-    inner = _distant_inner(outer, flow)
-    if inner is None or inner.conversion.source != outer.conversion.target or not inner.conversion.is_lossless:
-        return None
-    from castopt.passes.around.floats import narrow_commuting_ops
-
-    return narrow_commuting_ops(inner, outer, flow.roles, rewriter)
+    return _fold_through(inner, outer, exact_fold, flow, rewriter)
 
 
 @rule(Role.CAST)
@@ -74,37 +58,44 @@ def join_casts_of_arms(op: Operation, rewriter: Rewriter) -> Outcome:
         return None
     flow = allowed_flow(rewriter)
     joins = (join for use in uses if (join := flow.taking(use)) and _is_first_cast_of_many(use, join))
-    alike = [common for join in joins if (common := _common_cast(cast, join))]
+    alike = [(common, join) for join in joins if (common := _common_cast(cast, join))]
     if not alike:
         return None
-    from castopt.passes.chain_goal import move_behind
-
-    return move_behind(min(alike, key=lambda common: sorted(common.conversion.flags)), flow, rewriter)
+    common, join = min(alike, key=lambda pair: sorted(pair[0].conversion.flags))
+    # A constant that the cast could have made counts as one more cast that is joined.
+    arms = (user.operands[index].op for user, index in join.sources)
+    objective = NO_MORE_CASTS if any(arm and arm.role is Role.CONSTANT for arm in arms) else FEWER_CASTS
+    policy = sinking(common, flow, rewriter)._replace(objective=objective)
+    return retype(op, policy, rewriter, [cast.result])
 
 
 def _may_join(op: Operation) -> bool:
     return op.role in _JOINS and (op.parent is None or op.parent.role is not Role.GENERIC)
 
 
-def _is_first_cast_of_many(use: Use, join: Transfer) -> bool:
-    """Only the first cast that reaches a join tries it, so that a join of many is looked at once."""
+def _is_first_cast_of_many(use: Use, join: Edge) -> bool:
+    """Whether `use` is the first source of a join that is a cast. Only that one tries it, so it is tried once."""
     casts = ((op, index) for op, index in join.sources if as_cast(op.operands[index].op))
     return len(join.sources) > 1 and use == next(casts, None)
 
 
-def _common_cast(cast: Cast, join: Transfer) -> Cast | None:
-    """The cast with only the flags that all arms have, if each ends in a cast or a constant."""
+def _common_cast(cast: Cast, join: Edge) -> Cast | None:
+    """The cast with only the flags that all arms have. None unless each arm ends in a cast or a constant."""
     flags = cast.conversion.flags
     for op, index in join.sources:
-        maker = op.operands[index].op
-        if other := as_cast(maker):
+        defining_op = op.operands[index].op
+        if other := as_cast(defining_op):
             flags &= other.conversion.flags
-        elif maker is None or maker.role not in (Role.CONSTANT, Role.EMPTY):
+        elif defining_op is None or defining_op.role not in (Role.CONSTANT, Role.EMPTY):
             return None
     return Cast(cast.op, cast.conversion._replace(flags=flags))
 
 
-def _distant_inner(outer: Cast, flow: Flow) -> Cast | None:
-    origin = flow.origin(outer.source)
-    inner = as_cast(origin.op if origin else None)
-    return inner if inner and inner.conversion.target == outer.conversion.source else None
+def _fold_through(inner: Cast, outer: Cast, folder: Folder, flow: Flow, rewriter: Rewriter) -> Outcome:
+    source = outer.source_type.with_scalar(inner.source_type.scalar)
+    fold = folder(inner, outer, source, rewriter)
+    if isinstance(fold, MatchFailure) and (flagged := with_known_flags(inner, rewriter)).conversion != inner.conversion:
+        inner, fold = flagged, folder(flagged, outer, source, rewriter)
+    return (
+        fold if isinstance(fold, MatchFailure) else retype(outer.op, sinking(inner, flow, rewriter, folder), rewriter)
+    )

@@ -1,4 +1,4 @@
-"""Moves a cast to where it converts fewer elements. These rules decline in silence, since the cast stays either way."""
+"""Moves a cast to where it converts fewer elements. These rules give no reasons, since the cast stays either way."""
 
 from __future__ import annotations
 
@@ -7,10 +7,18 @@ from itertools import islice
 from castopt.analysis.cost import Count, element_count
 from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.analysis.ops.structured import as_generic
+from castopt.analysis.targets import Targets
+from castopt.ir.attributes import has_discardable_attributes
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import Outcome
 from castopt.ir.spec import Role
 from castopt.ir.types import is_buffer
+from castopt.passes.policies import allowed_flow, hoisting
+from castopt.retype import retype
+from castopt.retype.cost import FEWER_BYTES
+from castopt.retype.policy import GONE, Policy, needed_by
+from castopt.rewrite.casts import Caster
+from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.rule import rule
 
@@ -19,7 +27,7 @@ _LONGEST_PATH = 8
 
 @rule(Role.CAST)
 def move_cast_behind_slice(op: Operation, rewriter: Rewriter) -> Outcome:
-    """A cast goes behind a slice, a gather or an extract, if nothing else needs the whole."""
+    """A cast moves downstream of a slice, a gather or an extract, if nothing else needs the whole tensor."""
     uses = op.results[0].uses
     user = next(iter(uses))[0] if len(uses) == 1 else None
     if user is None or user.role not in (Role.VIEW, Role.YIELD):
@@ -33,16 +41,14 @@ def move_cast_behind_slice(op: Operation, rewriter: Rewriter) -> Outcome:
     while len(path) < _LONGEST_PATH and (view := _only_view_of(path[-1])):
         path.append(view.result)
         if _shrinks(view, rewriter):
-            from castopt.passes.placement_goals import move_to_end
-
-            move_to_end(cast, path, rewriter)
+            _move_to_end(cast, path, rewriter)
             break
     return None
 
 
 @rule(Role.CAST, after=[Role.VIEW, None])
 def move_cast_before_broadcast(op: Operation, rewriter: Rewriter) -> Outcome:
-    """A cast goes in front of a broadcast that nothing else uses."""
+    """A cast moves upstream of a broadcast that nothing else uses."""
     source = op.operands[0]
     whole = op if source.op else source.owner
     if whole is None or (whole is not op and (whole.role is not Role.GENERIC or source.index >= whole.input_count)):
@@ -54,10 +60,47 @@ def move_cast_before_broadcast(op: Operation, rewriter: Rewriter) -> Outcome:
     if (cast := as_cast(op)) is None or (whole is not op and whole is not _generic_of(cast)):
         return None
     if _is_smaller(element_count(view.operands[view.data[0]]), element_count(value), view.computes == "broadcast"):
-        from castopt.passes.placement_goals import move_to_start
-
-        move_to_start(cast, view, rewriter)
+        _move_to_start(cast, view, rewriter)
     return None
+
+
+def _move_to_end(cast: Cast, path: list[Value], rewriter: Rewriter) -> None:
+    """Moves a cast downstream along `path`, which runs from its result to the value that is to be its operand."""
+    if has_discardable_attributes(cast.op):
+        return  # An attribute such as a sharding may hold only for this shape.
+    if element_count(path[-1]).number == 0:
+        return  # Some dialects have no cast of a tensor with no elements.
+    if cast.is_narrowing and rewriter.memo(Targets).why_keep_narrowing([cast.source], rewriter.option(TARGET)):
+        return
+    old = cast.result_type.scalar
+    policy = Policy(
+        old,
+        cast.source_type.scalar,
+        allowed_flow(rewriter),
+        FEWER_BYTES,
+        source=lambda _: GONE,
+        constraint=lambda edge: None if edge.targets[-1] in path else needed_by(edge.op, old),
+        to_old=lambda value: Caster(cast.op, old, rewriter, cast.spelling) if value is path[-1] else None,
+        clones=False,
+        key=cast.op,
+    )
+    retype(cast.op, policy, rewriter, [cast.result])
+
+
+def _move_to_start(cast: Cast, view: Operation, rewriter: Rewriter) -> None:
+    settings = cast.op.operands[1:]
+    are_settings_earlier = all(value.op and value.op.spans and value.op.start < view.start for value in settings)
+    if not are_settings_earlier or has_discardable_attributes(cast.op):
+        return
+    old, new = cast.source_type.scalar, cast.result_type.scalar
+    policy = hoisting(cast, allowed_flow(rewriter))._replace(
+        objective=FEWER_BYTES,
+        constraint=lambda edge: None if edge.op in (view, cast.op.parent) else needed_by(edge.op, old),
+        to_new=lambda _, edge: Caster(cast.op, new, rewriter, cast.spelling) if edge.op is view else None,
+        clones=False,
+        key=cast.op,
+    )
+    retype(cast.op, policy, rewriter)
 
 
 def _generic_of(cast: Cast) -> Operation | None:
@@ -79,7 +122,7 @@ def _only_view_of(value: Value) -> Operation | None:
 
 
 def _is_plain_view(op: Operation) -> bool:
-    """Whether it takes its elements from one value, and gives one."""
+    """Whether an op is a view with one data operand, which is no buffer, and one result."""
     if op.role is not Role.VIEW or op.regions or len(op.data) != 1 or len(op.results) != 1:
         return False
     return not is_buffer(op.operands[op.data[0]].type)
@@ -94,5 +137,5 @@ def _shrinks(view: Operation, rewriter: Rewriter) -> bool:
 
 
 def _is_smaller(first: Count, second: Count, is_implied: bool) -> bool:
-    """Guessed sizes count only if the op implies that the first is no larger, as a slice does."""
+    """Whether `first` is smaller. Guessed sizes count only if the op implies that it is no larger, as a slice does."""
     return first.number < second.number and (is_implied or (first.is_exact and second.is_exact))

@@ -6,121 +6,145 @@ from itertools import islice
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.cost import Costs, Count
-from castopt.diagnostics import Diagnostic, Source
+from castopt.analysis.origins import MOVES, is_parameter
+from castopt.diagnostics import Source
 from castopt.ir.core import Operation, Value
-from castopt.ir.reasons import Kept
+from castopt.ir.reasons import MatchFailure
 from castopt.ir.spec import CAST_ROLES, Role
 from castopt.pipeline import Run
-from castopt.report.arguments import PublicArguments
 from castopt.report.extremes import lost_numbers
-from castopt.report.hints import BY_CALLER, PROMOTION, Hints
-from castopt.report.origins import layer, python_line
-from castopt.report.ranking import remedy_for
+from castopt.report.hints import Hints
 from castopt.report.reasons import Reasons
 from castopt.report.remark import ArgumentChange, FileReport, Neighbour, Remark, Survivor, Tally, UnknownOp, merge
+from castopt.report.unknown import is_understood, may_be_cast, why_not_understood
 from castopt.semantics.formats import format_of
+from castopt.syntax.locations import layer, origin, python_line
 from castopt.syntax.parser import ParsedModule
+from castopt.syntax.symbols import symbols_in
 
 _USERS_SHOWN = 8
-_CALLER_COULD_CAST = Kept("caller-could-cast", "the argument is only ever cast, so the caller could do that once")
+_Argument = tuple[int, int]  # the offset of its function, and its position
 
 
 class Collector:
-    """Looks at a module before the passes, and reports on it after them."""
+    """Looks at a module as it was read, and reports on it after the passes.
 
-    def __init__(self, module: ParsedModule, ranks: bool = False) -> None:
-        """With `ranks`, it also finds what would remove each cast that stays, which takes one more trial run."""
-        source, casts, analyses = module.source, _casts(module), Analyses(module.ops)
-        self._ranks = ranks
-        self._described = {op: _described(op, module)._replace(note=lost_numbers(op, analyses, module)) for op in casts}
+    An op is known by its offset in the source, so the passes may run on another copy of the module.
+    """
+
+    def __init__(self, module: ParsedModule) -> None:
+        source, casts, analyses = module.source, _casts(module), Analyses(module)
+        self._described = {
+            op.start: _described(op, module)._replace(note=lost_numbers(op, analyses, module)) for op in casts
+        }
         self._tallies = [_tally(op, analyses.costs, is_before=True) for op in casts]
+        unknown = {op: why_not_understood(op, module) for op in module.ops() if not is_understood(op)}
         self._unknown = [
-            UnknownOp(op.name, 1, source.locate(op.start)) for op in module.ops() if op.role is Role.OPAQUE
+            UnknownOp(op.name, 1, source.locate(op.start), why, int(may_be_cast(op))) for op, why in unknown.items()
         ]
-        self._arguments = PublicArguments(analyses)
+        self._uncounted = {
+            op.start: _of_unknown_cast(op, why, module) for op, why in unknown.items() if may_be_cast(op)
+        }
+        self._arguments = _public_arguments(analyses)
+        origins = {op.start: analyses.flow(MOVES).origin(op.operands[0]) for op in casts if op.role is Role.CAST}
+        self._cast_arguments = {start: _key(value) for start, value in origins.items() if value and is_parameter(value)}
 
     def report(self, run: Run) -> FileReport:
-        """The trial runs edit the module, so it must have been printed."""
-        name, casts, costs = run.module.source.name, _casts(run.module), Costs()
-        after = [_tally(op, costs, is_before=False) for op in casts]
-        changes = self._arguments.changes()
-        remarks = self._of_erased_casts(run, changes) + _of_generics(run)
-        reasons = Reasons(run)
-        staying = [(op, self._staying(op, run), reasons.explain(op)) for op in casts]
-        hints = Hints(run, (op.start for op in casts if op.spans))
-        promoted = hints.removed_by(PROMOTION) if self._ranks else set()
-        survivors = []
-        for (op, remark, explanation), tally in zip(staying, after, strict=True):
-            hint = hints.passes.get(op.start) if op.spans else None
-            kept = explanation.best(hints.kept)
-            kept = _CALLER_COULD_CAST if hint == BY_CALLER and kept.code == "needed" else kept
-            measured = remark._replace(hint=hint, bytes=tally.bytes_after + tally.estimated_after)
-            remarks.append(_with_reason(measured, kept, op, run.module.source))
-            remedy = remedy_for(remarks[-1], bool(op.spans) and op.start in promoted)
-            survivors.append(Survivor(tally.kind, remarks[-1], remedy))
+        source, casts, analyses = run.module.source, _casts(run.module), Analyses(run.module)
+        after = [_tally(op, analyses.costs, is_before=False) for op in casts]
+        changes = {
+            key: self._arguments[key]._replace(after=argument.before)
+            for key, argument in _public_arguments(analyses).items()
+            if argument.before != self._arguments[key].before
+        }
+        remarks = self._of_the_input(run, changes) + _of_generics(run)
+        hints = Hints(run, casts, analyses)
+        reasons, survivors = Reasons(run, hints, analyses), []
+        for op, tally in zip(casts, after, strict=True):
+            size = tally.bytes_after + tally.estimated_after
+            remark = self._staying(op, run)._replace(hint=hints.passes.get(op) if op.spans else None, bytes=size)
+            survivors.append(Survivor(tally.kind, _with_reason(remark, reasons.explain(op), op, source)))
+        remarks += [survivor.remark for survivor in survivors]
         remarks.sort(key=lambda remark: remark.location)
-        found = FileReport(name, remarks, self._tallies + after, self._unknown, [])
-        return merge(name, [found._replace(arguments=tuple(changes.values()), survivors=tuple(survivors))])
+        found = FileReport(source.name, remarks, self._tallies + after, self._unknown, [])
+        return merge(source.name, [found._replace(arguments=tuple(changes.values()), survivors=tuple(survivors))])
 
-    def _of_erased_casts(self, run: Run, changes: dict[Value, ArgumentChange]) -> list[Remark]:
-        remarks = []
-        for op, remark in self._described.items():
-            if op.erased:
-                rule, argument = run.history.removed[op], self._arguments.cast_by(op)
-                note = changes[argument].message if argument and argument in changes else remark.note
+    def _of_the_input(self, run: Run, changes: dict[_Argument, ArgumentChange]) -> list[Remark]:
+        """The remarks on the casts that were erased, and on the possible casts that were not."""
+        erased = {op.start: rule for op, rule in run.history.removed.items() if op.spans}
+        remarks = [remark for start, remark in self._uncounted.items() if start not in erased]
+        for start, remark in self._described.items():
+            if rule := erased.get(start):
+                argument = self._cast_arguments.get(start)
+                note = changes[argument].message if argument in changes else remark.note
                 remarks.append(remark._replace(outcome="removed", rule=rule.name, exact=rule.is_exact, note=note))
         return remarks
 
     def _staying(self, op: Operation, run: Run) -> Remark:
-        remark = self._described.get(op) or _described(op, run.module)
+        remark = (self._described.get(op.start) if op.spans else None) or _described(op, run.module)
         if (changer := run.history.changed.get(op)) is None:
             return remark
         return remark._replace(outcome="rewritten" if op.spans else "added", rule=changer.name, exact=changer.is_exact)
 
 
-def remarks_on(run: Run) -> list[Remark]:
-    """Leaves the module as it is, by doing all again on a copy."""
-    copy = Run(run.module.as_read(), run.history.limit)
-    collector = Collector(copy.module)
-    for step in run.steps:
-        copy.apply(step)
-    return collector.report(copy).remarks
+def _public_arguments(analyses: Analyses) -> dict[_Argument, ArgumentChange]:
+    """Each argument of a public function, with its present type as both the old and the new one."""
+    arguments = {}
+    for op in analyses.ops():
+        is_defined = op.role is Role.FUNCTION and op.regions and op.regions[0].blocks
+        if is_defined and (symbol := analyses.symbols.of(op)) and not symbol.is_private:
+            name = symbols_in(op.form)[0].decode(errors="replace")
+            for value in op.body.arguments:
+                arguments[_key(value)] = ArgumentChange(name, value.index, value.name, str(value.type), str(value.type))
+    return arguments
+
+
+def _key(argument: Value) -> _Argument:
+    assert argument.owner is not None
+    return argument.owner.start, argument.index
 
 
 def _casts(module: ParsedModule) -> list[Operation]:
     return [op for op in module.ops() if op.role in CAST_ROLES]
 
 
+def _of_unknown_cast(op: Operation, why: str, module: ParsedModule) -> Remark:
+    return _described(op, module)._replace(code="unknown-cast", reason=f"it is not understood, as {why}")
+
+
 def _of_generics(run: Run) -> list[Remark]:
-    """Those that did not become a matmul."""
-    generics = ((op, kept) for op, kept in run.history.kept.items() if op.role is Role.GENERIC and not op.erased)
-    return [_with_reason(_described(op, run.module), kept, op, run.module.source) for op, kept in generics]
+    """The remarks on the generics that did not become a matmul."""
+    generics = (
+        (op, failure) for op, failure in run.history.failures.items() if op.role is Role.GENERIC and not op.erased
+    )
+    return [_with_reason(_described(op, run.module), failure, op, run.module.source) for op, failure in generics]
 
 
-def _with_reason(remark: Remark, kept: Kept, op: Operation, source: Source) -> Remark:
-    blocker = _neighbour(kept.blocker, source) if kept.blocker and kept.blocker.start != op.start else None
-    return remark._replace(code=kept.code, reason=kept.reason, blocker=blocker)
+def _with_reason(remark: Remark, failure: MatchFailure, op: Operation, source: Source) -> Remark:
+    blocker = _neighbour(failure.blocker, source) if failure.blocker and failure.blocker.start != op.start else None
+    return remark._replace(code=failure.code, reason=failure.reason, blocker=blocker)
 
 
 def _described(op: Operation, module: ParsedModule) -> Remark:
     source, aliases = module.source, module.forms.aliases
     place = source.diagnostic("remark", op.start, "")
-    operands, results = op.operands[:1] if op.role is Role.CAST else op.operands, op.results
+    operands, results = op.operands if op.role is Role.UNREALIZED_CAST else op.operands[:1], op.results
     if op.role is Role.GENERIC:
         operands, results = op.operands[: op.form.input_count], op.operands[op.form.input_count :]
-    maker = operands[0].owner if operands else None
+    defining_op = operands[0].owner if operands else None
     users = dict.fromkeys(user for result in op.results for user, _ in islice(result.uses, _USERS_SHOWN))
     return Remark(
         place.location,
         op.name,
-        ", ".join(str(value.type) for value in operands) or "()",
-        ", ".join(str(value.type) for value in results) or "()",
+        ", ".join(str(value.type or "?") for value in operands) or "()",
+        ", ".join(str(value.type or "?") for value in results) or "()",
         "kept",
-        producer=_neighbour(maker, source) if maker else None,
+        producer=_neighbour(defining_op, source) if defining_op else None,
         users=tuple(_neighbour(user, source) for user in users),
         source_line=place.source_line,
         layer=layer(op, aliases),
         python_line=python_line(op, aliases),
+        origin=origin(op, aliases),
     )
 
 
@@ -135,7 +159,7 @@ def _kind(op: Operation) -> str:
 
 
 def _tally(op: Operation, costs: Costs, is_before: bool) -> Tally:
-    """With the bytes that a number cast reads each time that its function runs."""
+    """The tally of one cast, with the bytes that a number cast reads each time that its function runs."""
     number = format_of(op.operands[0].type) if op.role is Role.CAST else None
     count = costs.elements(op.operands[0], op.block) if number else Count(0)
     size = (count.number * ((number and number.width) or 64) + 7) // 8
@@ -143,21 +167,3 @@ def _tally(op: Operation, costs: Costs, is_before: bool) -> Tally:
     if is_before:
         return Tally(_kind(op), before=1, bytes_before=static, uncounted_before=uncounted, estimated_before=estimated)
     return Tally(_kind(op), after=1, bytes_after=static, uncounted_after=uncounted, estimated_after=estimated)
-
-
-def unknown_neighbours(module: ParsedModule) -> list[Diagnostic]:
-    """An error for each op that is not understood and is a cast, makes a cast's operand or uses its result."""
-    found: dict[Operation, str] = {}
-    for op in module.ops():
-        if op.form.misread in CAST_ROLES:
-            found[op] = "is a cast"
-        elif op.role in CAST_ROLES:
-            near = [*(value.op for value in op.operands[:1]), *(user for value in op.results for user in value.users())]
-            place = module.source.locate(op.start)
-            for other in near:
-                if other and other.role is Role.OPAQUE:
-                    found.setdefault(other, f"is next to the cast at line {place.line}")
-    return [
-        module.source.diagnostic("error", op.start, f"'{op.name}' is not understood, and {relation} (--strict)")
-        for op, relation in sorted(found.items(), key=lambda entry: entry[0].start)
-    ]

@@ -19,7 +19,7 @@ class _Change(NamedTuple):
 
 
 def patch_path(path: str) -> str:
-    """The file's own path, if it is below this folder: `git apply` takes no `./`, absolute path or symbolic link."""
+    """The path for a diff's header. It is relative where possible, as `git apply` takes no `./` or symbolic link."""
     below = os.path.relpath(os.path.realpath(path))
     return path if below.startswith(os.pardir + os.sep) else below
 
@@ -48,7 +48,7 @@ def unified_diff(path: str, text: str, edits: Sequence[Edit]) -> str:
 
 
 def _header_name(path: str) -> str:
-    """As git writes it: a name with spaces ends at a tab, and one with stranger characters is quoted."""
+    """A name as git writes it: one with spaces ends in a tab, and one with control characters is quoted."""
     escaped = re.sub(r'[\x00-\x1f"\\]', lambda found: f"\\{ord(found[0]):03o}", path)
     if escaped != path:
         return f'"{escaped}"'

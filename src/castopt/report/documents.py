@@ -9,7 +9,7 @@ from pathlib import PurePath
 from urllib.parse import quote
 
 from castopt.diagnostics import Location, printable
-from castopt.report.remark import FileReport, Neighbour, Remark, total
+from castopt.report.remark import FileReport, Neighbour, Remark, UnknownOp, total
 
 REPORT_VERSION = 1
 SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
@@ -32,7 +32,7 @@ def render(
     version: str,
     measured: Mapping[str, Json] = {},
 ) -> str:
-    """`measured` has the fields for what a back end found, by path."""
+    """The report in the format for a file suffix. `measured` has the JSON fields from a back end's run, by path."""
     if suffix == ".dot":
         return _dot(reports)
     document = _sarif(reports, version) if suffix == ".sarif" else _json(reports, passes, version, measured)
@@ -47,7 +47,7 @@ def _json(reports: Sequence[FileReport], passes: Sequence[str], version: str, me
             "errors": [{"message": error.message, **_place(error.location)} for error in report.errors],
             "total": total("total", report.tallies)._asdict(),
             "kinds": [tally._asdict() for tally in report.tallies],
-            "unknown_ops": [{"op": op, "count": count, **_place(first)} for op, count, first in report.unknown_ops],
+            "unknown_ops": [_json_unknown_op(entry) for entry in report.unknown_ops],
             "casts": [_json_cast(remark) for remark in report.remarks],
             "arguments": [change._asdict() for change in report.arguments],
             "comparison": None,
@@ -59,6 +59,11 @@ def _json(reports: Sequence[FileReport], passes: Sequence[str], version: str, me
     return {"format": "castopt-report", "version": REPORT_VERSION, "castopt": version, "passes": passes, "files": files}
 
 
+def _json_unknown_op(entry: UnknownOp) -> Json:
+    why = {"reason": entry.reason, "possible_casts": entry.possible_casts}
+    return {"op": entry.op, "count": entry.occurrences, **_place(entry.first), **why}
+
+
 def _json_cast(remark: Remark) -> Json:
     fields = ("op", "source_type", "result_type", "outcome", "rule", "exact", "code", "reason", "hint")
     more = {field: getattr(remark, field) for field in ("note", "bytes", "layer", "python_line")}
@@ -68,6 +73,7 @@ def _json_cast(remark: Remark) -> Json:
         **{field: getattr(remark, field) for field in fields},
         "blocker": blocker,
         **more,
+        "origin": remark.origin and str(remark.origin),
     }
 
 
@@ -103,10 +109,11 @@ def _sarif(reports: Sequence[FileReport], version: str) -> Json:
 def _sarif_cast(remark: Remark) -> Json:
     level = "warning" if remark.outcome in ("removed", "rewritten") else "note"
     result = _sarif_result(f"cast-{remark.outcome}", level, remark.message, remark.location)
-    if remark.blocker:
-        result["relatedLocations"] = [
-            {**_sarif_location(remark.blocker.location), "message": {"text": remark.blocker.op}}
-        ]
+    related = [(remark.blocker.location, remark.blocker.op)] if remark.blocker else []
+    if isinstance(remark.origin, Location) and remark.origin.line:
+        related.append((remark.origin, "the source of this cast"))
+    if related:
+        result["relatedLocations"] = [{**_sarif_location(place), "message": {"text": text}} for place, text in related]
     return {**result, "properties": _json_cast(remark)}
 
 
@@ -119,7 +126,7 @@ def _sarif_result(rule: str, level: str, message: str, location: Location) -> Js
 def _sarif_location(location: Location) -> Json:
     path = PurePath(location.file)
     uri = f"{'file://' if path.is_absolute() else ''}{quote(os.fsencode(path.as_posix()))}"
-    region = {"startLine": location.line, "startColumn": location.column}
+    region = {"startLine": location.line, "startColumn": max(location.column, 1)}  # a `loc(...)` may have column 0
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
 
 
@@ -147,9 +154,10 @@ def _dot_file(report: FileReport, prefix: str) -> list[str]:
         for neighbour in filter(None, (remark.producer, *remark.users)):
             nodes.setdefault(node(neighbour), f"label={_quoted(neighbour.op, f'line {neighbour.location.line}')}")
         outcome = f"line {remark.location.line}: {remark.outcome}{f' by {remark.rule}' if remark.rule else ''}"
-        label = _quoted(remark.op, f"{remark.source_type} to {remark.result_type}", outcome)
+        origin = [f"from {remark.origin}"] if remark.origin else []
+        label = _quoted(remark.op, f"{remark.source_type} to {remark.result_type}", outcome, *origin)
         nodes[node(remark)] = f"label={label}, fillcolor={_COLOURS[remark.outcome]}, tooltip={_quoted(remark.message)}"
-        edges.update((f"{node(maker)} -> {node(remark)};", None) for maker in [remark.producer] if maker)
+        edges.update((f"{node(producer)} -> {node(remark)};", None) for producer in [remark.producer] if producer)
         edges.update((f"{node(remark)} -> {node(user)};", None) for user in remark.users)
     return [*(f"{name} [{attributes}];" for name, attributes in nodes.items()), *edges]
 

@@ -18,15 +18,15 @@ from castopt.syntax.constants import LONGEST_LIST, ConstantData, constant_data
 from castopt.syntax.parser import ParsedModule
 
 _LONGEST_CHAIN = 8
-_WIDEST = 64  # bits that Python's float holds
+_WIDEST = 64  # Python's float holds no more bits.
 
 
 def lost_numbers(op: Operation, analyses: Analyses, module: ParsedModule) -> str | None:
-    """Such as `1e-10 underflows to zero in f16`. Among weights, a few that are tiny are no news."""
+    """A note such as `the constant 1e-10 underflows to zero in f16`. Of weights, only the largest is checked."""
     cast = as_cast(op)
     if cast is None or cast.conversion.is_lossless or not isinstance(target := cast.conversion.target, FloatFormat):
         return None
-    constant, earlier = _constant_behind(cast, analyses, module)
+    constant, earlier = _constant_upstream(cast, analyses, module)
     if constant is None or max(constant.format.width, cast.conversion.source.width, target.width) > _WIDEST:
         return None
     elements, found = constant.elements(LONGEST_LIST), dict[str, float]()
@@ -44,10 +44,10 @@ def lost_numbers(op: Operation, analyses: Analyses, module: ParsedModule) -> str
     return ", and ".join(f"the constant {old:.3g} {fate} in {target.name}" for fate, old in found.items()) or None
 
 
-def _constant_behind(
+def _constant_upstream(
     cast: Cast, analyses: Analyses, module: ParsedModule
 ) -> tuple[ConstantData | None, list[Conversion]]:
-    """With the conversions between it and the cast."""
+    """The constant that a cast's elements come from, and the conversions between the two."""
     earlier: list[Conversion] = []
     flow = analyses.flow(MOVES)
     origin = flow.origin(cast.source)
@@ -77,7 +77,7 @@ def _operand(bits: int, conversion: Conversion) -> float:
 
 
 def _largest(constant: ConstantData) -> list[int]:
-    """The finite float of the largest size. If that neither overflows nor underflows, the constant is sound."""
+    """The bits of the finite element of the largest magnitude, as a list. Empty for an unusual format."""
     number = constant.format
     if number.name not in ("f16", "bf16", "f32", "f64") or not isinstance(number, FloatFormat):
         return []

@@ -5,6 +5,11 @@ from typing import NamedTuple
 from castopt.diagnostics import Diagnostic, Location
 
 
+def from_origin(origin: Location | str | None) -> str:
+    """The end of a message about an op that has a `loc(...)`."""
+    return f" [from {origin}]" if origin else ""
+
+
 class Neighbour(NamedTuple):
     op: str
     location: Location
@@ -18,19 +23,20 @@ class Remark(NamedTuple):
     source_type: str
     result_type: str
     outcome: str  # removed, rewritten, kept or added
-    rule: str | None = None  # that removed, rewrote or added it
+    rule: str | None = None  # the rule that removed, rewrote or added it
     exact: bool | None = None  # whether that rule keeps every bit of every result
     reason: str | None = None  # why it is still there
     blocker: Neighbour | None = None  # the op that the reason is about
     hint: str | None = None  # a value for --pass that removes it
-    producer: Neighbour | None = None  # in the input
+    producer: Neighbour | None = None  # the defining op of its operand, in the input
     users: tuple[Neighbour, ...] = ()
     source_line: str = ""
-    code: str | None = None  # of the reason
+    code: str | None = None  # the reason code
     note: str | None = None  # what else someone should know, such as that a constant becomes zero
-    bytes: int = 0  # that a cast which stays reads in a call, with a stand-in for what is not static
-    layer: str | None = None  # from its location, as is the next
+    bytes: int = 0  # what a cast that stays reads in one call, with a guess for each dynamic size
+    layer: str | None = None  # This and the next two come from its location.
     python_line: str | None = None
+    origin: Location | str | None = None  # the place that its `loc(...)` gives, or else the name
 
     @property
     def message(self) -> str:
@@ -45,7 +51,7 @@ class Remark(NamedTuple):
             parts.append(f"; --pass='{self.hint}' removes it")
         if self.note:
             parts.append(f"; {self.note}")
-        return "".join(parts)
+        return "".join(parts) + from_origin(self.origin)
 
     def diagnostic(self) -> Diagnostic:
         return Diagnostic("remark", self.message, self.location, self.source_line)
@@ -61,7 +67,7 @@ class Tally(NamedTuple):
     bytes_after: int = 0
     uncounted_before: int = 0  # casts whose bytes are left out
     uncounted_after: int = 0
-    estimated_before: int = 0  # the bytes of those, with a stand-in for each size and trip count
+    estimated_before: int = 0  # the bytes of those casts, with a guess for each dynamic size and trip count
     estimated_after: int = 0
 
 
@@ -69,6 +75,8 @@ class UnknownOp(NamedTuple):
     op: str
     occurrences: int
     first: Location
+    reason: str  # why the first is not understood
+    possible_casts: int  # how many of them may be casts, which no tally counts
 
 
 class ArgumentChange(NamedTuple):
@@ -86,11 +94,10 @@ class ArgumentChange(NamedTuple):
 
 
 class Survivor(NamedTuple):
-    """A number cast that stays."""
+    """A cast that stays."""
 
     kind: str
     remark: Remark
-    remedy: str  # what would remove it
 
 
 class FileReport(NamedTuple):
@@ -99,8 +106,8 @@ class FileReport(NamedTuple):
     tallies: list[Tally]
     unknown_ops: list[UnknownOp]
     errors: list[Diagnostic]
-    harm: tuple[Diagnostic, ...] = ()  # that --compare found
-    findings: tuple[Diagnostic, ...] = ()  # of --diagnose or --repair
+    harm: tuple[Diagnostic, ...] = ()  # what --compare found
+    findings: tuple[Diagnostic, ...] = ()  # what --diagnose or --repair found
     arguments: tuple[ArgumentChange, ...] = ()
     survivors: tuple[Survivor, ...] = ()
 
@@ -116,8 +123,11 @@ def merge(path: str, reports: list[FileReport]) -> FileReport:
         for tally in report.tallies:
             kinds.setdefault(tally.kind, []).append(tally)
         for entry in report.unknown_ops:
-            seen = unknown.get(entry.op, entry._replace(occurrences=0))
-            unknown[entry.op] = seen._replace(occurrences=seen.occurrences + entry.occurrences)
+            seen = unknown.get(entry.op, entry._replace(occurrences=0, possible_casts=0))
+            unknown[entry.op] = seen._replace(
+                occurrences=seen.occurrences + entry.occurrences,
+                possible_casts=seen.possible_casts + entry.possible_casts,
+            )
     return FileReport(
         path,
         [remark for report in reports for remark in report.remarks],

@@ -1,91 +1,109 @@
-"""Changes the type of a web: the values that the same elements flow through, between casts.
+"""The one mechanism that changes the types of values.
 
-Every rule that reaches past an adjacent pair does this, and differs only in its `Goal`. There are three steps:
-`graph` finds the web, `choose` decides what becomes of each value, and `apply` edits.
+A rule states a `Policy`. `graph` finds the values that it could affect, `solve` chooses their types and the places of
+the casts, and `apply` edits the IR.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from castopt.analysis.cache import Analyses
-from castopt.ir.core import Operation, Value
-from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.core import Operation
+from castopt.ir.reasons import MatchFailure, Outcome
 from castopt.retype.apply import apply
-from castopt.retype.choose import choose
-from castopt.retype.goal import Goal
-from castopt.retype.graph import build_graph
-from castopt.retype.literals import convert_literals
-from castopt.retype.plan import Graph, Plan
-from castopt.retype.price import Price
+from castopt.retype.graph import Graph, Obstacles, Start
+from castopt.retype.policy import Policy
+from castopt.retype.solve import Plan, Problem
 from castopt.rewrite.rewriter import Rewriter
 
-_MOST_ATTEMPTS = 4
+# Inspects a finished plan, and names the sinks that must stay after all.
+Veto = Callable[[Plan], dict[Operation, MatchFailure]]
+_MOST_VETOES = 3
 
 
 class _Failures(NamedTuple):
-    """What one goal has met in this round. Remembering it keeps a round linear."""
+    """The failures of one policy in this iteration. Remembering them keeps the iteration linear."""
 
-    refusals: dict[Operation, Kept]  # one plan decides for all the casts of its web
-    obstacles: dict[Value, Kept]  # so that a buffer with many readers is looked at once
+    refusals: dict[Operation, MatchFailure]  # by cast, since one graph decides for all its casts
+    obstacles: Obstacles  # by node, so that a buffer with many readers is looked at once
 
 
-def retype_web(
-    op: Operation, goal: Goal, rewriter: Rewriter, starts: Sequence[Value] = (), *, once_a_round: bool = False
+def retype(
+    op: Operation,
+    policy: Policy,
+    rewriter: Rewriter,
+    starts: Sequence[Start] = (),
+    *,
+    veto: Veto | None = None,
+    is_tried_once: bool = False,
 ) -> Outcome:
-    """Rewrite the web around `starts`, which is by default the operand of `op`, a cast at its end.
+    """Apply a policy at `op`, or say why not.
 
-    With `[op.result]`, the web starts at `op` and need not end in a cast. With `once_a_round`, no other web of this
-    round goes through one that has failed: for webs that other folds keep adding to.
+    By default `op` is a cast that is to fold, and the graph starts at its operand. With `is_tried_once`, a graph that
+    fails is an obstacle for the rest of the iteration: other folds may keep adding to it, and each would try it again.
     """
-    starts = starts or op.operands[:1]
-    failures = rewriter.memo(_failures).setdefault((goal.key, starts[0] in op.results), _Failures({}, {}))
-    refusals = failures.refusals
+    key = rewriter.rule.name, policy.flow, policy.old, policy.new, policy.key
+    refusals, obstacles = rewriter.memo(_failures).setdefault(key, _Failures({}, {}))
     if op in refusals:
         return refusals[op]
-    graph = build_graph(op, starts, goal, failures.obstacles)
-    plan = _best_plan(graph, goal, refusals)
-    if plan is None and once_a_round and op in refusals:
-        passed = (node for node in graph.nodes if node.transfer and not node.obstacle)
-        failures.obstacles.update((node.values[0], refusals[op]) for node in passed)
-    if plan is None or op in refusals or op not in plan.casts:
+    graph = Graph(op, starts or op.operands[:1], policy, rewriter, obstacles)
+    refusals.update(graph.refused)
+    plan = _best_plan(graph, veto, refusals)
+    if plan is None:
+        if is_tried_once and op in refusals:
+            obstacles.update((node.key, refusals[op]) for node in graph.nodes if node.edge and not node.obstacle)
         return refusals.get(op)
-    literals = convert_literals(plan, goal, rewriter)
-    if isinstance(literals, Kept):
-        refusals.update(dict.fromkeys(plan.casts, literals))
-        return literals
-    apply(graph, plan, literals, goal)
+    if failure := apply(graph, plan):
+        refusals.update(dict.fromkeys(plan.targets, failure))
+    return failure
+
+
+def retype_operands(
+    op: Operation, cast: Operation, starts: Sequence[Start], policy: Policy, rewriter: Rewriter
+) -> bool:
+    """Apply a policy at an op that only reads the values, such as a comparison. True if that has changed the IR.
+
+    Reports are about casts, so a failure is recorded for the cast that would have gone.
+    """
+    edits_before = rewriter.module.edit_count
+    if starts and (failure := retype(op, policy, rewriter, starts, is_tried_once=True)):
+        rewriter.history.failures.setdefault(cast, failure)
+    if rewriter.module.edit_count == edits_before:
+        return False
+    rewriter.worklist.append(op)
+    return True
+
+
+def _best_plan(graph: Graph, veto: Veto | None, refusals: dict[Operation, MatchFailure]) -> Plan | None:
+    """Finds a plan that folds or retypes `graph.op`. If there is none, adds the targets' reasons to `refusals`."""
+    objective, vetoed = graph.policy.objective, dict[Operation, MatchFailure]()
+    for attempt in range(_MOST_VETOES + 1):
+        problem = Problem(graph, vetoed)
+        open_targets = dict.fromkeys(op for op, variable in problem.targets if variable not in problem.forbidden)
+        refusals.update((op, problem.forbidden[at]) for op, at in problem.targets if op not in open_targets)
+        if not open_targets or (graph.op in refusals and not (vetoed or graph.starts_at_source)):
+            return None
+        plan = problem.solve(objective)
+        achieved = set(plan.targets if objective.accepts(plan.cost) else ())
+        if not (objections := veto(plan) if veto and achieved else {}):
+            if graph.op in achieved or (objective.accepts(plan.cost) and _starts_at(plan, graph)):
+                return plan
+            # If the rest costs too much only because casts were vetoed, the veto is the real reason.
+            reason = next(iter(vetoed.values()), None) or problem.why_not_worthwhile()
+            refusals.update((op, reason) for op in open_targets if op not in achieved)
+            return None
+        if attempt == _MOST_VETOES:
+            objections = dict.fromkeys(plan.targets, next(iter(objections.values())))
+        vetoed |= objections
+        refusals.update(objections)
     return None
 
 
-def _best_plan(graph: Graph, goal: Goal, refusals: dict[Operation, Kept]) -> Plan | None:
-    """Leave out the casts that the goal objects to, and choose again."""
-    left_out: dict[Operation, Kept] = {}
-    for attempt in range(1, _MOST_ATTEMPTS + 1):
-        plan = choose(graph, goal, left_out)
-        refusals.update(plan.refused)
-        if not plan.actions:
-            break
-        price = Price(graph, plan, goal.rewriter.analyses.costs)
-        kept = _why_stuck_at_start(graph, plan) or goal.why_not_worthwhile(plan, price)
-        objections = {} if kept else goal.objections(plan)
-        if not kept and not objections:
-            return plan
-        if kept or attempt == _MOST_ATTEMPTS:
-            # If the plan is too dear only because casts were left out, the objection to those is the real reason.
-            reason = next(iter((objections or left_out).values()), kept)
-            refusals.update(dict.fromkeys(plan.casts, reason) if reason else {})
-            break
-        left_out.update(objections)
-    return None
-
-
-def _why_stuck_at_start(graph: Graph, plan: Plan) -> Outcome:
-    """Why a web gets no further than the cast that it starts at."""
-    if graph.start and graph.start.cast and len(plan.actions) == 1 and not plan.sinks:
-        return plan.needs_old_type.get(next(iter(plan.actions)))
-    return None
+def _starts_at(plan: Plan, graph: Graph) -> bool:
+    """Whether a plan bypasses the cast that the graph starts at, though other users may keep that cast."""
+    return graph.starts_at_source and graph.starts[0] in plan.nodes
 
 
 def _failures(_: Analyses) -> dict[object, _Failures]:

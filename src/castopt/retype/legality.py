@@ -1,110 +1,121 @@
-"""Whether the ops of a transfer may be given the new type, and whether that can be written."""
+"""Whether the ops of an edge may be given the new type, and whether that can be written."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from castopt.analysis.devices import Devices, may_send
-from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.flow.edges import Edge
 from castopt.analysis.ops.affine import must_stay_a_symbol
 from castopt.analysis.ops.destinations import is_written_in_place
 from castopt.dialects.legality import factor_positions
 from castopt.dialects.targets import ANY, why_not_accumulate, why_not_give
 from castopt.ir.attributes import has_attribute, keywords, words_attribute
 from castopt.ir.core import Operation, Use, Value
-from castopt.ir.reasons import Kept, Outcome, protected
+from castopt.ir.reasons import MatchFailure, Outcome, protected
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer
-from castopt.retype.goal import Goal
+from castopt.retype.policy import Policy
+from castopt.rewrite.casts import Caster
 from castopt.rewrite.options import TARGET
+from castopt.rewrite.rewriter import Rewriter
 from castopt.rewrite.signatures import can_change_signature
 
 
-def why_not_retype(transfer: Transfer, goal: Goal) -> Outcome:
-    for op, index in (*transfer.sources, *transfer.blanks):
-        kept = (
-            why_not_give(op, goal.new, _target(goal)) if transfer.is_end else why_not_take(op, goal, transfer.sources)
-        )
-        if kept:
-            return kept
-        if not op.states_type_of(index):
-            return _unwritable(op)
-    for op, index in transfer.sources:
-        source = op.operands[index]
-        if goal.flow.type_of(source) != goal.old:
-            return Kept("converts", f"'{op.name}' converts its operand", op)
-        if not is_buffer(source.type) and (kept := why_not_reach(source, op)):
-            return kept
-    for value in () if transfer.is_end else transfer.targets:
-        if goal.flow.type_of(value) != goal.old:
-            return Kept("converts", f"'{transfer.op.name}' converts its operand", transfer.op)
-        if value.op and not is_buffer(value.type) and (kept := _why_not_make(value.op, value.index, transfer, goal)):
-            return kept
-    return _why_not_change_signature(transfer, goal) if transfer.role is Role.CALL else None
+class Legality:
+    def __init__(self, policy: Policy, rewriter: Rewriter) -> None:
+        self.policy, self.rewriter = policy, rewriter
+        # Shape casts and unrealized casts convert no numbers, so every target runs what is left.
+        self._target = rewriter.option(TARGET) if policy.flow.is_of_elements else ANY
 
+    def why_not_retype(self, edge: Edge) -> Outcome:
+        flow, old = self.policy.flow, self.policy.old
+        for op, index in (*edge.sources, *edge.unread_inits):
+            if failure := self.why_not_take(op, edge.sources) if edge.targets else self._why_not_read(op):
+                return failure
+            if not op.states_type_of(index):
+                return _unwritable(op)
+        for op, index in edge.sources:
+            source = op.operands[index]
+            if flow.type_of(source) != old:
+                return MatchFailure("converts", f"'{op.name}' converts its operand", op)
+            if not is_buffer(source.type) and (failure := why_not_reach(source, op)):
+                return failure
+        for value in edge.targets:
+            if flow.type_of(value) != old:
+                return MatchFailure("converts", f"'{edge.op.name}' converts its operand", edge.op)
+            if value.op and not is_buffer(value.type):
+                if failure := self.why_not_take(value.op, edge.sources):
+                    return failure
+                if not value.op.states_type_of_result(value.index):
+                    return _unwritable(value.op)
+        if edge.role is not Role.CALL:
+            return None
+        return _why_not_change_signature(edge.op, self.rewriter) or self.why_not_take(edge.op)
 
-def why_not_take(op: Operation, goal: Goal, retyped: Sequence[Use] = ()) -> Outcome:
-    """The inputs of a contraction keep their types, unless they are among the `retyped` operands."""
-    if op.is_protected:
-        return protected(op)
-    if (
-        op.role is Role.VIEW
-        and may_send(op)
-        and (kept := goal.rewriter.memo(Devices).why_not_send(op, goal.old, goal.new))
-    ):
-        return kept
-    if op.role is Role.CONTRACTION:
-        inputs = [goal.new if (op, at) in retyped else op.operands[at].type for at in factor_positions(op)]
-        return why_not_accumulate(op, goal.new, _target(goal), inputs)
-    # A load or store of a type that its row does not list may reinterpret the bits, so the old type is checked too.
-    return why_not_give(op, goal.new, _target(goal)) or (
-        why_not_give(op, goal.old, ANY) if op.has(Trait.ACCESSES) else None
-    )
+    def why_not_take(self, op: Operation, retyped: Sequence[Use] = ()) -> Outcome:
+        """Why an op cannot have the new type. A contraction's inputs keep theirs, unless they are in `retyped`."""
+        old, new = self.policy.old, self.policy.new
+        if op.is_protected:
+            return protected(op)
+        if (
+            op.role is Role.VIEW
+            and may_send(op)
+            and (failure := self.rewriter.memo(Devices).why_not_send(op, old, new))
+        ):
+            return failure
+        if op.role is Role.CONTRACTION:
+            inputs = [new if (op, at) in retyped else op.operands[at].type for at in factor_positions(op)]
+            return why_not_accumulate(op, new, self._target, inputs)
+        # A load or store of a type that its definition does not list may reinterpret the bits.
+        return why_not_give(op, new, self._target) or (why_not_give(op, old, ANY) if op.has(Trait.ACCESSES) else None)
 
+    def _why_not_read(self, op: Operation) -> Outcome:
+        """Why an op whose results keep their types, such as a comparison, cannot read the new type."""
+        if op.is_protected:
+            return protected(op)
+        return why_not_give(op, self.policy.new, self._target) if self.policy.flow.is_of_elements else None
 
-def _target(goal: Goal) -> str:
-    """A web between shape casts or unrealized casts converts no numbers."""
-    return goal.rewriter.option(TARGET) if goal.flow.is_of_elements else ANY
-
-
-def may_be_cast_back(value: Value, goal: Goal) -> bool:
-    """Whether a new cast can stand for a value, for the users that need its old type."""
-    return not (goal.rewriter.why_not_replace(value) or must_stay_a_symbol(value) or is_written_in_place(value))
+    def cast_back(self, value: Value) -> Caster | None:
+        """The cast that gives a retyped value its old type back, for the users that need it. None if none may."""
+        caster = self.policy.to_old(value) if self.policy.to_old else None
+        if caster is None or not caster.can_cast(value) or self.rewriter.why_not_replace(value):
+            return None
+        return None if must_stay_a_symbol(value) or is_written_in_place(value) else caster
 
 
 def why_not_reach(value: Value, user: Operation) -> Outcome:
-    if value.home is not None and value.home.region.fence is user.fence:
+    if value.home is not None and value.home.region.isolated_region is user.isolated_region:
         return None
-    return Kept("isolated", "the elements enter a region that may be isolated", user.fence.op)
+    return MatchFailure("isolated", "the elements enter a region that may be isolated", user.isolated_region.op)
 
 
-def _why_not_make(op: Operation, index: int, transfer: Transfer, goal: Goal) -> Outcome:
-    return why_not_take(op, goal, transfer.sources) or (None if op.states_type_of_result(index) else _unwritable(op))
+def _unwritable(op: Operation) -> MatchFailure:
+    return MatchFailure(
+        "type-not-written", f"where '{op.name}' states its types is not known in this spelling of it", op
+    )
 
 
-def _unwritable(op: Operation) -> Kept:
-    return Kept("type-not-written", f"where '{op.name}' states its types is not known in this spelling of it", op)
-
-
-def _why_not_change_signature(transfer: Transfer, goal: Goal) -> Outcome:
-    function = transfer.op
-    symbol = goal.rewriter.analyses.symbols.of(function)
+def _why_not_change_signature(function: Operation, rewriter: Rewriter) -> Outcome:
+    symbol = rewriter.analyses.symbols.of(function)
     assert symbol is not None
     if not symbol.is_private or symbol.has_c_interface:
-        return Kept("public", "the function is public, so other modules may call it", function)
+        return MatchFailure("public", "the function is public, so other modules may call it", function)
     if mention := symbol.other_mention:
-        return Kept("escapes", f"'{mention.name}' names the function other than by calling it", mention)
+        return MatchFailure("escapes", f"'{mention.name}' names the function other than by calling it", mention)
     has_marked_calls = any(has_attribute(op, "arg_attrs") or has_attribute(op, "res_attrs") for op in symbol.users)
     if has_marked_calls or not can_change_signature(function):
-        return Kept(
+        return MatchFailure(
             "signature-attributes", "the function's signature has attributes that may depend on its types", function
         )
     ends = [block.last for block in function.regions[0].blocks if block.last]
     if unknown := next(filter(_may_return_unseen, ends), None):
-        return Kept("escapes", f"'{unknown.name}' is not understood, and may return from the function", unknown)
+        return MatchFailure("escapes", f"'{unknown.name}' is not understood, and may return from the function", unknown)
     if call := next(filter(_must_be_tail_call, (*symbol.users, *(end.previous for end in ends))), None):
-        return Kept("signature-attributes", "a musttail call needs its caller and callee to have one signature", call)
-    return why_not_take(function, goal)
+        return MatchFailure(
+            "signature-attributes", "a musttail call needs its caller and callee to have one signature", call
+        )
+    return None
 
 
 def _may_return_unseen(end: Operation) -> bool:

@@ -1,4 +1,4 @@
-"""The constants of a web, and the bounds of a clamp, in the new type."""
+"""Converts constants, and the bounds of a clamp, to the new type."""
 
 from __future__ import annotations
 
@@ -7,11 +7,10 @@ import struct
 from castopt.analysis.ops.constants import is_none, splat_of
 from castopt.ir.attributes import has_attribute
 from castopt.ir.core import Operation, Value
-from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.reasons import MatchFailure, Outcome
 from castopt.ir.spec import Role
 from castopt.ir.types import Type
-from castopt.retype.goal import Goal
-from castopt.retype.plan import Node, Plan
+from castopt.retype.policy import Policy
 from castopt.rewrite import literals
 from castopt.rewrite.literals import Converted
 from castopt.rewrite.rewriter import Rewriter
@@ -19,60 +18,59 @@ from castopt.semantics import scalars
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FLOATS, Format, IntFormat, format_of
 
-Literals = dict[Node, Converted]
 
-
-def may_clone(op: Operation, goal: Goal) -> bool:
-    """Whether a constant is too small to count as weights."""
-    data = literals.data_of(op, goal.rewriter)
-    if isinstance(data, Kept):
+def may_clone(op: Operation, policy: Policy, rewriter: Rewriter) -> bool:
+    """Whether a constant is small enough to be stored in both types."""
+    data = literals.data_of(op, rewriter)
+    if isinstance(data, MatchFailure):
         return False
-    return data.splat is not None or (goal.constants is not None and goal.constants.short_lists and data.is_short_list)
+    return data.splat is not None or (
+        policy.constants is not None and policy.constants.short_lists and data.is_short_list
+    )
 
 
-def why_not_convert(op: Operation, goal: Goal) -> Outcome:
-    """The checks that need no more than one element."""
-    data, constants = literals.data_of(op, goal.rewriter), goal.constants
-    if isinstance(data, Kept):
+def why_not_convert(op: Operation, policy: Policy, rewriter: Rewriter) -> Outcome:
+    """Why a constant cannot be converted, as far as that shows without reading more than one element."""
+    data, constants = literals.data_of(op, rewriter), policy.constants
+    if isinstance(data, MatchFailure):
         return data
-    if constants is not None and data.splat is None and may_clone(op, goal):
+    if constants is not None and data.splat is None and may_clone(op, policy, rewriter):
         return None
     if constants is None or (data.splat is None and not constants.weights):
-        return Kept("weights", f"some of the elements are {goal.old} weights, which are stored as they are", op)
+        return MatchFailure(
+            "weights", f"some of the elements are {policy.old} weights, which are stored as they are", op
+        )
     if data.splat is None:
         return data.why_not_store(constants.conversion)
     if _convert_bits(data.splat, constants.conversion, constants.back) is not None:
         return None
     if constants.back is None:
-        return Kept("constant-undefined", f"a constant has no defined value in {goal.new}", op)
-    return not_held(goal.new, op)
+        return MatchFailure("constant-undefined", f"a constant has no defined value in {policy.new}", op)
+    return not_held(policy.new, op)
 
 
-def convert_literals(plan: Plan, goal: Goal, rewriter: Rewriter) -> Literals | Kept:
-    found: Literals = {}
-    for node in plan.actions:
-        op = node.buffer.constant.op if node.buffer and node.buffer.constant else node.values[-1].op
-        if op and (op.role in (Role.CONSTANT, Role.GLOBAL) or op.spec.bounds):
-            converted = _convert_bounds(op, goal) if op.spec.bounds else _convert_constant(op, goal)
-            if isinstance(converted, Kept):
-                return converted
-            found[node] = converted
-    return found
+def convert(op: Operation, policy: Policy, rewriter: Rewriter) -> Converted | MatchFailure | None:
+    """The numbers that are written in an op, in the new type. None if it has none."""
+    if op.spec.bounds:
+        return _convert_bounds(op, policy)
+    return _convert_constant(op, policy, rewriter) if op.role in (Role.CONSTANT, Role.GLOBAL) else None
 
 
-def _convert_constant(op: Operation, goal: Goal) -> Converted | Kept:
-    data, constants = literals.data_of(op, goal.rewriter), goal.constants
+def _convert_constant(op: Operation, policy: Policy, rewriter: Rewriter) -> Converted | MatchFailure:
+    data, constants = literals.data_of(op, rewriter), policy.constants
     assert constants is not None
-    return data if isinstance(data, Kept) else data.converted(constants.conversion, goal.rewriter.index_widths(op))
+    return data if isinstance(data, MatchFailure) else data.converted(constants.conversion, rewriter.index_widths(op))
 
 
-def _convert_bounds(op: Operation, goal: Goal) -> Converted | Kept:
-    constants, numbers = goal.constants, dict[str, int]()
-    unheld = Kept("bound", f"a bound of '{op.name}' is not a constant that both {goal.old} and {goal.new} hold", op)
+def _convert_bounds(op: Operation, policy: Policy) -> Converted | MatchFailure:
+    constants, numbers = policy.constants, dict[str, int]()
+    unheld = MatchFailure(
+        "bound", f"a bound of '{op.name}' is not a constant that both {policy.old} and {policy.new} hold", op
+    )
     if constants is None:
         return unheld
     for bound in op.spec.bounds:
-        if isinstance(bound, int) and not all(_is_held(value, goal) for value in op.operands[bound : bound + 1]):
+        if isinstance(bound, int) and not all(_is_held(value, policy) for value in op.operands[bound : bound + 1]):
             return unheld
         if isinstance(bound, str) and has_attribute(op, bound):
             bits = literals.number_attribute(op, bound, constants.conversion.source)
@@ -82,12 +80,14 @@ def _convert_bounds(op: Operation, goal: Goal) -> Converted | Kept:
     return literals.with_numbers(op, numbers, constants.conversion.target)
 
 
-def _is_held(bound: Value, goal: Goal) -> bool:
+def _is_held(bound: Value, policy: Policy) -> bool:
     """Whether both types hold a bound such as `torch.constant.float 6.0`, which has no format. `none` is held."""
     if (number := splat_of(bound)) is None:
         return is_none(bound)
     (bits,) = struct.unpack("<Q", struct.pack("<d", number))
-    steps = [Conversion(Kind.ROUND, FLOATS["f64"], end) for end in filter(None, map(format_of, (goal.old, goal.new)))]
+    steps = [
+        Conversion(Kind.ROUND, FLOATS["f64"], end) for end in filter(None, map(format_of, (policy.old, policy.new)))
+    ]
     return all(
         _convert_bits(bits, step, step._replace(source=step.target, target=step.source)) is not None for step in steps
     )
@@ -101,7 +101,7 @@ def _convert_bits(bits: int, forth: Conversion, back: Conversion | None) -> int 
 
 
 def _convert_index_bits(bits: int, forth: Conversion, back: Conversion) -> int | None:
-    """A small number that is not negative is the same at each width of index."""
+    """Converts an index constant only if it is below 2**31 and not negative, and so the same at each index width."""
     if bits >> 31 or not (forth.is_integer and back.is_integer):
         return None
     return _convert_bits(
@@ -117,5 +117,5 @@ def _is_index(number: Format) -> bool:
     return isinstance(number, IntFormat) and number.is_index
 
 
-def not_held(scalar: Type, op: Operation) -> Kept:
-    return Kept("constant-inexact", f"{scalar} may not hold a constant exactly", op)
+def not_held(scalar: Type, op: Operation) -> MatchFailure:
+    return MatchFailure("constant-inexact", f"{scalar} may not hold a constant exactly", op)

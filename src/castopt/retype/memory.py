@@ -5,11 +5,11 @@ from __future__ import annotations
 from castopt.analysis.memory.buffers import Buffer, element_of
 from castopt.ir.attributes import has_attribute, integer_attribute
 from castopt.ir.core import Operation
-from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.reasons import MatchFailure, Outcome
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Pointer, Type
-from castopt.retype.goal import Goal
-from castopt.retype.legality import why_not_take
+from castopt.retype.legality import Legality
+from castopt.retype.policy import Policy
 from castopt.rewrite.literals import can_set_integer
 from castopt.semantics.formats import format_of
 
@@ -23,64 +23,68 @@ def ops_of(buffer: Buffer) -> list[Operation]:
     )
 
 
-def why_not_retype(buffer: Buffer, goal: Goal) -> Outcome:
-    root, constant = buffer.root, buffer.constant
+def why_not_retype(buffer: Buffer, legality: Legality) -> Outcome:
+    root, constant, policy = buffer.root, buffer.constant, legality.policy
     if constant and not constant.is_private:
-        return Kept("public", "the global is public, so other modules may read it", constant.op)
-    if not (constant or (buffer.is_local and Role.ALLOC in goal.flow.roles)):
-        return Kept(
+        return MatchFailure("public", "the global is public, so other modules may read it", constant.op)
+    if not (constant or (buffer.is_local and Role.ALLOC in policy.flow.roles)):
+        return MatchFailure(
             "buffer-fixed", f"the elements pass through the buffer {root.name}, whose type is fixed", root.owner
         )
     if escape := buffer.escape or (buffer.writes[0][0] if constant and buffer.writes else None):
-        return Kept("escapes", f"the buffer {root.name} escapes to '{escape.name}'", escape)
+        return MatchFailure("escapes", f"the buffer {root.name} escapes to '{escape.name}'", escape)
     if buffer.is_shared:
-        return Kept(
+        return MatchFailure(
             "shared-memory", f"the buffer {root.name} may be in shared memory, which is never widened", root.owner
         )
-    if not (_bytes(goal.old) and _bytes(goal.new)):
-        return Kept("memory-layout", f"how {goal.old} or {goal.new} lies in memory depends on the target", root.owner)
+    if not (_bytes(policy.old) and _bytes(policy.new)):
+        return MatchFailure(
+            "memory-layout", f"how {policy.old} or {policy.new} lies in memory depends on the target", root.owner
+        )
     for op in ops_of(buffer):
-        if kept := _why_not_restate(op, goal):
-            return kept
+        if failure := _why_not_update(op, legality):
+            return failure
     for alias in buffer.aliases:
-        if alias.pin or element_of(alias) != goal.old:
-            return Kept("buffer-addressed", f"the buffer {root.name} is also addressed in another way", alias.op)
-    return _why_not_scale(buffer, goal) if isinstance(root.type, Pointer) else None
+        if alias.opaque_use or element_of(alias) != policy.old:
+            return MatchFailure(
+                "buffer-addressed", f"the buffer {root.name} is also addressed in another way", alias.op
+            )
+    return _why_not_scale(buffer, policy) if isinstance(root.type, Pointer) else None
 
 
-def _why_not_restate(op: Operation, goal: Goal) -> Outcome:
+def _why_not_update(op: Operation, legality: Legality) -> Outcome:
     if has_attribute(op, "alignment") and not can_set_integer(op, "alignment"):
-        return Kept("alignment", f"the alignment of '{op.name}' is written in a way that cannot be changed", op)
-    # Whether a contraction reads or writes the buffer is for its own transfer to judge.
-    return why_not_take(op, goal) if op.is_protected or op.role is not Role.CONTRACTION else None
+        return MatchFailure("alignment", f"the alignment of '{op.name}' is written in a way that cannot be changed", op)
+    # A contraction that reads or writes the buffer is checked with its own edge.
+    return legality.why_not_take(op) if op.is_protected or op.role is not Role.CONTRACTION else None
 
 
-def _why_not_scale(buffer: Buffer, goal: Goal) -> Outcome:
-    """A pointer's type does not show its layout, so each access is checked."""
+def _why_not_scale(buffer: Buffer, policy: Policy) -> Outcome:
+    """Why the memory at a pointer cannot be resized. The type does not show a layout, so each access is checked."""
     allocation = buffer.root.op
     assert allocation is not None
     size = allocation.operands[0].op if allocation.operands else None
     if size is None or size.role is not Role.CONSTANT:
-        return Kept("dynamic-stack", "the size of the stack allocation is not a constant", allocation)
+        return MatchFailure("dynamic-stack", "the size of the stack allocation is not a constant", allocation)
     for op, _ in (*buffer.reads, *buffer.writes):
         moved = op.results[0] if op.results else op.operands[0]
-        if moved.type is None or moved.type.scalar != goal.old:
-            return Kept("buffer-addressed", f"'{op.name}' accesses the memory as {moved.type}", op)
+        if moved.type is None or moved.type.scalar != policy.old:
+            return MatchFailure("buffer-addressed", f"'{op.name}' accesses the memory as {moved.type}", op)
     return None
 
 
 def _bytes(scalar: Type) -> int:
-    """The size of a scalar, or 0 unless it is a power of two."""
+    """The size of a scalar in bytes, or 0 unless that is a power of two."""
     width = number.width if (number := format_of(scalar)) else 0
     return width // 8 if width.bit_count() == 1 else 0
 
 
-def scaled_alignment(op: Operation, buffer: Buffer, goal: Goal) -> dict[str, int]:
-    """Offsets scale with the element size: an f16 load with `alignment = 4` becomes an f32 load with 8."""
+def scaled_alignment(op: Operation, buffer: Buffer, policy: Policy) -> dict[str, int]:
+    """An op's new alignment. Offsets scale, so an f16 load with `alignment = 4` becomes an f32 load with 8."""
     if (alignment := integer_attribute(op, "alignment")) is None:
         return {}
-    scaled = max(alignment * _bytes(goal.new) // _bytes(goal.old), 1)
+    scaled = max(alignment * _bytes(policy.new) // _bytes(policy.old), 1)
     if isinstance(buffer.root.type, Pointer):
         return {"alignment": scaled}
-    # A memref's base keeps its alignment, so an access to one cannot promise more than it did.
-    return {"alignment": min(alignment, scaled) if op.has(Trait.ACCESSES) else max(alignment, _bytes(goal.new))}
+    # A memref's base keeps its alignment, so an access to it cannot claim a larger one than before.
+    return {"alignment": min(alignment, scaled) if op.has(Trait.ACCESSES) else max(alignment, _bytes(policy.new))}

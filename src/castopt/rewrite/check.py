@@ -1,18 +1,18 @@
-"""The last line of defence: after a pass, all that it touched must be valid, or nothing is written."""
+"""Verifies what a pass has touched. If any of it is invalid, that is an internal error and nothing is written."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 
 from castopt.analysis.cache import Analyses
-from castopt.analysis.flow.transfers import Transfer
+from castopt.analysis.flow.edges import Edge
 from castopt.analysis.ops.affine import affine_user, is_surely_no_symbol
-from castopt.analysis.visibility import Visibility
 from castopt.diagnostics import InputError, Source
 from castopt.dialects import targets
 from castopt.dialects.casts import conversion_of
 from castopt.dialects.legality import may_produce, takes
-from castopt.ir.core import Operation, Pin, Use, Value
+from castopt.ir.core import OpaqueUse, Operation, Use, Value
+from castopt.ir.dominance import Visibility
 from castopt.ir.form import Form
 from castopt.ir.reasons import Outcome
 from castopt.ir.spec import Role
@@ -33,14 +33,14 @@ class Touched:
     def __init__(self) -> None:
         self.ops: dict[Operation, NamedRule] = {}
         self.erased: dict[Operation, NamedRule] = {}
-        self.values: dict[Value, NamedRule] = {}  # that are new, or have a new type
-        self.uses: dict[Use, Type | None] = {}  # whose type has changed, each with the one that it had
-        self.forms: dict[Operation, Form | None] = {}  # what the ops with a new text had before; None for a new op
-        self.had_no_symbol: set[Use] = set()  # whose old value was no affine symbol, so that none is needed
+        self.values: dict[Value, NamedRule] = {}  # values that are new, or have a new type
+        self.uses: dict[Use, Type | None] = {}  # operands whose type has changed, each with its old type
+        self.forms: dict[Operation, Form | None] = {}  # the old form of each op with a new text; None for a new op
+        self.had_no_symbol: set[Use] = set()  # operands that were no affine symbol before, and so need not be one
         self.bypassed: dict[Operation, NamedRule] = {}  # protected ops that a use no longer goes through
 
     def note_new_operand(self, old: Value, new: Value, rule: NamedRule) -> None:
-        """This cannot wait for the end of the pass, when the ops between the two values may be gone."""
+        """Records a protected op that lies between `new` and `old`. By the end of the pass, that path may be gone."""
         guard = None
         for _ in range(_LONGEST_BYPASS):
             op = old.op
@@ -61,7 +61,7 @@ def check(touched: Touched, analyses: Analyses, module: ParsedModule, target: st
 
 
 def _check_input(module: ParsedModule) -> None:
-    """Reading leaves dominance unchecked, to be quick. A rule is not to blame for what follows from that."""
+    """Reports a dominance error in the input, which the parser checks only in part, so that no rule is blamed."""
     for op, value in _unreachable_uses(module.ops()):
         raise module.source.error(op.start, f"the definition of {value.name} does not dominate this use") from None
 
@@ -108,8 +108,8 @@ def _unreachable_uses(ops: Iterable[Operation]) -> Iterator[tuple[Operation, Val
     visibility = Visibility()
     for op in ops:
         for value in op.operands:
-            # A pinned value is used in a way of its own already, and gets no new use that is any worse.
-            if value.pin is not Pin.FROZEN and not visibility.is_visible(value, op):
+            # A value that unknown text may define cannot be checked, and rules give it no use that is any worse.
+            if value.opaque_use is not OpaqueUse.MAY_DEFINE and not visibility.is_visible(value, op):
                 yield op, value
 
 
@@ -128,34 +128,34 @@ def _mistyped(alive: dict[Operation, NamedRule], touched: Touched) -> Iterator[F
 
 
 def _illegal(touched: Touched, analyses: Analyses) -> Iterator[Fault]:
-    seen: set[Value | Use] = set()  # the ends of the transfers so far
+    seen: set[Value | Use] = set()  # the sources and targets of the edges checked so far
 
-    def disagreements(transfer: Transfer | None) -> Iterator[str]:
-        if transfer:
-            seen.update(transfer.targets, transfer.sources)
-            yield from _disagreements(transfer)
+    def disagreements(edge: Edge | None) -> Iterator[str]:
+        if edge:
+            seen.update(edge.targets, edge.sources)
+            yield from _disagreements(edge)
 
     for value, rule in touched.values.items():
         op = value.owner
         if op is None or op.erased:
             continue
-        if value.op and (fault := _outside_row(op, value)):
+        if value.op and (fault := _outside_definition(op, value)):
             yield op, rule, fault
         if fault := _outside_type(op, value.type):
             yield op, rule, fault
         if value not in seen:
-            yield from ((op, rule, fault) for fault in disagreements(analyses.transfers.into(value)))
+            yield from ((op, rule, fault) for fault in disagreements(analyses.edges.into(value)))
     for op, index in touched.uses:
         if not op.erased and index < len(op.operands) and (op, index) not in seen:
-            yield from ((op, touched.ops[op], fault) for fault in disagreements(analyses.transfers.taking((op, index))))
+            yield from ((op, touched.ops[op], fault) for fault in disagreements(analyses.edges.taking((op, index))))
 
 
 _WITH_LISTED_TYPES = (Role.CAST, Role.CONSTANT, Role.VIEW, Role.COMMUTING, Role.ARITHMETIC, Role.SUM, Role.CONTRACTION)
 
 
-def _outside_row(op: Operation, value: Value) -> str | None:
+def _outside_definition(op: Operation, value: Value) -> str | None:
     if op.role is Role.OPAQUE:
-        # A named op in place of a generic takes over its attributes, whichever they are.
+        # A named op that replaces a generic takes over its attributes, even unknown ones.
         return None if op.replaces and op.form.misread is Role.CONTRACTION else f"'{op.name}' is no longer understood"
     if op.role is Role.CONTRACTION:
         is_legal = may_produce(op, value.type)
@@ -164,16 +164,16 @@ def _outside_row(op: Operation, value: Value) -> str | None:
     return None if is_legal else f"'{op.name}' does not take {value.known_type.scalar}"
 
 
-def _disagreements(transfer: Transfer) -> Iterator[str]:
-    values = [*transfer.targets, *(op.operands[index] for op, index in (*transfer.sources, *transfer.blanks))]
+def _disagreements(edge: Edge) -> Iterator[str]:
+    values = [*edge.targets, *(op.operands[index] for op, index in (*edge.sources, *edge.unread_inits))]
     types = [value.type for value in values if value.type and not isinstance(value.type, Pointer)]
     for type_ in types[1:]:
         if surely_differ(type_.scalar, types[0].scalar):
-            yield f"'{transfer.op.name}' forwards {type_} as {types[0]}"
+            yield f"'{edge.op.name}' forwards {type_} as {types[0]}"
 
 
 def _outside_type(op: Operation, type_: Type | None) -> str | None:
-    """What a type says beside its shape and its elements must still be true."""
+    """Finds an encoding or a layout that no longer fits its type or its op."""
     if not isinstance(type_, Shaped):
         return None
     named, number = type_.container.named_element, format_of(type_)
@@ -185,7 +185,7 @@ def _outside_type(op: Operation, type_: Type | None) -> str | None:
 
 
 def _unprotected(touched: Touched) -> Iterator[Fault]:
-    """A protected op may be given other values for its operands, and nothing else."""
+    """Finds protected ops that were changed, erased or bypassed. Only their operands may be replaced."""
     for op, rule in touched.bypassed.items():
         yield op, rule, f"a use skips '{op.name}', which castopt.keep protects"
     for op in (*touched.erased, *touched.forms):
@@ -211,16 +211,16 @@ def _not_affine(alive: dict[Operation, NamedRule], touched: Touched) -> Iterator
 
 
 def _not_run(touched: Touched, analyses: Analyses, target: str) -> Iterator[Fault]:
-    """What the pass has written must be known to run, unless the module had the like of it before."""
+    """Finds new ops that the target is not known to run, unless the input had that op on the same element types."""
     earlier: set[Hashable] | None = None
     for op, before in touched.forms.items():
-        if op.erased or (kept := _why_not_run(op, before, target)) is None:
+        if op.erased or (failure := _why_not_run(op, before, target)) is None:
             continue
         if earlier is None:
             forms = {touched.forms.get(other, other.form) for other in (*analyses.ops(), *touched.erased)}
             earlier = {_elements_of(form) for form in forms if form}
         if _elements_of(op.form) not in earlier:
-            yield op, touched.ops[op], kept.reason
+            yield op, touched.ops[op], failure.reason
 
 
 def _why_not_run(op: Operation, before: Form | None, target: str) -> Outcome:
@@ -232,7 +232,7 @@ def _why_not_run(op: Operation, before: Form | None, target: str) -> Outcome:
         type_ = op.operands[op.data[0] if op.data else 0].type if op.operands else None
         return targets.why_not_give(op, type_.scalar, target) if type_ and format_of(type_) else None
     if before is None or not op.results or op.result.type is None:
-        return None  # a named op that stands for a generic computes in the types that the generic did
+        return None  # A named op that replaces a generic computes in the types that the generic did.
     pairs = zip(before.operand_types[:2], op.form.operand_types)
     inputs = (
         targets.why_not_give(op, new.scalar, target) for old, new in pairs if old and new and old.scalar != new.scalar

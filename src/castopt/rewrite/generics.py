@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from castopt.analysis.ops.destinations import carried_behind
+from castopt.analysis.ops.destinations import carried_upstream
 from castopt.analysis.ops.structured import as_generic
 from castopt.ir.core import Operation, Value
 from castopt.rewrite.rewriter import Rewriter
@@ -41,7 +41,7 @@ def _add_operand(op: Operation, index: int, like: int, operand: Value, rewriter:
     argument = Value(rewriter.fresh_name(model, "clone"), model.known_type.with_scalar(operand.known_type.scalar))
     body.add_argument(argument, index)
     label.names.insert(index, argument.name)
-    rewriter.respell(label, structured.with_argument(label.form, index, argument.known_type))
+    rewriter.set_text(label, structured.with_argument(label.form, index, argument.known_type))
     return argument
 
 
@@ -51,7 +51,7 @@ def remove_if_copy(op: Operation, rewriter: Rewriter) -> None:
     if generic is None or len(op.results) != 1 or op.body.first is not generic.terminator:
         return
     source = generic.copied_input(0, generic.terminator.operands[0])
-    if source is None or carried_behind(op.result) not in (None, carried_behind(source)):
+    if source is None or carried_upstream(op.result) not in (None, carried_upstream(source)):
         return  # the copy is what writes into the tensor that a loop carries
     if source.type == op.result.type and not rewriter.why_not_replace(op.result, source):
         rewriter.replace(op, [source])

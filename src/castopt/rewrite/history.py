@@ -1,11 +1,11 @@
-"""What the rules did to each op, and why they did not."""
+"""Records what the rules did to each op, and why they declined."""
 
 from __future__ import annotations
 
 from typing import NamedTuple, Protocol
 
 from castopt.ir.core import Operation
-from castopt.ir.reasons import Kept
+from castopt.ir.reasons import MatchFailure
 
 
 class NamedRule(Protocol):
@@ -20,16 +20,16 @@ class NamedRule(Protocol):
 
 class Rewrite(NamedTuple):
     rule: str
-    start: int  # in the source, of the cast that the rule was applied to
+    start: int  # the source offset of the op that the rule was applied to
 
 
 class History:
     def __init__(self, limit: int | None = None) -> None:
-        self.limit = limit  # of rewrites
+        self.limit = limit  # the most rewrites that may be made
         self.rewrites: list[Rewrite] = []
         self.removed: dict[Operation, NamedRule] = {}
-        self.changed: dict[Operation, NamedRule] = {}  # made or respelt
-        self.kept: dict[Operation, Kept] = {}
+        self.changed: dict[Operation, NamedRule] = {}  # ops that were created or got a new text
+        self.failures: dict[Operation, MatchFailure] = {}
 
     @property
     def is_full(self) -> bool:

@@ -5,36 +5,31 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from castopt.ir.core import Operation
-from castopt.ir.reasons import Kept
+from castopt.ir.reasons import MatchFailure
 from castopt.ir.types import Type
-from castopt.rewrite.rewriter import Prepared, Rewriter
+from castopt.rewrite.rewriter import Rewriter
 from castopt.semantics.formats import Format
 from castopt.syntax.constants import ConstantData, Converted, constant_data
-from castopt.syntax.write import restate
+from castopt.syntax.write import updates
 
 __all__ = ["ConstantData", "Converted", "can_set_integer", "data_of", "number_attribute", "set_held", "with_numbers"]
 
-number_attribute = restate.number_attribute
-can_set_integer = restate.may_edit_integer
+number_attribute = updates.number_attribute
+can_set_integer = updates.may_edit_integer
 
 
-def data_of(constant: Operation, rewriter: Rewriter) -> ConstantData | Kept:
+def data_of(constant: Operation, rewriter: Rewriter) -> ConstantData | MatchFailure:
     return constant_data(constant, rewriter.module)
 
 
 def holds_elements(op: Operation) -> bool:
-    """Not so for a global with no initial value, or with one such as `#stream.parameter.named<"w">`."""
+    """Whether an op's text holds its elements. A global may have none, or name a `#stream.parameter.named<"w">`."""
     return op.form.literal is not None and not op.form.literal.head.startswith("#")
 
 
 def with_numbers(op: Operation, numbers: Mapping[str, int], number_format: Format) -> Converted:
-    """New bits for attributes that `number_attribute` has read."""
-    return Converted([restate.number_edit(op, name, bits, number_format) for name, bits in numbers.items()])
-
-
-def accumulating_in(op: Operation, scalar: Type, rewriter: Rewriter) -> Prepared:
-    """For an op that names its accumulator, as in `acc_type = f16`."""
-    return lambda: rewriter.restate_now(op, edits=[restate.attribute_edit(op, "acc_type", scalar)])
+    """Prepares new values, given as bits, for attributes that `number_attribute` has read."""
+    return Converted([updates.number_edit(op, name, bits, number_format) for name, bits in numbers.items()])
 
 
 def set_held(
@@ -45,7 +40,7 @@ def set_held(
     integers: Mapping[str, int] = {},
 ) -> None:
     """Set the element type of what an op holds or points to, with its converted numbers and integer attributes."""
-    edits = [restate.attribute_edit(op, name, number) for name, number in integers.items()]
-    rewriter.restate_now(op, scalar, [*edits, *(converted.edits if converted else ())])
+    edits = [updates.attribute_edit(op, name, number) for name, number in integers.items()]
+    rewriter.update_types_now(op, scalar, [*edits, *(converted.edits if converted else ())])
     for commit in converted.commits if converted else ():
         commit()

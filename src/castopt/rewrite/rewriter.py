@@ -1,41 +1,44 @@
-"""Makes every edit, so that use lists, texts, the worklist and the history stay true.
+"""Makes every edit, so that use lists, the text of ops, the worklist and the history stay consistent.
 
-Rules change values, operands and ops. The text that states a changed type is brought up to date at the end of
-the round, so an op with thousands of operands is written again once.
+Rules change values, operands and ops. The types in an op's text are updated at the end of the iteration, so an op with
+thousands of operands is reprinted only once.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeVar
 
 from castopt.analysis.cache import Analyses
 from castopt.analysis.ops.affine import is_surely_no_symbol
+from castopt.analysis.ops.constants import is_none
 from castopt.analysis.ops.effects import is_removable
 from castopt.dialects.index_width import stated_index_width
 from castopt.ir.core import Block, Operation, Region, Use, Value, may_use, walk
 from castopt.ir.form import KEEP, Edit
-from castopt.ir.reasons import Kept, Outcome, isolated
+from castopt.ir.reasons import MatchFailure, Outcome, isolated
 from castopt.ir.types import Type, is_buffer
 from castopt.rewrite.check import Touched, check
 from castopt.rewrite.history import History, NamedRule
-from castopt.rewrite.options import INDEX_WIDTHS, TARGET, Option, Setting
+from castopt.rewrite.options import INDEX_WIDTHS, TARGET, Option
 from castopt.syntax.parser import ParsedModule
 from castopt.syntax.write import structured, templates
-from castopt.syntax.write.restate import restated
+from castopt.syntax.write.float_casts import Setting, torch_dtype
+from castopt.syntax.write.updates import with_current_types
 
 Memo = TypeVar("Memo")
+Chosen = TypeVar("Chosen")
 Place = Operation | Block  # before an op, or at the end of a block
 Prepared = Callable[[], object]  # an edit that a rule has planned, and not yet made
 
 
 class Rewriter:
-    rule: NamedRule  # the one that is running
+    rule: NamedRule  # the rule that is running
 
     def __init__(self, module: ParsedModule, options: Mapping[str, Any], history: History) -> None:
         self.module = module
         self.history = history
-        self.analyses = Analyses(module.ops)
+        self.analyses = Analyses(module)
         self.worklist: list[Operation] = []
         self._options = options
         self._memos: dict[object, Any] = {}
@@ -43,9 +46,11 @@ class Rewriter:
         self._has_protected_ops = KEEP in module.source.text
         self._stale: dict[Operation, NamedRule] = {}
         self._maybe_dead: list[Operation] = []
+        self._settings: dict[tuple[Region, Setting], Operation] = {}
+        self._shared_constants: set[Operation] = set()
 
-    def option(self, option: Option[Setting]) -> Setting:
-        setting: Setting = self._options.get(option.name, option.default)
+    def option(self, option: Option[Chosen]) -> Chosen:
+        setting: Chosen = self._options.get(option.name, option.default)
         return setting
 
     def index_widths(self, op: Operation) -> tuple[int, ...]:
@@ -54,21 +59,26 @@ class Rewriter:
         return (stated,) if stated else self.option(INDEX_WIDTHS)
 
     def memo(self, compute: Callable[[Analyses], Memo]) -> Memo:
-        """The result of `compute`, kept until the end of the round."""
+        """The result of `compute`, cached until the end of the iteration."""
         if compute not in self._memos:
             self._memos[compute] = compute(self.analyses)
         result: Memo = self._memos[compute]
         return result
 
-    def finish_round(self) -> None:
+    def finish_iteration(self) -> None:
+        for op, rule in list(self._stale.items()):
+            if not op.erased:
+                self.rule = rule
+                self._update_asserted_dtype(op)
         stale, self._stale = self._stale, {}
-        for op, self.rule in stale.items():
+        for op, rule in stale.items():
+            self.rule = rule
             if not op.erased and _has_stale_body(op):
                 self.create_in_place_of(op, structured.named(op), op.operands)
             elif not op.erased:
-                self.respell(op, restated(op))
+                self.set_text(op, with_current_types(op))
         self.worklist.clear()
-        self.analyses = Analyses(self.module.ops)
+        self.analyses = Analyses(self.module)
         self._memos.clear()
 
     def finish_pass(self) -> None:
@@ -77,17 +87,26 @@ class Rewriter:
         check(self._touched, self.analyses, self.module, self.option(TARGET))
 
     def why_not_replace(self, old: Value, new: Value | None = None) -> Outcome:
-        """What stops `new`, or a value not yet made, from standing in for `old`."""
+        """Why `new` cannot replace `old`. Without `new`, the question is about a value that is yet to be created."""
         for user, _ in old.uses:
-            if old.pin and user.form.may_bind:
-                return Kept(
+            if old.opaque_use and user.form.may_bind:
+                return MatchFailure(
                     "pinned", f"'{user.name}' is not understood, and may give {old.name} a meaning of its own", user
                 )
-            if not (may_use(user, new) if new else old.home is not None and user.fence is old.home.region.fence):
+            if not (
+                may_use(user, new)
+                if new
+                else old.home is not None and user.isolated_region is old.home.region.isolated_region
+            ):
                 return isolated(user)
-        if old.pin:
-            return Kept("pinned", f"{old.name} is used before it is defined, or its name is also defined elsewhere")
+        if old.opaque_use:
+            return MatchFailure(
+                "pinned", f"{old.name} is used before it is defined, or its name is also defined elsewhere"
+            )
         return None
+
+    def announce(self, removed: Collection[Operation], changed: Collection[Operation] = ()) -> None:
+        """Say which casts the edits that follow will remove or change. Only a dry run listens, and it stops here."""
 
     def set_operand(self, op: Operation, index: int, value: Value) -> None:
         old = op.operands[index]
@@ -104,7 +123,7 @@ class Rewriter:
             self._note_buffers(op, [value])
             if old.type != value.type:
                 self._touched.uses.setdefault((op, index), old.type)
-                self.restate(op)
+                self.update_types(op)
 
     def set_type(self, value: Value, type_: Type) -> None:
         for use in value.uses:
@@ -117,10 +136,12 @@ class Rewriter:
         is_bound_by_owner = value.block is None or value.block is value.block.region.blocks[0]
         for op in (label, value.owner if is_bound_by_owner else None, *value.users()):
             if op:
-                self.restate(op)
+                self.update_types(op)
 
-    def set_type_behind(self, value: Value, type_: Type, uses: Sequence[Use], restore: Callable[[], Value]) -> None:
-        """Set a type, and give the uses that need the old one what `restore` then makes of the value."""
+    def set_type_and_cast_back(
+        self, value: Value, type_: Type, uses: Sequence[Use], restore: Callable[[], Value]
+    ) -> None:
+        """Retype `value`. Its `uses` that need the old type get the cast that `restore` creates instead."""
         stand_in = Value(value.name, value.type)
         for use in uses:
             self.set_operand(*use, stand_in)
@@ -130,8 +151,8 @@ class Rewriter:
             for use in uses:
                 self.set_operand(*use, restored)
 
-    def restate(self, op: Operation) -> None:
-        """Have the types in an op's text brought up to date at the end of the round."""
+    def update_types(self, op: Operation) -> None:
+        """Schedule the types in an op's text to be updated at the end of the iteration."""
         self._stale[op] = self.rule
         self._touch(op)
 
@@ -146,14 +167,14 @@ class Rewriter:
         template = structured.named(op) if op.has_implied_body else op.form.template
         copy = self.create(template, op.operands, before or op, op, [self.fresh_name(op.result, suffix)])
         copy.result.type = op.result.type
-        self.restate(copy)
+        self.update_types(copy)
         return copy
 
     def erase(self, op: Operation) -> None:
         op.block.remove(op)
         self.module.edit_count += 1
         if not (op.block.first or op.block.label) and op.parent and op.parent.form.is_generic:
-            self._add_label(op.block, [], [], op.start)  # or the region would read as having no block
+            self.add_arguments(op.block, [], op.start)  # Without a label, the region would parse as empty.
         if op.spans:
             self.module.erased_spans.append((op.spans[0][0], op.spans[-1][1]))
         for part in (op, *walk(op.regions)) if op.regions else (op,):
@@ -174,7 +195,7 @@ class Rewriter:
     def fresh_name(self, model: Value | str, suffix: object) -> str:
         return self.module.fresh_name(model if isinstance(model, str) else model.name, str(suffix))
 
-    # The rest takes text, and is for the builders in this package.
+    # The methods below take the text of ops, and are only for the builders in this package.
 
     def create(
         self, template: str, operands: Sequence[Value], place: Place, like: Operation, names: Sequence[str]
@@ -196,13 +217,30 @@ class Rewriter:
         self.history.changed[op] = self.rule
         return op
 
+    def constant_for(self, setting: Setting, user: Operation) -> Value:
+        """The constant for `setting`. It is created once, at the top of the function, and shared by its users."""
+        constant, entry = self._settings.get((user.isolated_region, setting)), user.isolated_region.blocks[0]
+        if constant is None or constant.erased:
+            name = self.fresh_name(setting.name, "cast")
+            constant = self.create(setting.template, [], entry.first or entry, user, [name])
+            constant.result.type = self.module.forms.read_type(setting.type)
+            self._settings[user.isolated_region, setting] = constant
+            self._shared_constants.add(constant)
+        return constant.result
+
+    def after_shared_constants(self, place: Place) -> Place:
+        """`place`, moved past any constants that `constant_for` has put at the top of the function."""
+        while isinstance(place, Operation) and place in self._shared_constants:
+            place = place.next or place.block
+        return place
+
     def create_in_place_of(self, old: Operation, template: str, operands: Sequence[Value]) -> Operation:
         """A new op that takes over the names, types and uses of an old one."""
         op = self.create(template, operands, old, old, [result.name for result in old.results])
         op.result_text, op.replaces = old.result_text, bool(old.spans) or old.replaces
         for new, result in zip(op.results, old.results, strict=True):
             new.type = result.type
-        self.restate(op)
+        self.update_types(op)
         self.replace(old, op.results)
         return op
 
@@ -211,41 +249,52 @@ class Rewriter:
         op.regions = [Region()]
         op.regions[0].attach(op)
         block = Block(op.regions[0])
-        self._add_label(block, names, types, op.start)
+        self.add_arguments(block, [Value(*pair) for pair in zip(names, types, strict=True)], op.start)
         return block
 
     def set_operands(self, op: Operation, template: str, operands: Sequence[Value]) -> None:
-        """Give an op another number of operands."""
+        """Replace all of an op's operands, and its text, since their number may change."""
         old = op.operands
-        self.respell(op, template)
+        self.set_text(op, template)
         op.set_operands(operands)
         for value in old:
             self._released(value)
         self._note_buffers(op, operands)
-        self.restate(op)
+        self.update_types(op)
 
-    def respell(self, op: Operation, template: str) -> None:
+    def set_text(self, op: Operation, template: str) -> None:
         if template != op.form.template:
             self._touched.forms.setdefault(op, op.form)
             op.form, op.touched = self.module.forms.form(template), True
             self._touch(op)
             self.history.changed[op] = self.rule
 
-    def restate_now(self, op: Operation, held: Type | None = None, edits: Sequence[Edit] = ()) -> None:
-        """`restate` at once, for an op whose meaning is read from its text, such as a cast or a constant."""
-        self.respell(op, restated(op, held, edits))
+    def update_types_now(self, op: Operation, held: Type | None = None, edits: Sequence[Edit] = ()) -> None:
+        """Update the types at once, for an op whose meaning is read from its text, such as a cast or a constant."""
+        self.set_text(op, with_current_types(op, held, edits))
         if op.has_implied_body:
-            self.restate(op)  # its body follows at the end of the round
+            self.update_types(op)  # Its body is updated at the end of the iteration.
         else:
             self._stale.pop(op, None)
 
-    def _add_label(self, block: Block, names: Sequence[str], types: Sequence[Type], start: int) -> None:
+    def _update_asserted_dtype(self, op: Operation) -> None:
+        """An assertion that a value is f16 must say f32 once the value is."""
+        at = op.spec.asserted_dtype
+        if at is None or at >= len(op.operands) or is_none(op.operands[at]):
+            return
+        old, new = op.form.operand_types[0], op.operands[0].known_type
+        if old and old.scalar != new.scalar:
+            self.set_operand(op, at, self.constant_for(torch_dtype(new.scalar, op.form.is_generic), op))
+            self.erase_dead()
+
+    def add_arguments(self, block: Block, arguments: Sequence[Value], start: int) -> None:
+        """Adds arguments to a block, and gives it a label that lists all that it then has."""
+        for value in arguments:
+            block.add_argument(value)
         block.label = label = Operation("", start)
-        label.form = self.module.forms.form(templates.label(types))
-        label.names, label.operands, label.results = list(names), [], []
+        label.form = self.module.forms.form(templates.label([value.known_type for value in block.arguments]))
+        label.names, label.operands, label.results = [value.name for value in block.arguments], [], []
         label.block, label.replaces = block, True
-        for name, type_ in zip(names, types, strict=True):
-            block.add_argument(Value(name, type_))
 
     def _name_results_apart(self, op: Operation) -> None:
         for result in op.results:
@@ -274,7 +323,7 @@ def _has_stale_body(op: Operation) -> bool:
 
 
 def after(value: Value) -> Place:
-    """The first place at which a value is defined."""
+    """The first insertion point at which `value` is available."""
     home = value.home
     assert home is not None
     return (value.op.next if value.op else home.first) or home

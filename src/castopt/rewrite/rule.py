@@ -17,7 +17,7 @@ class Rule(NamedTuple):
     roles: tuple[Role, ...]
     apply: Callable[[Operation, Rewriter], Outcome]
     is_exact: bool
-    after: Collection[Role | None] | None  # the roles that may make its first operand; None in it is an argument
+    after: Collection[Role | None] | None  # the roles that may define its first operand; None in it is a block argument
 
 
 class ModuleRule(NamedTuple):

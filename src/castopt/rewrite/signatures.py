@@ -7,7 +7,7 @@ from functools import lru_cache
 from castopt.ir.core import Operation
 from castopt.ir.form import Form
 
-# These say where an argument lies, or what it is called, whatever its elements are.
+# These attributes name or place an argument, and hold for any element type.
 _FOR_ANY_ELEMENTS = frozenset(
     {"mhlo.sharding", "sdy.sharding", "mhlo.layout_mode", "mhlo.memory_kind", "mhlo.is_same_data_across_replicas"}
     | {"jax.arg_info", "jax.buffer_donor", "iree.abi.name", "iree.abi.affinity", "onnx.name", "onnx.dim_params"}
@@ -16,7 +16,7 @@ _FOR_ANY_ELEMENTS = frozenset(
 
 
 def can_retype_argument(function: Operation, index: int) -> bool:
-    """Whether its type is written in a known place, and none of its attributes may depend on it."""
+    """Whether an argument's type is written in a known place, and none of its attributes may depend on it."""
     form = function.form
     slot = next((slot for slot in form.type_slots if index in slot.arguments), None)
     if slot is None or "iree.reflection" in form.attributes:
@@ -37,7 +37,7 @@ def can_change_signature(function: Operation) -> bool:
 
 @lru_cache(maxsize=4096)
 def _stated_types(form: Form) -> int | None:
-    """How many arguments have their type in the text. None if a result has not, or an attribute may depend on one."""
+    """How many argument types a signature states. None if it omits a result type, or has attributes on any value."""
     lists = [item for item in form.items if item.type == "PAREN" and not form.is_generic]
     has_attributes = any(part.type == "BRACE" or part.head == "." for item in lists for part in item.children)
     if has_attributes or not {"arg_attrs", "res_attrs"}.isdisjoint(form.attributes) or form.return_types is None:

@@ -21,7 +21,7 @@ def with_shape(type_: Shaped, shape: Shape, layout: Layout | None, rewriter: Rew
 
 
 def state_sizes(op: Operation, new: Shape, rewriter: Rewriter) -> None:
-    """Give an op numbers in place of operands, where `new` has them."""
+    """Replace an op's dynamic size operands by numbers, wherever `new` is static."""
     old = stated_sizes(op)
     assert old is not None
     dynamic = [size for before, size in zip(old.sizes, new, strict=True) if before is None]
@@ -31,7 +31,7 @@ def state_sizes(op: Operation, new: Shape, rewriter: Rewriter) -> None:
 
 
 def sliced(value: Value, ranges: Sequence[range], model: Operation, before: Operation, rewriter: Rewriter) -> Value:
-    """These ranges of a tensor, by a slice like the model unless they are all of it."""
+    """Builds a slice like `model` of these ranges of a tensor. If they cover all of it, returns the tensor."""
     whole, shape = value.type, tuple(map(len, ranges))
     assert isinstance(whole, Shaped)
     if shape == whole.shape:

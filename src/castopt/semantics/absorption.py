@@ -1,4 +1,4 @@
-"""When an op does a cast's work itself, so that the cast can go."""
+"""Decides when an op already does the work of a cast, so that the cast can be removed."""
 
 from castopt.semantics.algebra import compose
 from castopt.semantics.conversion import Conversion, Kind
@@ -6,7 +6,7 @@ from castopt.semantics.formats import FloatFormat, Format, IntFormat, integers
 
 
 def input_conversion(source: Format, accumulator: Format, signed: bool) -> Conversion | None:
-    """How a contraction widens an input to the type of its accumulator. None if that is no widening."""
+    """The conversion by which a contraction widens an input to its accumulator type, or None if there is none."""
     if any(isinstance(end, IntFormat) and (end.is_index or not end.is_signless) for end in (source, accumulator)):
         return None
     if isinstance(source, IntFormat) and isinstance(accumulator, FloatFormat):
@@ -19,7 +19,7 @@ def input_conversion(source: Format, accumulator: Format, signed: bool) -> Conve
 
 
 def contraction_absorbs(widening: Conversion, accumulator: Format, signed: bool) -> bool:
-    """Whether a contraction that reads integers with this sign makes the same of an input without its widening."""
+    """Whether a contraction that reads integers with this sign gives the same result without this input's widening."""
     direct = input_conversion(widening.source, accumulator, signed)
     if direct is None or not widening.is_lossless:
         return False
@@ -35,7 +35,7 @@ def _does_the_same(widening: Conversion, direct: Conversion) -> bool:
 
 
 def iota_absorbs(conversion: Conversion, count: int) -> bool:
-    """Whether the numbers from 0 to count - 1 are the same, and all there, in the types at both ends of a cast."""
+    """Whether both types of a cast hold every number from 0 to count - 1 exactly."""
     if conversion.kind in (Kind.BITS, Kind.NONZERO):
         return False
     counted = integers(0, max(count - 1, 0))

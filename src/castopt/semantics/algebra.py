@@ -1,4 +1,4 @@
-"""When two conversions in a row are one conversion, or none, with the same bits for every defined result."""
+"""Decides when two consecutive conversions equal one conversion, or none, bit for bit on every defined result."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,11 +11,11 @@ from castopt.semantics.ranges import IntRange
 
 
 class Composition(NamedTuple):
-    """What can stand for a pair: nothing at all, or any one of `conversions`."""
+    """What can replace a pair of casts: no cast at all if `is_identity`, or any one of `conversions`."""
 
     is_identity: bool = False
     conversions: tuple[Conversion, ...] = ()
-    obstacle: str = ""  # why neither, if so
+    obstacle: str = ""  # the reason, if nothing can replace the pair
 
     def __bool__(self) -> bool:
         return self.is_identity or bool(self.conversions)
@@ -29,9 +29,9 @@ def compose(
     index_widths: tuple[int, ...] = INDEX_WIDTHS,
     ranges: tuple[IntRange, ...] = (),
 ) -> Composition:
-    """Compose two conversions, of a value that the `earlier` ones made, so that it holds at each index width.
+    """Composes two conversions. The result holds at each of the index widths.
 
-    `ranges`, if given, say what that value can be at each of the widths.
+    `earlier` are the conversions that made the input of `first`. `ranges`, if given, bound that input at each width.
     """
     outcomes = []
     for width, known in zip_longest(index_widths, ranges):
@@ -53,7 +53,7 @@ def compose(
 
 
 def may_contract(first: Conversion, second: Conversion) -> bool:
-    """Whether the IR's own flags allow a rounding and its undoing to be left out."""
+    """Whether both casts of a float round trip have `fastmath<contract>`, which allows the pair to be removed."""
     return (
         first.is_float
         and second.is_float
@@ -83,14 +83,14 @@ def _compose(first: Conversion, second: Conversion, values: ValueSet) -> Composi
 
 
 def _keeps_value(first: Conversion, second: Conversion, values: ValueSet) -> bool:
-    """Whether the second step sees the very number that the first was given."""
+    """Whether the second step sees exactly the number that the first was given."""
     if not values.fits(first.target_values(second.signed_source)):
         return False
     return first.kind is Kind.WRAP or values.fits(first.target_values())
 
 
 def _exact_where_defined(first: Conversion, second: Conversion) -> bool:
-    """Integer to float to integer, where every integer that the float rounds is out of range at the end."""
+    """Whether the pair goes from integer to float to integer, and any integer that is rounded ends as poison."""
     middle = first.target
     return (
         isinstance(first.source, IntFormat)
@@ -104,7 +104,7 @@ def _exact_where_defined(first: Conversion, second: Conversion) -> bool:
 
 
 def _skip_first(first: Conversion, second: Conversion, values: ValueSet, either_sign: bool = True) -> Composition:
-    """The second conversion, applied to the source of the first."""
+    """Composes a pair whose first step changes no value, by applying the second step to the source."""
     is_exact = values.fits(second.target_values())
     if isinstance(first.source, IntFormat) and isinstance(second.target, IntFormat):
         if second.kind in (Kind.WRAP, Kind.TRUNCATE) or is_exact:
@@ -124,7 +124,7 @@ def _skip_first(first: Conversion, second: Conversion, values: ValueSet, either_
 
 
 def _resize(first: Conversion, second: Conversion, signed: bool, values: ValueSet | None) -> Composition:
-    """The source, extended in the given way or cut to the width of the target."""
+    """Composes a pair into one extension with the given sign, or into one truncation."""
     grows = second.target.width > first.source.width
     signs = _signs(first, signed, values) if grows else (signed, not signed)
     direct = Conversion(Kind.WRAP, first.source, second.target, flags=first.flags & second.flags)
@@ -132,7 +132,7 @@ def _resize(first: Conversion, second: Conversion, signed: bool, values: ValueSe
 
 
 def _signs(first: Conversion, signed: bool, values: ValueSet | None) -> tuple[bool, ...]:
-    """The ways to read the source that give the same number, the given one first."""
+    """The signs with which the source reads as the same number, starting with the given one."""
     source = first.source
     if isinstance(source, FloatFormat) or (values is not None and values.fits(source.values(not signed))):
         return signed, not signed
@@ -154,10 +154,10 @@ def _incoming(earlier: Sequence[Conversion], first: Conversion, index_width: int
 
 
 def _within(known: IntRange, first: Conversion, values: ValueSet) -> tuple[Conversion, ValueSet]:
-    """The conversion, and those of the values that reach it which are in a range."""
+    """Restricts the incoming values to a known range. Returns them with the conversion, whose sign may be changed."""
     low, high = known.read(first.signed_source)
     if first.kind is Kind.WRAP and first.target.width <= first.source.width:
-        # A truncation reads no sign, so it may be given the one under which the range does not wrap.
+        # A truncation ignores the sign, so it may take the one under which the range does not wrap.
         other = known.read(not first.signed_source)
         if other.high - other.low < min(high - low, values.high - values.low):
             return first._replace(signed_source=not first.signed_source), integers(*other)

@@ -1,4 +1,4 @@
-"""Conversion of whole weights. It gives the bits that `scalars` gives, and is imported only when needed."""
+"""Converts large weights with numpy, with the same results as `scalars`. It is imported only when it is needed."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from castopt.semantics import scalars
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FloatFormat, Format, IntFormat, storage_bytes
 
@@ -17,17 +16,19 @@ _NATIVE_FLOATS = {"f16": np.float16, "f32": np.float32, "f64": np.float64}
 _WORD_WIDTHS = (8, 16, 32, 64)
 
 
+def converts(conversion: Conversion) -> bool:
+    fits_f64 = isinstance(conversion.target, FloatFormat) or conversion.target.width <= 32
+    return conversion.kind is Kind.BITS or (_is_native(conversion.source) and _is_plain(conversion) and fits_f64)
+
+
 def convert(data: bytes, conversion: Conversion) -> bytes | None:
-    """Convert little-endian elements. None if any result is poison, is left open, or has no encoding."""
-    source, target = conversion.source, conversion.target
+    """Does a conversion that `converts` accepts. Returns None if a result is poison, unspecified or not encodable."""
     if conversion.kind is Kind.BITS:
         return data
     with np.errstate(all="ignore"):
-        if _is_native(source) and isinstance(target, FloatFormat) and _is_plain(conversion):
-            return _round(data, conversion, target)
-        if _is_native(source) and isinstance(target, IntFormat) and _is_plain(conversion) and target.width <= 32:
-            return _to_integers(data, conversion)
-        return _by_distinct_values(data, conversion)
+        if isinstance(conversion.target, FloatFormat):
+            return _round(data, conversion, conversion.target)
+        return _to_integers(data, conversion)
 
 
 def _is_native(number_format: Format) -> bool:
@@ -41,7 +42,7 @@ def _is_plain(conversion: Conversion) -> bool:
     target = conversion.target
     simple = target.width in _WORD_WIDTHS or (isinstance(target, FloatFormat) and target.width < 8)
     is_scale = isinstance(target, FloatFormat) and target.is_scale
-    return simple and not is_scale and not conversion.rounding and conversion.flags <= {"contract"}
+    return simple and not is_scale and conversion.is_plain
 
 
 def _read(data: bytes, conversion: Conversion) -> Array:
@@ -94,16 +95,3 @@ def _to_integers(data: bytes, conversion: Conversion) -> bytes | None:
     if conversion.kind is not Kind.WRAP and not ((values >= allowed.low) & (values <= allowed.high)).all():
         return None
     return values.astype(np.int64).astype(f"<u{storage_bytes(conversion.target)}").tobytes()
-
-
-def _by_distinct_values(data: bytes, conversion: Conversion) -> bytes | None:
-    """Slow but general: convert each distinct element exactly."""
-    source, size = conversion.source, storage_bytes(conversion.target)
-    distinct, places = np.unique(np.frombuffer(data, f"V{storage_bytes(source)}"), return_inverse=True)
-    table = bytearray()
-    for element in distinct:
-        bits = scalars.convert(int.from_bytes(element.tobytes(), "little") % (1 << source.width), conversion)
-        if bits is None:
-            return None
-        table += bits.to_bytes(size, "little")
-    return np.frombuffer(table, f"V{size}")[places].tobytes()

@@ -1,4 +1,4 @@
-"""Comparisons of integers: when the ranges give the answer, and when the low bits do."""
+"""Decides when ranges fix the result of an integer comparison, and when it can be done in a narrower type."""
 
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ def narrow_comparisons(comparison: Comparison, left: IntRange, right: IntRange, 
 
 
 def keeps_numbers(operands: tuple[IntRange, ...], signed: bool, width: int, narrow_signed: bool) -> bool:
-    """Whether the low bits, read with one sign, are the numbers that all the bits are, read with another."""
+    """Whether each operand, read as `signed` says, keeps its value in `width` bits read as `narrow_signed` says."""
     return all(operand.read(signed).within(limits(width, narrow_signed)) for operand in operands)
 
 

@@ -1,4 +1,4 @@
-"""The names by which a row says what its op computes, whichever dialect spells it."""
+"""The names by which an op definition says what its op computes, whichever dialect spells it."""
 
 # The low bits of the result depend only on the low bits of the operands.
 MODULAR = frozenset({"add", "subtract", "multiply", "negate", "and", "or", "xor", "not", "select"})
@@ -12,16 +12,20 @@ SIGNED_OR_NOT = CHOOSING | DIVIDING | {"shift-right"}
 ORDER_ONLY = CHOOSING | {"negate", "abs", "select"}
 # On floats, these give the exact result, rounded once.
 ROUNDED_ONCE = frozenset({"add", "subtract", "multiply", "divide", "sqrt"})
+# These reduce to the largest or the least element. Each maps to the binary op that it applies.
+EXTREMES = {
+    f"reduce-{name}{sign}": name + sign for name in ("maximum", "minimum") for sign in ("", "-signed", "-unsigned")
+}
 
 OPERAND_COUNTS = {
     **dict.fromkeys((*MODULAR, *SIGNED_OR_NOT, "shift-left", "compare"), 2),
-    **dict.fromkeys(("negate", "not", "abs", "sqrt"), 1),
+    **dict.fromkeys(("negate", "not", "abs", "sqrt", *EXTREMES), 1),
     **dict.fromkeys(("select", "clamp"), 3),
 }
 
 
 def stem(computes: str) -> str:
-    """The name without its sign."""
+    """The name without its `-signed` or `-unsigned` suffix."""
     return computes.removesuffix("-signed").removesuffix("-unsigned")
 
 

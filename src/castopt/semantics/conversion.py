@@ -1,16 +1,16 @@
-"""One number conversion, whichever dialect spells it."""
+"""A conversion between number formats, independent of the dialect that spells it."""
 
 from __future__ import annotations
 
+from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from castopt.ir.choice import Choice, auto
 from castopt.semantics.formats import FloatFormat, Format, IntFormat, ValueSet, integers
 
 
-class Kind(Choice):
-    """What becomes of a value that the target does not hold."""
+class Kind(IntEnum):
+    """What a conversion does with a value that its target cannot represent."""
 
     WRAP = auto()  # integer to integer: the low bits
     ROUND = auto()  # to a float: the nearest value, unless a rounding mode is given
@@ -31,7 +31,7 @@ class Conversion(NamedTuple):
     rounding: str = ""
 
     def at_index_width(self, width: int) -> Conversion:
-        return self._replace(source=_sized(self.source, width), target=_sized(self.target, width))
+        return self._replace(source=self.source.at_index_width(width), target=self.target.at_index_width(width))
 
     def source_values(self) -> ValueSet:
         source = self.source
@@ -53,6 +53,11 @@ class Conversion(NamedTuple):
         return _is_lossless(self)
 
     @property
+    def is_plain(self) -> bool:
+        """Whether it has the default rounding, and no flag that leaves a result undefined."""
+        return not self.rounding and self.flags <= {"contract"}
+
+    @property
     def is_float(self) -> bool:
         return self.kind is Kind.ROUND and isinstance(self.source, FloatFormat)
 
@@ -68,7 +73,3 @@ INDEX_WIDTHS = (32, 64)
 def _is_lossless(conversion: Conversion) -> bool:
     sized = (conversion.at_index_width(width) for width in INDEX_WIDTHS)
     return conversion.kind is not Kind.BITS and all(step.source_values().fits(step.target_values()) for step in sized)
-
-
-def _sized(number: Format, width: int) -> Format:
-    return IntFormat("index", width) if number.name == "index" else number

@@ -22,7 +22,7 @@ class IntFormat(NamedTuple):
 
     @property
     def is_signed(self) -> bool:
-        """To the ops that read the sign from the type."""
+        """Whether the ops that take the sign from the type read it as signed."""
         return self.name[0] != "u" and self.name != "i1"
 
     def at_index_width(self, width: int) -> IntFormat:
@@ -75,6 +75,9 @@ class FloatFormat(NamedTuple):
         significand = (1 << self.precision) - 1 - (self.specials == "fn")
         return significand << (top if self.is_scale else top - 1)
 
+    def at_index_width(self, width: int) -> FloatFormat:
+        return self
+
     def values(self) -> ValueSet:
         return ValueSet(
             low=1 if self.is_scale else -self.largest,
@@ -125,8 +128,8 @@ def integers(low: int, high: int) -> ValueSet:
 
 
 FLOATS = {
-    row[0]: FloatFormat(*row)
-    for row in (
+    fields[0]: FloatFormat(*fields)
+    for fields in (
         ("f4E2M1FN", 4, 2, 2, 1, "finite"),
         ("f6E2M3FN", 6, 2, 4, 1, "finite"),
         ("f6E3M2FN", 6, 3, 3, 3, "finite"),
@@ -167,6 +170,6 @@ def format_of(type_: Type | None) -> Format | None:
 
 
 def is_packed(type_: Type | None) -> bool:
-    """IREE packs such elements, and fails on a part of them that does not start and end at a byte."""
+    """Whether the elements have 2 to 7 bits. IREE packs those, and fails on a slice that is not byte-aligned."""
     number = format_of(type_)
     return number is not None and 1 < number.width < 8

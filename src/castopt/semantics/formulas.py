@@ -1,22 +1,14 @@
 """The formulas of affine maps, and their ranges."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from castopt.ir.affine import Formula, Operand
 from castopt.semantics.ranges import IntRange, anything, limits, span
 from castopt.semantics.result_ranges import may_overflow, result_range
 
 
-class Operand(NamedTuple):
-    position: int
-
-
-# In postfix order. A name is `modulo`, or is in the words of `semantics.computations`; each takes two values.
-Formula = tuple[int | Operand | str, ...]
-
-
 def formula_range(formula: Formula, operands: Sequence[IntRange], width: int) -> IntRange:
-    """MLIR simplifies a map as if nothing wrapped: `d0 * 8 floordiv 8` is `d0`. So None is a part that may not fit."""
+    """MLIR simplifies `d0 * 8 floordiv 8` to `d0` as if nothing wrapped, so a part that may wrap is unknown (None)."""
     stack: list[IntRange | None] = []
     for step in formula:
         if isinstance(step, Operand):
@@ -30,7 +22,7 @@ def formula_range(formula: Formula, operands: Sequence[IntRange], width: int) ->
 
 def _applied(name: str, left: IntRange | None, right: IntRange | None, width: int) -> IntRange | None:
     first, second = left or anything(width), right or anything(width)
-    if name in ("minimum", "maximum"):  # of results, which are indices
+    if name in ("minimum", "maximum"):  # these join the results of a map, which are ordinary index values
         return result_range(name, (first, second))
     dividend, divisor = first.read(signed=True), second.read(signed=True)
     if name in ("modulo", "floor-divide", "ceil-divide") and divisor.low <= 0:

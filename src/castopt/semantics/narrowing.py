@@ -1,4 +1,4 @@
-"""When an op may be done in a narrower type, and give what narrowing its result would have given."""
+"""Decides when an op in a narrower type gives the same result as the wide op followed by a narrowing."""
 
 from collections.abc import Sequence
 
@@ -20,9 +20,9 @@ from castopt.semantics.ranges import IntRange, limits
 def narrow_integer_ops(
     computes: str, operands: Sequence[IntRange], width: int, type_is_signed: bool = True
 ) -> tuple[str, ...]:
-    """The ops that make the low `width` bits of the result from those of the operands, with their signs spelt out.
+    """Names the ops that compute the low `width` bits of the result from the low `width` bits of the operands.
 
-    Each is defined wherever the wide op is, once it has no flags. The op's own sign comes first.
+    Without overflow flags, each is defined wherever the wide op is. The one with the wide op's sign comes first.
     """
     name, signed = stem(computes), reads_signed(computes, type_is_signed)
     ranges = tuple(operands)
@@ -66,16 +66,16 @@ def _shifts_alike(operands: tuple[IntRange, ...], signed: bool, width: int, narr
 
 
 def is_narrow_float_op_exact(computes: str, narrow: FloatFormat, wide: FloatFormat) -> bool:
-    """Whether an op on widened operands, rounded back to the nearest, gives what the narrow op gives."""
+    """Whether `truncf(op(extf a, extf b))` always equals `op(a, b)` in the narrow type."""
     if not narrow.values().fits(wide.values()):
         return False
     if computes in ORDER_ONLY or computes == "compare":
         return True
-    return computes in ROUNDED_ONCE and _rounds_twice_unharmed(narrow, wide)
+    return computes in ROUNDED_ONCE and _is_double_rounding_harmless(narrow, wide)
 
 
-def _rounds_twice_unharmed(narrow: FloatFormat, wide: FloatFormat) -> bool:
-    """The 2p+2 rule. A product that underflows has 2p bits below the narrow unit, and must keep them too."""
+def _is_double_rounding_harmless(narrow: FloatFormat, wide: FloatFormat) -> bool:
+    """The wide format needs 2p+2 bits of precision, and 2p bits below the narrow unit for products that underflow."""
     return (
         wide.precision >= 2 * narrow.precision + 2
         and wide.lowest_bit <= narrow.lowest_bit - 2 * narrow.precision

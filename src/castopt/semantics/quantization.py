@@ -1,4 +1,4 @@
-"""When dequantising and then quantising with the same parameters gives every code back."""
+"""Decides when dequantising and then quantising with the same parameters gives every stored integer back."""
 
 from collections.abc import Hashable
 from fractions import Fraction
@@ -7,16 +7,16 @@ from typing import NamedTuple
 from castopt.semantics.formats import FloatFormat
 from castopt.semantics.ranges import Bounds
 
-_SPARE_BITS = 3  # for the roundings of the product, the quotient and the sum with the zero point
-_LEAST_PRECISION = 11  # under that of f16, back ends do not compute in the expressed type
+_SPARE_BITS = 3  # allows for the rounding of the product, the quotient and the sum with the zero point
+_LEAST_PRECISION = 11  # that of f16; back ends do not compute in an expressed type with less
 
 
 class Quantization(NamedTuple):
-    width: int  # of a code
+    width: int  # of a code, which is a stored integer
     codes: Bounds
     expressed: FloatFormat
     parameters: tuple[tuple[float, int], ...]  # a scale and a zero point for each channel or block
-    channels: Hashable = None  # which elements each of those is for; None if one is for all
+    channels: Hashable = None  # which elements each pair applies to; None if one pair applies to all
 
 
 def tells_codes_apart(quantization: Quantization) -> bool:

@@ -1,4 +1,4 @@
-"""What an integer can be: a run of bit patterns, which may wrap around, and so favours neither sign."""
+"""Integer ranges. A range is a run of bit patterns that may wrap around, so it is neither signed nor unsigned."""
 
 from __future__ import annotations
 
@@ -71,13 +71,13 @@ def anything(width: int) -> IntRange:
 
 
 def not_negative(width: int, below: int | None = None) -> IntRange:
-    """A size, a position or an id."""
+    """The range of a size, a position or an id."""
     largest = limits(width, signed=True).high
     return span(width, 0, largest if below is None else min(max(below - 1, 0), largest))
 
 
 def tightest(candidates: Iterable[IntRange]) -> IntRange:
-    """The best of several ranges that are all true."""
+    """The smallest of several ranges that all hold."""
     return min(candidates, key=lambda candidate: candidate.size)
 
 
@@ -92,7 +92,7 @@ def hull(width: int, patterns: Collection[int]) -> IntRange:
 
 
 def counter_range(start: IntRange, end: IntRange, step: IntRange, signed: bool = True) -> IntRange:
-    """The counter of a loop that goes up from `start` and stops before `end`."""
+    """The range of the induction variable of a loop that counts up from `start` and stops before `end`."""
     first, last = start.read(signed).low, end.read(signed).high - 1
     stride = step.read(signed).low
     if start.is_constant and step.is_constant and stride > 0:
@@ -101,7 +101,7 @@ def counter_range(start: IntRange, end: IntRange, step: IntRange, signed: bool =
 
 
 def cast_range(conversion: Conversion, source: IntRange) -> IntRange:
-    """The result of a cast between integers, at a chosen width of index."""
+    """The range of the result of a cast between integers. The index width must be chosen already."""
     target = conversion.target
     assert isinstance(target, IntFormat)
     if conversion.kind is Kind.NONZERO:

@@ -22,7 +22,7 @@ def collapsed(shape: Shape, groups: Groups) -> Shape:
 
 
 def concatenated(shapes: Mapping[Shape, int], dimension: int) -> Shape | None:
-    """Of so many operands of each shape. None if the other dimensions contradict each other."""
+    """The result shape, given how many operands have each shape. It is None if their other dimensions conflict."""
     rest = [(*shape[:dimension], None, *shape[dimension + 1 :]) for shape in shapes]
     common: Shape = rest[0]
     for shape in rest[1:]:
@@ -44,7 +44,7 @@ def expanded_layout(layout: Layout, result: Shape, groups: Groups) -> Layout:
 
 
 def collapsed_layout(layout: Layout, operand: Shape, groups: Groups) -> Layout | None:
-    """None if the dimensions of a group are surely not contiguous."""
+    """Returns None if the dimensions of a group are certainly not contiguous."""
     strides: list[Size] = []
     for group in groups:
         # The stride of a dimension of size 1 means nothing, and a dynamic size may be 1.

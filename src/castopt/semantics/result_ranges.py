@@ -13,7 +13,7 @@ NO_FLAGS: frozenset[str] = frozenset()
 def result_range(
     computes: str, operands: Sequence[IntRange], type_is_signed: bool = True, flags: frozenset[str] = NO_FLAGS
 ) -> IntRange:
-    """The operands of `select` are its condition and its two values. Those of `clamp` end with the upper limit."""
+    """The operands of `select` are its condition and its two values. The last of `clamp` is the upper limit."""
     name, width = stem(computes), operands[-1].width
     signed = reads_signed(computes, type_is_signed)
     if name in _ARITHMETIC:
@@ -26,7 +26,7 @@ def result_range(
     if name in CHOOSING:
         return span(width, *_choose(name, numbers))
     if name in DIVIDING:
-        # The dialects that read the sign from the type let a division by zero give some value.
+        # In the dialects that take the sign from the type, a division by zero may give any value.
         if name == computes and operands[1].holds(0):
             return anything(width)
         bounds = _remainder(*numbers) if name == "remainder" else _quotient(_ROUNDINGS[name], *numbers)
@@ -61,7 +61,7 @@ _ARITHMETIC: dict[str, Callable[..., Bounds]] = {
 
 
 def may_overflow(computes: str, operands: Sequence[IntRange], width: int, signed: bool) -> bool:
-    """Whether an operand of a sum, a product or a change of sign, or its true result, can be outside a type."""
+    """Whether an operand or the exact result of an add, subtract, multiply, negate or abs may not fit in `width`."""
     numbers = [operand.read(signed) for operand in operands]
     if computes == "abs":
         result = _ARITHMETIC["negate"](*numbers)
@@ -74,9 +74,9 @@ def may_overflow(computes: str, operands: Sequence[IntRange], width: int, signed
 
 def _arithmetic(unbounded: Callable[..., Bounds], operands: Sequence[IntRange], flags: frozenset[str]) -> IntRange:
     width, candidates = operands[0].width, []
-    for signed, promise in ((True, "nsw"), (False, "nuw")):
+    for signed, flag in ((True, "nsw"), (False, "nuw")):
         low, high = unbounded(*(operand.read(signed) for operand in operands))
-        if promise in flags:  # what lies outside is poison
+        if flag in flags:  # a result that overflows is poison
             low, high = max(low, limits(width, signed).low), min(high, limits(width, signed).high)
         candidates.append(span(width, low, high))
     return tightest(candidates)
@@ -121,7 +121,7 @@ _ROUNDINGS: dict[str, Callable[[int, int], int]] = {
 
 
 def _quotient(divide: Callable[[int, int], int], dividend: Bounds, divisor: Bounds) -> Bounds | None:
-    """The extremes are at the ends of the negative and of the positive divisors."""
+    """The extreme quotients come from the ends of the divisor's range, or from a divisor of -1 or 1."""
     ends = [end for end in (*divisor, -1, 1) if end != 0 and divisor.holds(end)]
     return _around([divide(a, b) for a, b in product(dividend, ends)]) if ends else None
 

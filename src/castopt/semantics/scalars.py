@@ -11,7 +11,7 @@ ROUNDING_MODES = (NEAREST_EVEN, "downward", "upward", "toward_zero", "to_nearest
 
 
 class Number(NamedTuple):
-    """magnitude * 2**exponent with a sign, unless `special` is "inf" or "nan"."""
+    """The value is magnitude * 2**exponent with a sign, unless `special` is "inf" or "nan"."""
 
     negative: bool
     magnitude: int = 0
@@ -20,7 +20,7 @@ class Number(NamedTuple):
 
 
 def convert(bits: int, conversion: Conversion) -> int | None:
-    """None where the result is poison, is left open, or has no encoding."""
+    """Returns None if the result is poison, is unspecified, or has no encoding."""
     source, target, kind = conversion.source, conversion.target, conversion.kind
     if kind is Kind.BITS:
         return bits
@@ -28,7 +28,7 @@ def convert(bits: int, conversion: Conversion) -> int | None:
         number = decode(bits, source)
     else:
         value = to_integer(bits, source, conversion.signed_source)
-        if _breaks_promise(bits, conversion):
+        if _breaks_flag(bits, conversion):
             return None
         number = Number(value < 0, abs(value))
     if isinstance(target, FloatFormat):
@@ -44,7 +44,7 @@ def convert(bits: int, conversion: Conversion) -> int | None:
 
 
 def as_float(bits: int, float_format: FloatFormat) -> float:
-    """For a format of at most 64 bits."""
+    """Decodes the bits of a float that is at most 64 bits wide."""
     number = decode(bits, float_format)
     magnitude = float(number.special) if number.special else math.ldexp(number.magnitude, number.exponent)
     return -magnitude if number.negative else magnitude
@@ -54,7 +54,7 @@ def to_integer(bits: int, number_format: IntFormat, signed: bool) -> int:
     return bits - (1 << number_format.width) if signed and bits >> (number_format.width - 1) else bits
 
 
-def _breaks_promise(bits: int, conversion: Conversion) -> bool:
+def _breaks_flag(bits: int, conversion: Conversion) -> bool:
     source, flags = conversion.source, conversion.flags
     assert isinstance(source, IntFormat)
     for flag, signed in (("nsw", True), ("nuw", False)):
@@ -96,7 +96,7 @@ _FNUZ_NAN = ("fnuz", True, 0, 0)
 
 
 def encode(number: Number, float_format: FloatFormat, rounding: str = NEAREST_EVEN) -> int | None:
-    """None for a value past the range of a format with no infinity: targets disagree on what it becomes."""
+    """Returns None for a value outside a format that has no infinity, since targets disagree on the result."""
     if float_format.is_scale:
         return _encode_scale(number, float_format)
     if number.special:

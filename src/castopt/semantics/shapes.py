@@ -8,7 +8,7 @@ from castopt.ir.types import Layout, Shape, Shaped, Size
 
 
 class Facts(NamedTuple):
-    """The rank, and the sizes, strides and offset in one row. Nothing is known of an unranked type."""
+    """What a type states: its rank, and its sizes, strides and offset as one tuple. An unranked type states nothing."""
 
     rank: int | None
     sizes: Shape
@@ -22,7 +22,7 @@ def facts(type_: Shaped) -> Facts:
 
 
 def join(*types: Shaped) -> Facts | None:
-    """All that the types state together; None if they contradict each other."""
+    """Combines what the types state. Returns None if they contradict each other."""
     ranked = list({facts(type_) for type_ in types if type_.shape is not None})
     if len(ranked) == 1:
         return ranked[0]
@@ -45,17 +45,17 @@ def compatible(first: Shape | None, second: Shape | None) -> bool:
 
 
 def merged(first: Shape, second: Shape) -> Shape:
-    """All that two compatible shapes state."""
+    """The shape with every size that is static in either of two compatible shapes."""
     return tuple(other if size is None else size for size, other in zip(first, second, strict=True))
 
 
 def is_identity(buffer: Shaped) -> bool:
-    """As MLIR has it: strides of a higher rank than 1 are never the identity, whatever they are."""
+    """Whether MLIR takes the layout for the identity. It never does so for explicit strides above rank 1."""
     return buffer.container.detail is None or buffer.container.layout == Layout((1,), 0)
 
 
 def only_forgets(source: Shaped, target: Shaped) -> bool:
-    """Whether a cast checks nothing, because its source states all that its result does."""
+    """Whether a cast only drops static information, and so checks nothing at run time."""
     return join(source, target) == facts(source)
 
 

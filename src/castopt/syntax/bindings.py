@@ -32,7 +32,7 @@ def bound_values(items: Sequence[Item], traits: frozenset[Trait]) -> dict[Item, 
 
 
 def initial_values(items: Sequence[Item]) -> dict[Item, Item]:
-    """The mark of `%b` for that of each `%a` in `(%a = %b, ...)`."""
+    """Maps the value mark of each `%a` in `(%a = %b, ...)` to that of `%b`."""
     entries = (entry for item in items if item.type == "PAREN" for entry in split(_without_locations(item.children)))
     return {entry[0]: entry[2] for entry in entries if len(entry) == 3 and entry[1].head == "="}
 
@@ -47,7 +47,7 @@ def tied_results(items: Sequence[Item]) -> list[Item]:
 
 
 def _without_locations(items: Sequence[Item]) -> list[Item]:
-    """A name may be followed by its `loc(...)`."""
+    """Drops the `loc(...)` that may follow a name."""
     kept: list[Item] = []
     for item in items:
         if item.type == "PAREN" and kept and kept[-1].head == "loc":

@@ -1,12 +1,11 @@
-"""Reading and writing a file whose long hex strings, the weights, never enter the text."""
+"""Reads and writes a file without loading its long hex strings, the weights, into the text."""
 
 import re
 from binascii import a2b_hex
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-from castopt.diagnostics import Source
-from castopt.ir.items import BLOB_MARK
+from castopt.diagnostics import BLOB_MARK, Source
 
 CHUNK = 1 << 20
 SHORTEST_LIFTED = 1 << 12
@@ -19,21 +18,20 @@ class Extent(NamedTuple):
 
 
 class Blobs:
-    """Hex digits, each run named in the text by its number between two marks."""
+    """Holds the runs of hex digits. In the text, each is replaced by its number and length between two marks."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._blobs: list[Extent | bytes | bytearray] = []
-        self.lifted_bytes = 0  # of the weights in the file
 
     def add(self, blob: Extent | bytes | bytearray) -> str:
         """Store digits that are in the file, or new bytes. Returns what stands for them in the text."""
         self._blobs.append(blob)
-        return f"{BLOB_MARK}{len(self._blobs) - 1}{BLOB_MARK}"
+        length = blob.length if isinstance(blob, Extent) else 2 * len(blob)
+        return f"{BLOB_MARK}{len(self._blobs) - 1}x{length}{BLOB_MARK}"
 
     def digit_count(self, digits: str) -> int:
-        blob = self._find(digits)
-        return len(digits) if blob is None else blob.length if isinstance(blob, Extent) else 2 * len(blob)
+        return int(digits[1:-1].partition("x")[2]) if digits.startswith(BLOB_MARK) else len(digits)
 
     def read(self, digits: str, start: int, count: int) -> bytes:
         """Decode `count` bytes from byte `start`. Raises ValueError if the digits are not hex."""
@@ -46,14 +44,14 @@ class Blobs:
         return a2b_hex(self._file.read(2 * count))
 
     def _find(self, digits: str) -> Extent | bytes | bytearray | None:
-        return self._blobs[int(digits[1:-1])] if digits.startswith(BLOB_MARK) else None
+        return self._blobs[int(digits[1:].partition("x")[0])] if digits.startswith(BLOB_MARK) else None
 
     def encode(self, text: str) -> Iterator[bytes]:
         """The bytes of a text, with its blobs put back."""
         for index, part in enumerate(text.split(BLOB_MARK)):
             if index % 2 == 0:
                 yield part.encode("utf-8", "surrogateescape")
-            elif isinstance(blob := self._blobs[int(part)], Extent):
+            elif isinstance(blob := self._blobs[int(part.partition("x")[0])], Extent):
                 for start in range(0, blob.length, CHUNK):
                     self._file.seek(blob.offset + start)
                     yield self._file.read(min(CHUNK, blob.length - start))
@@ -82,7 +80,6 @@ def read_source(file: BinaryIO, name: str) -> tuple[Source, Blobs]:
             digits = found.start() + len(_OPENING)
             length = _string_length(file, chunk, digits)
             pieces += decode(pending + chunk[taken:digits]), blobs.add(Extent(position + digits, length))
-            blobs.lifted_bytes += length // 2
             pending.clear()
             taken = digits + length
         pending += chunk[taken:CHUNK]

@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
+
+from lark import Token
 
 from castopt.diagnostics import MalformedError
 from castopt.ir.core import Block, Operation, Region
 from castopt.ir.items import REGION_MARK
 from castopt.syntax.forms import FormReader
 
-if TYPE_CHECKING:
-    from lark import Token
-
-    Piece = Token | Region
+Piece = Token | Region
 
 
-class Head:
+class Head(NamedTuple):
     """The value of a statement's first token."""
 
-    __slots__ = ("forms", "name", "results", "start", "text")
-
-    def __init__(self, forms: FormReader, results: str, name: str, text: str, start: int) -> None:
-        self.forms = forms
-        self.results = results
-        self.name = name
-        self.text = text  # from the name on
-        self.start = start
+    forms: FormReader
+    results: str
+    name: str
+    text: str  # from the name on
+    start: int
 
 
 class Builder:
@@ -34,13 +30,13 @@ class Builder:
     def start(self, children: list[list[Operation]]) -> Region:
         return region_of(children[0])
 
-    def no_statements(self, _: list[object]) -> list[Operation]:
+    def empty(self, _: list[object]) -> list[object]:
         return []
 
-    def add_statement(self, children: list[Any]) -> list[Operation]:
-        statements: list[Operation] = children[0]
-        statements.append(children[1])
-        return statements
+    def append(self, children: list[Any]) -> list[object]:
+        items: list[object] = children[0]
+        items.append(children[1])
+        return items
 
     def add_lines(self, children: list[Any]) -> list[Operation]:
         statements: list[Operation] = children[0]
@@ -65,14 +61,6 @@ class Builder:
 
     label = op
 
-    def no_pieces(self, _: list[object]) -> list[Piece]:
-        return []
-
-    def add_text(self, children: list[Any]) -> list[Piece]:
-        pieces: list[Piece] = children[0]
-        pieces.append(children[1])
-        return pieces
-
     def add_region(self, children: list[Any]) -> list[Piece]:
         pieces: list[Piece] = children[0]
         pieces += (children[1], region_of(children[2]), children[3])
@@ -94,17 +82,13 @@ def operation(forms: FormReader, results: str, name: str, text: str, start: int)
 
 
 def region_of(statements: list[Operation]) -> Region:
-    """The region in which each label starts a block."""
+    """Builds a region from statements. Each label starts a new block."""
     region = Region()
     block = None
     for op in statements:
         if op.form.template[0] == "^":
             op.block = block = Block(region, op)
             continue
-        op.block = block = block or Block(region)
-        if previous := block.last:
-            previous.next, op.previous = op, previous
-        else:
-            block.first = op
-        block.last = op
+        block = block or Block(region)
+        block.insert(op)
     return region

@@ -34,7 +34,7 @@ def _write(path: str, content: bytes) -> None:
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     if _is_private(os.stat(os.path.dirname(path))):
         with suppress(FileNotFoundError):
-            os.unlink(path)  # so that the new file takes neither its mode nor, if it is a link, its target
+            os.unlink(path)  # `replacing` would keep the old file's owner and mode, and follow a symbolic link
         with replacing(path, new_mode=0o600) as file:
             file.write(_checksum(content) + content)
 

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Sequence
 
 from castopt.diagnostics import MalformedError, Source
 from castopt.dialects import Dialects
-from castopt.dialects.casts import fits_row
+from castopt.dialects.accumulators import accumulator_attribute, accumulator_format
+from castopt.dialects.casts import fits_definition
 from castopt.ir.form import KEEP, Form
 from castopt.ir.items import REGION_MARK, VALUE_MARK, VERBATIM_MARK, Item, integer, words
 from castopt.ir.spec import CAST_ROLES, OpSpec, Role, Trait
-from castopt.ir.types import Type
+from castopt.ir.types import Type, is_buffer, is_none_type
+from castopt.syntax.declared import why_unaccounted
 from castopt.syntax.meaning import understand
 from castopt.syntax.phrases import AliasTable, parse_phrase
 from castopt.syntax.type_reader import TypeReader
@@ -19,14 +22,16 @@ from castopt.syntax.variants import Variants
 
 METADATA = "{-#"
 
-# Text in which nothing is a value, a label or a bracket.
+# This matches strings and comments, in which nothing is a value, a label or a bracket.
 INERT = rf'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*"|{VERBATIM_MARK}[^\n]*'
-# Signs that an unknown op names values of its own: `%a as`, `(%a) =`, a label, an empty body.
+# These suggest that an unknown op defines values of its own: `%a as`, `(%a) =`, a label, or an empty body.
 _BINDERS = rf"{VALUE_MARK} as |\) ?=|\^|\{{ ?\}}"
+# torch-mlir wraps each op that it imports from ONNX in a `torch.operator`.
+_WRAPPED_NAME = r'(?:^\S+|\bname ?=) ?"([\w.]+)"'
 _SPLIT_OP_NAME = re.compile(r'("[^"]*"|\^?[\w$.-]+)').split
-# An attribute that its row does not list may change what such an op means.
+# An op with one of these roles is understood only if its definition lists all its inherent attributes.
 _WITH_LISTED_ATTRIBUTES = (Role.CAST, Role.SHAPE_CAST, Role.VIEW, Role.COMMUTING, Role.CONTRACTION, Role.SUM)
-_DEFINITION = OpSpec("", Role.DEFINITION)
+_ALIAS_OR_METADATA = OpSpec("", Role.DEFINITION)
 _LABEL = OpSpec("^", Role.OTHER, ("any",), frozenset({Trait.DECLARES}))
 
 
@@ -41,28 +46,18 @@ class FormReader:
         self.has_misread_casts = False
         self._value_pattern = value_pattern
         self._split_values = re.compile(f"({value_pattern})").split
-        self._by_text: dict[str, tuple[Form, list[str], str]] = {}
         self._by_fragments: dict[tuple[str, ...], Form] = {}
         self._by_template: dict[str, Form] = {}
         self._variants = Variants(self.read_type, self._new_form)
 
     def knows(self, name: str) -> bool:
-        """False for an op that is known only with certain words in it, such as `torch.operator "onnx.Cast"`."""
-        return (row := self.dialects.find(name)) is not None and not row.when
+        """Whether an op name is known by itself. `torch.operator` is not, as it needs a name such as "onnx.Cast"."""
+        return (spec := self.dialects.find(name)) is not None and not spec.when
 
     def read(self, name: str, text: str) -> tuple[Form, list[str], str]:
         """The form of a statement, its value names, and its location."""
         if name[0] in "#!{":
             return self._definition(name, text), [], ""
-        if REGION_MARK not in text:
-            return self._read_op(text)  # the line reader remembers these itself
-        if known := self._by_text.get(text):
-            return known[0], known[1].copy(), known[2]
-        form, names, location = self._read_op(text)
-        self._by_text[text] = form, names.copy(), location
-        return form, names, location
-
-    def _read_op(self, text: str) -> tuple[Form, list[str], str]:
         location = ""
         if text[-1] == ")" and "loc" in text:
             text, location = _split_location(text)
@@ -85,7 +80,27 @@ class FormReader:
             form = self._by_template[template] = self._variants.form(template)
             if KEEP in template or "^" in template:
                 _read_marks(form)
+            if form.name == "torch.operator" and (wrapped := re.search(_WRAPPED_NAME, template)):
+                form.wrapped_name = wrapped[1]
         return form
+
+    def why_misread(self, form: Form) -> str:
+        """Why an op that has a definition is not understood in this form."""
+        spec = self.dialects.find(form.name)
+        if spec is None or Trait.FROM_FILE not in spec.traits:
+            return "this spelling of it is not known"
+        if form.region_count:
+            return "it has a region"
+        # Allowing any number of results, and memrefs, lets the text be read far enough to say what is wrong.
+        trial = Form(form.template, spec._replace(results=sys.maxsize, traits=spec.traits | {Trait.ALIASES}))
+        trial.is_generic = form.template[0] == '"'
+        items = parse_phrase(form.template, self.aliases, len(_SPLIT_OP_NAME(form.template, 1)[1]))
+        if items is None or not understand(trial, items, self.types):
+            return "it is not written in a 'syntax' that the dialect file declares for it"
+        trial.spec = spec
+        if any(map(is_buffer, trial.operand_types)) and Trait.ALIASES not in spec.traits:
+            return "it works on memrefs"
+        return why_unaccounted(trial) or "it does not have one name and one type for each result"
 
     def read_type(self, text: str) -> Type:
         return self.types.read_text(text, self.aliases)
@@ -102,16 +117,16 @@ class FormReader:
     def _new_form(self, template: str) -> Form:
         written = _SPLIT_OP_NAME(template, 1)[1]
         name, is_generic = written.strip('"'), written[0] == '"'
-        rows = [_LABEL] if written[0] == "^" else self.dialects.rows_of(name)
-        candidates = [row for row in rows if _reads_like_its_row(row, template, is_generic)]
+        specs = [_LABEL] if written[0] == "^" else self.dialects.specs_of(name)
+        candidates = [spec for spec in specs if _may_apply(spec, template, is_generic)]
         if is_generic:
             candidates.append(OpSpec(name, Role.OPAQUE))  # its types can be read all the same
         items = parse_phrase(template, self.aliases, len(written)) if candidates else None
         form = self._understood(template, candidates, items, is_generic) or _opaque(template, name)
         if written[0] == "^":
             form.name = name
-        if rows and form.role is Role.OPAQUE and not rows[-1].when:
-            form.misread = rows[0].role
+        if specs and form.role is Role.OPAQUE and not specs[-1].when:
+            form.misread = specs[0].role
             self.has_misread_casts |= form.misread in CAST_ROLES
         return form
 
@@ -124,14 +139,14 @@ class FormReader:
                 continue
             form = Form(template, spec)
             form.is_generic = is_generic
-            if understand(form, items or (), self.types) and _has_only_known_flags(form):
+            if understand(form, items or (), self.types) and _fits_its_definition(form):
                 return form
         return None
 
 
 def definition(name: str, text: str) -> Form:
     """The form of an alias or of the metadata."""
-    form = Form(text, _DEFINITION)
+    form = Form(text, _ALIAS_OR_METADATA)
     form.name = name
     form.role = Role.DEFINITION
     return form
@@ -145,8 +160,8 @@ def _read_marks(form: Form) -> None:
     form.labels = re.findall(r"\^[\w$.-]+", bare)
 
 
-def _reads_like_its_row(spec: OpSpec, template: str, is_generic: bool) -> bool:
-    """False where the generic form hides what the row relies on: the order of operands, or an implicit body."""
+def _may_apply(spec: OpSpec, template: str, is_generic: bool) -> bool:
+    """Whether a definition can apply to this text. The generic form may hide the operand order or add a body."""
     if not is_generic:
         return True
     if Trait.FUSED in spec.traits or (any("%dest" in pattern for pattern in spec.syntax) and spec.destination is None):
@@ -162,22 +177,31 @@ def _words_and_scalars(items: Sequence[Item]) -> set[str]:
     return {*words(items), *(part.head for part in parts if part.type == "SCALAR")}
 
 
-def _has_only_known_flags(form: Form) -> bool:
+def _fits_its_definition(form: Form) -> bool:
+    if Trait.FROM_FILE in form.traits:
+        return why_unaccounted(form) is None
     if form.role in _WITH_LISTED_ATTRIBUTES and form.spec.attributes != "*":
-        listed = (*form.spec.attributes.split(), "operandSegmentSizes", "operand_segment_sizes")
-        keys = (key.removeprefix("torch.onnx.") for key in form.attributes)  # as inherent as before the import
+        listed = (*form.spec.attributes.split(), "operandSegmentSizes")
+        keys = (key.removeprefix("torch.onnx.") for key in form.attributes)  # these were inherent before the import
         if any("." not in key and key not in listed for key in keys):
             return False
-    if not all(map(_is_left_out, (form.operand_types[at] for at in form.spec.absent if at < len(form.operand_types)))):
+    if not all(map(is_none_type, (form.operand_types[at] for at in form.spec.absent if at < len(form.operand_types)))):
+        return False
+    if any(at >= len(form.operand_types) or is_none_type(form.operand_types[at]) for at in form.spec.present):
+        return False
+    if Trait.UNIFORM in form.traits and _mixes_types(form):
+        return False
+    if accumulator_attribute(form) and accumulator_format(form) is None:
         return False
     if form.role is Role.CAST:
-        return fits_row(form)
+        return fits_definition(form)
     is_ordered = bool(integer(form.attributes.get("ordering", ())))
     return not (Trait.ACCESSES in form.traits and is_ordered)
 
 
-def _is_left_out(operand: Type | None) -> bool:
-    return operand is not None and operand.text.rpartition(".")[2] == "none"
+def _mixes_types(form: Form) -> bool:
+    data = [form.operand_types[at] for at in form.data] or form.operand_types[:1]
+    return len({type_.scalar for type_ in (*data, *(form.result_types or ())[:1]) if type_}) > 1
 
 
 def _opaque(template: str, name: str) -> Form:
@@ -202,7 +226,7 @@ def _has_signature(text: str) -> bool:
 
 
 def _check_brackets(text: str) -> None:
-    """The scanner does not tell the kinds of bracket apart where they are on one line."""
+    """Checks that brackets pair up, since the scanner does not tell their kinds apart within one line."""
     opened: list[str] = []
     for bracket in re.findall(r"[()[\]{}]", text):
         if bracket in "([{":
@@ -212,17 +236,12 @@ def _check_brackets(text: str) -> None:
 
 
 def _tidy(text: str) -> str:
-    """One space for each run of white space outside strings. A line break that is left stands after `//`."""
-    if "  " not in text and text.replace(VALUE_MARK, "").replace(REGION_MARK, "").isprintable():
-        return text
+    """Replaces each run of white space outside strings by one space. A line break, which ends a `//`, is kept."""
     return re.sub(rf"({INERT})|\s*(\n)\s*|\s\s+|[^\S ]", lambda found: found[1] or found[2] or " ", text)
 
 
 def _split_location(text: str) -> tuple[str, str]:
     """The text before a final `loc(...)`, and the location."""
-    start = text.rfind(" loc(")
-    if start > 0 and re.compile(r" loc\([#\w]+\)").fullmatch(text, start):
-        return text[:start].rstrip(" "), text[start:]
     depth, start = 0, -1
     for found in re.finditer(rf"{INERT}|(?<![\w$.%@#])loc ?\(|[()]", text):
         if found[0].endswith("(") and found[0][0] != VERBATIM_MARK:

@@ -1,25 +1,18 @@
-"""Loads the Lark grammars.
-
-Building a parser takes longer than a small run, so each is saved in the user's cache. Importing Lark takes half as
-long as one, so it waits until some text needs more than the grammar's terminals.
-"""
+"""Loads the Lark grammars. Building a parser is slow, so each is saved in the user's cache."""
 
 from __future__ import annotations
 
-import marshal
 import os
 import re
 from collections.abc import Iterable
-from functools import cached_property
-from importlib.util import find_spec
 from io import BytesIO
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import lark
+from lark import Lark, Token, UnexpectedToken
+from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from castopt.syntax.cache import cached
-
-if TYPE_CHECKING:
-    from lark import Lark
-    from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _GRAMMAR_FOLDERS = (os.path.join(_PACKAGE, "grammar"), os.path.join(_PACKAGE, os.pardir, os.pardir, "grammar"))
@@ -30,10 +23,11 @@ class Grammar:
 
     def __init__(self, name: str, callbacks: object) -> None:
         text = _read_grammar(name)
-        # A saved parser names the class of its callbacks.
-        key = "\n".join([_lark_version(), str(type(callbacks)), text])
-        self.terminals: dict[str, str]  # each one's regular expression, highest priority first
-        self.terminals, self._saved_parser = marshal.loads(cached(name, key.encode(), lambda: _build(text, callbacks)))
+        # A saved parser names the class of its callbacks, so that class is part of the key.
+        key = "\n".join([lark.__version__, str(type(callbacks)), text])
+        self._lark = Lark.load(BytesIO(cached(name, key.encode(), lambda: _saved_parser(text, callbacks))))
+        by_priority = sorted(self._lark.terminals, key=lambda terminal: -terminal.priority)
+        self.terminals = {str(terminal.name): terminal.pattern.to_regexp() for terminal in by_priority}
         self._compiled: dict[str, re.Pattern[str]] = {}
 
     def terminal(self, name: str) -> re.Pattern[str]:
@@ -46,9 +40,7 @@ class Grammar:
         return self._lark.parse_interactive()
 
     def parse(self, tokens: Iterable[tuple[str, object]]) -> Any:
-        """What the callbacks make of terminals and their values. None if the grammar does not allow them."""
-        from lark import Token, UnexpectedToken
-
+        """Parse pairs of a terminal and its value. Returns what the callbacks build, or None for a syntax error."""
         feed = self.begin().feed_token
         try:
             for terminal, value in tokens:
@@ -59,12 +51,6 @@ class Grammar:
         except UnexpectedToken:
             return None
 
-    @cached_property
-    def _lark(self) -> Lark:
-        from lark import Lark
-
-        return Lark.load(BytesIO(self._saved_parser))
-
 
 def _read_grammar(name: str) -> str:
     """The grammars are inside the package once it is installed, and beside `src` in a checkout."""
@@ -73,19 +59,7 @@ def _read_grammar(name: str) -> str:
         return file.read()
 
 
-def _lark_version() -> str:
-    """The text of the module that sets `lark.__version__`, which can be read without importing it."""
-    spec = find_spec("lark")
-    if spec is None or spec.origin is None:
-        raise ModuleNotFoundError("No module named 'lark'")
-    with open(spec.origin, encoding="utf-8") as file:
-        return file.read()
-
-
-def _build(grammar: str, callbacks: object) -> bytes:
-    from lark import Lark
-
-    lark, saved = Lark(grammar, parser="lalr", lexer="basic", transformer=callbacks), BytesIO()
-    lark.save(saved)
-    ordered = sorted(lark.terminals, key=lambda terminal: -terminal.priority)
-    return marshal.dumps(({str(terminal.name): terminal.pattern.to_regexp() for terminal in ordered}, saved.getvalue()))
+def _saved_parser(grammar: str, callbacks: object) -> bytes:
+    saved = BytesIO()
+    Lark(grammar, parser="lalr", lexer="basic", transformer=callbacks).save(saved)
+    return saved.getvalue()

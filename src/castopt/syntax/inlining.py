@@ -9,7 +9,7 @@ from castopt.diagnostics import InputError, Source
 from castopt.ir.core import Operation
 from castopt.ir.items import VERBATIM_MARK
 
-MAX_GROWTH = 1 << 24  # characters by which one alias, written out, may be longer than its file
+MAX_GROWTH = 1 << 24  # how many characters longer than the whole file one expanded alias may be
 
 _TOKEN = re.compile(
     r'"[^"\\\r\n]*+(?:\\.[^"\\\r\n]*+)*"|//[^\r\n]*|%[\w$.-]++(?:\s*+#\d+)?'
@@ -22,13 +22,13 @@ class AliasInliner:
     def __init__(self, definitions: list[Operation], source: Source) -> None:
         self._definitions = {op.name: op for op in definitions}
         self._source = source
-        self._values: dict[str, str] = {}  # with no alias left in them
+        self._values: dict[str, str] = {}  # the definitions, with all aliases in them expanded
 
     def inlined(self, text: str) -> str:
         return "".join(self._pieces(text))
 
     def _pieces(self, text: str) -> Iterator[str]:
-        brackets: list[tuple[str, bool]] = [("", False)]  # each with whether it holds locations
+        brackets: list[tuple[str, bool]] = [("", False)]  # each open bracket, and whether it holds locations
         position, arrow_end = 0, -1
         for token in _TOKEN.finditer(text):
             kind, written = token.lastgroup, token[0]
@@ -49,7 +49,7 @@ class AliasInliner:
         yield text[position:]
 
     def _value(self, name: str) -> str:
-        """Depth first and without recursion, since a chain of call sites can be long."""
+        """Expands an alias. It does not recurse, since a chain of call sites can be long."""
         stack, entered = [name], set[str]()
         while stack:
             current = stack[-1]

@@ -13,7 +13,7 @@ from castopt.syntax.parser import ParsedModule
 
 _TOKEN = re.compile(r'"[^"\\\r\n]*+(?:\\.[^"\\\r\n]*+)*"|//[^\r\n]*|%\d+(?:#\d+)?|%[\w$.#-]+|[#!@^]?[\w$.]+|\S')
 _LINE_BREAK = re.compile(r"\r\n?|\n")
-_LONGEST_ALIGNED = 2000  # tokens; aligning more takes quadratic time
+_LONGEST_ALIGNED = 2000  # in tokens; the diff takes quadratic time, so a longer op is replaced whole
 
 
 def layout_edits(module: ParsedModule, without: Sequence[Operation] = ()) -> list[Edit]:
@@ -44,7 +44,7 @@ def _outermost(spans: list[Span]) -> list[Span]:
 
 
 def _indent_before(text: str, position: int) -> str | None:
-    """The white space from the start of the line, if there is nothing else."""
+    """The white space from the start of the line to `position`, or None if there is other text before it."""
     start = position
     while start and text[start - 1] in " \t":
         start -= 1
@@ -121,5 +121,5 @@ def _is_word(token: str) -> bool:
 
 
 def _between(tokens: list[re.Match[str]], first: int, last: int, whole: Span) -> Span:
-    """From the end of the token before `first` to the start of the token at `last`."""
+    """The span from the end of the token before `first` to the start of the token at `last`."""
     return tokens[first - 1].end() if first else whole[0], tokens[last].start() if last < len(tokens) else whole[1]

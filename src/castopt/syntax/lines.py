@@ -1,7 +1,7 @@
 """Reads text that is laid out as compilers print it: a statement on each line, or two lines around a region.
 
-Lines that differ only in their value names and location are looked at once. The scanner reads any other text, and
-would find the same statements here.
+Lines that differ only in their value names and location are analysed only once. This is a fast path: the scanner
+reads any other text, and would find the same statements in this text too.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from castopt.syntax.grammars import Grammar
 
 MAX_REGION_DEPTH = 1000
 
-# After one of these, a statement goes on.
+# A statement continues on the next line if its line ends in one of these.
 CONTINUATIONS = (",", ":", "=", "->", "<", "applies")
 
 TRIVIA = re.compile(r"[\s\ufeff]*+(?://[^\r\n]*+\s*+)*")
@@ -31,30 +31,28 @@ class _Shape(NamedTuple):
 
     kind: int
     name: str = ""
-    form: Form | None = None  # of an op or a label
-    result_count: int = 0  # of the names before the `=`
+    form: Form | None = None  # only ops and labels have one
+    result_count: int = 0  # the number of names before the `=`
     location: str = ""
 
 
 _IRREGULAR_SHAPE = _Shape(_IRREGULAR)
 
-# A line's kind, op name and form; its results as written, other names, location, and length without trailing space.
+# The fields are a line's kind, op name, form, results as written, other value names, location, and length
+# without trailing space.
 # A plain tuple is unpacked several times faster than a named one.
 _Line = tuple[int, str, Form | None, str, list[str], str, int]
 
 
-class OpenOp:
+class OpenOp(NamedTuple):
     """An op whose region has not been closed yet."""
 
-    __slots__ = ("end", "name", "results", "start", "statements", "text")
-
-    def __init__(self, results: str, name: str, text: str, start: int, end: int) -> None:
-        self.results = results
-        self.name = name
-        self.text = text  # from the name to the brace
-        self.start = start
-        self.end = end  # of the brace
-        self.statements: list[Operation] = []
+    results: str
+    name: str
+    text: str  # from the name to the brace
+    start: int
+    end: int  # the offset after the brace
+    statements: list[Operation]
 
 
 class LineReader:
@@ -96,7 +94,7 @@ class LineReader:
                 op.spans = ((position, end),)
                 statements.append(op)
             elif kind == _OPENING and depth + len(open_ops) < MAX_REGION_DEPTH:
-                open_ops.append(OpenOp(results, name, line[len(results) : length - 1], position, end))
+                open_ops.append(OpenOp(results, name, line[len(results) : length - 1], position, end, []))
                 statements = open_ops[-1].statements
             elif kind == _CLOSING and open_ops and open_ops[-1].text.endswith("(") == line.startswith("})"):
                 op = self._closed(open_ops.pop(), position, end)
@@ -111,7 +109,7 @@ class LineReader:
         return position, open_ops
 
     def _split_location(self, line: str) -> tuple[str, str]:
-        """The line without a final location that needs no tidying, and that location."""
+        """Split a final `loc(...)` off the line. One with irregular white space is left in the line."""
         before, opening, rest = line.removesuffix("\r").rpartition(" loc(")
         is_tidy = rest.endswith(")") and "  " not in rest and rest.isprintable()
         if is_tidy and before and self._is_text(rest[:-1], 0):
@@ -126,7 +124,7 @@ class LineReader:
 
     def _new_line(self, line: str, position: int) -> _Line:
         length = len(line.rstrip())
-        if line[0] in "#!":  # no other line is like it
+        if line[0] in "#!":  # an alias is defined only once, so its line is not cached
             return *self._shape_of(line, [], position)[:3], "", [], "", length
         parts = self._split_values(line)
         fragments = tuple(parts[::2])

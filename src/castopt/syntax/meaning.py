@@ -1,4 +1,4 @@
-"""Level 2: works out what a form means, from its items and its row."""
+"""Level 2: works out what a form means, from its items and its op definition."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from castopt.diagnostics import MalformedError
 from castopt.ir.form import Form, Parts, TypeSlot
 from castopt.ir.items import VALUE_MARK, Item, integer
 from castopt.ir.spec import CAST_ROLES, Role, Trait
-from castopt.ir.types import BOOL, INDEX, Shaped, Type, dimensions_text, is_buffer, is_tensor
+from castopt.ir.types import BOOL, INDEX, Shaped, Type, dimensions_text, is_buffer, is_none_type, is_tensor
 from castopt.syntax.bindings import bound_values, initial_values, tied_results
 from castopt.syntax.patterns import (
     MAY_BE_DICTIONARY,
@@ -22,7 +22,6 @@ from castopt.syntax.patterns import (
 from castopt.syntax.type_reader import TypeReader, is_type
 
 GENERIC_FORM = "( values ) (? list ?) attrs (? ( any ) ?) attrs : ( types(operands) ) -> results"
-_LEFT_OUT = ("none", "!torch.none")
 _LITERAL_KEYS = ("value", "values", "initial_value", "torch.onnx.value")
 
 
@@ -33,7 +32,7 @@ class _NoMatchError(Exception):
 def understand(form: Form, items: Sequence[Item], types: TypeReader) -> bool:
     """Fill the form in from the first pattern that consumes all its items. False if there is none."""
     patterns = [compile_pattern(text) for text in ((GENERIC_FORM,) if form.is_generic else form.spec.syntax)]
-    flat, codes = flatten(items)  # after the patterns, which add their keywords to its codes
+    flat, codes = flatten(items)  # this must follow `compile_pattern`, which gives keywords their codes
     for pattern in patterns:
         if (captures := match(pattern, flat, codes)) is not None:
             try:
@@ -54,10 +53,10 @@ def _has_aliased_function_type(items: Sequence[Item]) -> bool:
 
 
 def _refuse_if_broken(form: Form, codes: str) -> None:
-    """Tell text that no version of MLIR prints from a spelling that is only unknown."""
+    """Raises an error for text that no version of MLIR prints. A spelling that is merely unknown is let through."""
     if form.is_generic and "~" not in codes:
         raise MalformedError(f"'{form.name}' in generic form needs its type: ': (operands) -> results'")
-    if form.spec.role not in CAST_ROLES:
+    if form.spec.role not in CAST_ROLES or Trait.FROM_FILE in form.spec.traits:
         return
     if form.spec.role is not Role.UNREALIZED_CAST and "%" not in codes:
         raise MalformedError(f"'{form.name}' needs an operand")
@@ -94,6 +93,9 @@ class _Reading:
         input_count = self._read_typed_lists()
         literal = self._read_captures(captures)
         attributes = _attributes(self._items)
+        attributes.update(
+            _keyword_attributes([item for word, items in captures if word == "keywords" for item in items])
+        )
         if Trait.STRUCTURED in spec.traits:
             input_count = self._tie_results(input_count, attributes)
         if spec.role in (Role.CONSTANT, Role.GLOBAL) and literal is None:
@@ -136,7 +138,7 @@ class _Reading:
         return input_count
 
     def _read_captures(self, captures: list[Capture]) -> Item | None:
-        """State the types that were captured. Returns the literal, if one was."""
+        """Records the captured types. Returns the captured literal, if there is one."""
         literal = None
         for word, items in captures:
             if word.startswith("type("):
@@ -163,7 +165,7 @@ class _Reading:
             self._state(item, [str(first + index), f"r{index}" if are_results else ""])
 
     def _argument_types(self) -> list[Type | None]:
-        """As written, or else that of the operand that the argument starts as."""
+        """An argument has the type that is written for it, or else the type of its initial value."""
         initial = initial_values(self._items) if self._bindings else {}
         types: list[Type | None] = []
         for mark, item in zip(self._argument_marks, self._argument_items, strict=True):
@@ -245,7 +247,7 @@ class _Reading:
             data, destination = self._by_segments(segments, data, destination)
         elif "data" in spec.segments and self._form.is_generic:
             raise _NoMatchError
-        data = [index for index in data if not (type_ := self._operands[index]) or type_.text not in _LEFT_OUT]
+        data = [index for index in data if not is_none_type(self._operands[index])]
         if destination is not None and (destination >= count or not self._may_be_destination(destination)):
             destination = None
         written = None if destination is None else self._operands[destination]
@@ -254,17 +256,17 @@ class _Reading:
         elif spec.role in _WITH_ONE_RESULT:
             if written and not self._results:
                 self._results[0] = written
-            if len(self._results) != 1:
+            if not 1 <= len(self._results) <= spec.results:
                 raise _NoMatchError
         if spec.role in _ON_ELEMENTS and spec.traits.isdisjoint(_ON_BUFFERS) and self._has_buffers(destination):
-            raise _NoMatchError  # what an op does to a buffer is known only if its row says so
+            raise _NoMatchError  # what an op does to a buffer is known only if its definition says so
         fewest = _FEWEST_OPERANDS.get(spec.computes, 1 if spec.role in _WITH_OPERAND else 0)
         if (spec.data and not data) or count < fewest:
             raise _NoMatchError
         return data, destination
 
     def _by_segments(self, sizes: list[int], data: list[int], destination: int | None) -> tuple[list[int], int | None]:
-        """The places of the data and the destination, where groups of operands may be longer or shorter than one."""
+        """Finds the data and destination operands from `operandSegmentSizes`, where a group may have any length."""
         groups = self._form.spec.segments.split()
         if sum(sizes) != len(self._operands):
             raise _NoMatchError
@@ -338,7 +340,7 @@ def _as_range(indices: list[int]) -> Sequence[int]:
 
 
 def _segment_sizes(attributes: dict[str, Sequence[Item]]) -> list[int]:
-    value = attributes.get("operandSegmentSizes") or attributes.get("operand_segment_sizes")
+    value = attributes.get("operandSegmentSizes")
     sizes = [integer([item]) for item in value[0].resolved().children if item.type == "NUMBER"] if value else []
     if value and (not sizes or any(size is None or size < 0 for size in sizes)):
         raise _NoMatchError
@@ -357,6 +359,18 @@ def _derive(type_: Type, derivation: str) -> Type:
     return INDEX if derivation == "index" else type_
 
 
+def _keyword_attributes(flat: Sequence[Item]) -> Iterator[tuple[str, Sequence[Item]]]:
+    """The names and values in `axis(0) nan_mode<IGNORE>`, whose parentheses `flatten` has opened up."""
+    items = iter(flat)
+    for item in items:
+        if item.type == "NAMED":
+            yield item.name, item.children
+        else:
+            bracket = next(items)
+            yield item.head, bracket.children
+            next(closing for closing in items if closing is bracket)
+
+
 def _attributes(items: Sequence[Item]) -> dict[str, Sequence[Item]]:
     attributes: dict[str, Sequence[Item]] = {}
     for index, item in enumerate(items):
@@ -366,4 +380,6 @@ def _attributes(items: Sequence[Item]) -> dict[str, Sequence[Item]]:
             item.type in MAY_BE_DICTIONARY and (dictionary := dictionary_of(item)) and VALUE_MARK not in dictionary.text
         ):
             attributes.update((entry[0].head.strip('"'), entry[2:]) for entry in dictionary.entries() if entry)
+    if "operand_segment_sizes" in attributes:  # as it was spelt before LLVM 17
+        attributes["operandSegmentSizes"] = attributes.pop("operand_segment_sizes")
     return attributes

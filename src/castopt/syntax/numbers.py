@@ -40,7 +40,7 @@ def print_number(bits: int, number_format: Format) -> str:
 
 
 def _print_float(bits: int, float_format: FloatFormat) -> str:
-    """Six digits if they give the bits back, else as many as the format needs, else the bits in hex."""
+    """Prints six digits if they give the bits back, else as many as the format needs, else the bits in hex."""
     number = decode(bits, float_format)
     as_double = None if number.special else encode(number, _F64)
     if as_double is not None and not (double := decode(as_double, _F64)).special:

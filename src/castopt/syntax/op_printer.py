@@ -1,4 +1,4 @@
-"""The text of ops, one a line: each template filled with names."""
+"""Prints ops, one on each line, by filling each template with value names."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 
 from castopt.ir.core import Operation
-from castopt.ir.items import REGION_MARK, VALUE_MARK, VERBATIM_MARK
+from castopt.ir.form import Form
+from castopt.ir.items import REGION_MARK, VALUE_MARK
 from castopt.syntax.forms import INERT, METADATA
 
 INDENT = "  "
@@ -14,7 +15,7 @@ INDENT = "  "
 _RUNS_ON = re.compile(rf"{VALUE_MARK}(?=[\w$.-])")
 _IN_BRACES = f"{{{REGION_MARK}}}"
 
-_Unprinted = list[str | tuple[str, Operation | None]]  # finished lines, and ops to go on from, with their indent
+_Unprinted = list[str | tuple[str, Operation | None]]  # finished lines, and (indent, next op to print) pairs
 
 
 def lines_of(ops: Sequence[Operation]) -> list[str]:
@@ -37,14 +38,10 @@ def _add_lines(outermost: Operation, lines: list[str]) -> None:
             continue
         indent, op = entry
         while op and not op.regions:
-            if op.touched:
-                lines.append(indent + text_of(op))
-            else:
-                lines.append(f"{indent}{op.result_text}{op.form.format % tuple(op.names)}{op.location}")
+            lines.append(indent + text_of(op))
             op = op.next
         if op:
-            if op.next:
-                stack.append((indent, op.next))
+            stack.append((indent, op.next))
             _open(op, indent, lines, stack)
 
 
@@ -62,14 +59,11 @@ def _open(op: Operation, indent: str, lines: list[str], stack: _Unprinted) -> No
 
 def text_of(op: Operation) -> str:
     """The op's own text, with a mark for each region."""
-    form = op.form
+    form, body = op.form, op.form.format
     if op.touched and _RUNS_ON.search(form.template):
         # `%0-1` is a subtraction, but `%i-1` would be a name.
-        body = _RUNS_ON.sub(f"{VALUE_MARK} ", form.template).replace("%", "%%")
-        return (
-            op.result_text + body.replace(VALUE_MARK, "%s").replace(VERBATIM_MARK, "") % tuple(op.names) + op.location
-        )
-    return op.result_text + form.format % tuple(op.names) + op.location
+        body = Form(_RUNS_ON.sub(f"{VALUE_MARK} ", form.template), form.spec).format
+    return op.result_text + body % tuple(op.names) + op.location
 
 
 def pieces_of(op: Operation) -> list[str]:

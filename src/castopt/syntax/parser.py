@@ -1,19 +1,18 @@
-"""Text to a verified module."""
+"""Parses text into a verified module."""
 
 from __future__ import annotations
 
 import re
 
-from castopt.diagnostics import Diagnostic, Source
+from castopt.diagnostics import Source
 from castopt.dialects import Dialects
 from castopt.ir.core import Operation, Region, Span, walk
-from castopt.ir.spec import CAST_ROLES
 from castopt.syntax.blobs import Blobs
 from castopt.syntax.forms import FormReader
 from castopt.syntax.resolver import Resolver
 from castopt.syntax.resources import Resources
 from castopt.syntax.structure import read_structure, structure_grammar
-from castopt.syntax.verifier import verify
+from castopt.syntax.verifier import verify, verify_functions
 
 
 class ParsedModule:
@@ -29,6 +28,7 @@ class ParsedModule:
         self._walked: tuple[int, list[Operation]] = (-1, [])
         self._taken_names: set[str] = set()
         self._resources: Resources | None = None
+        forms.aliases.resource = lambda name: self.resources.digits(name)
 
     @property
     def resources(self) -> Resources:
@@ -38,7 +38,7 @@ class ParsedModule:
 
     def flush_resources(self) -> None:
         if self._resources:
-            self._resources.flush()
+            self._resources.flush(self.ops)
         self._resources = None
 
     def fresh_name(self, model: str, suffix: str) -> str:
@@ -58,22 +58,19 @@ class ParsedModule:
             self._walked = self.edit_count, walk([self.body])
         return self._walked[1]
 
-    def as_read(self) -> ParsedModule:
-        """A new module from the same text, without the edits."""
-        return parse_module(self.source, self.blobs, self.forms.dialects)
+    def mentions(self, word: str) -> bool:
+        """Whether a word is in the text of any op or alias, understood or not."""
+        return any(word in form.template for form in {op.form for op in self.ops()})
 
-    def misread_remarks(self) -> list[Diagnostic]:
-        """A remark for each cast in a spelling that is not known."""
-        return [
-            self.source.diagnostic("remark", op.start, f"'{op.name}' is left alone: this spelling of it is not known")
-            for op in (self.ops() if self.forms.has_misread_casts else ())
-            if op.form.misread in CAST_ROLES
-        ]
+    def as_read(self) -> ParsedModule:
+        """Parses the source again, which gives the module as it was before any edit."""
+        return parse_module(self.source, self.blobs, self.forms.dialects)
 
 
 def parse_module(source: Source, blobs: Blobs, dialects: Dialects) -> ParsedModule:
     forms = FormReader(source, dialects, structure_grammar().terminals["VALUE"])
     module = ParsedModule(source, blobs, forms, read_structure(forms))
-    Resolver(source).resolve(module.body)
+    used_early = Resolver(source).resolve(module.body)
     verify(module.ops(), source)
+    verify_functions(module.ops(), used_early, source)
     return module

@@ -1,4 +1,4 @@
-"""The notation in which a row gives the custom form of its op, and its matcher.
+"""The notation in which an op definition gives the custom form of its op, and its matcher.
 
 A pattern lists, with spaces between them, what follows the op's name:
 
@@ -10,7 +10,7 @@ A pattern lists, with spaces between them, what follows the op's name:
     type(0,r0.picked)   the result has one of this vector's rows for each entry of the op's list
     type(r0,operands.element)   every operand has this type's element type
     type(element)       the type of what a constant or a pointer holds
-    types(operands)     a type for each operand; likewise types(results). type() and types() belong to nobody
+    types(operands)     a type for each operand; likewise types(results). type() and types() belong to no value
     types(last)         a type for each of the last operands
     results             the types after an arrow, with or without parentheses
     carried             the same, which are also those of the last operands
@@ -18,6 +18,7 @@ A pattern lists, with spaces between them, what follows the op's name:
     attrs  list  region an optional `{...}`; a `[...]`; a region
     flags               words such as `nneg` and `fastmath<fast>`
     settings            attributes and `key = value` pairs
+    keywords            attributes that are written as `axis(0)` or `nan_mode<IGNORE>`
     ...                 anything but types and regions
     arms                anything but types
     any                 anything
@@ -36,7 +37,7 @@ from castopt.syntax.type_reader import is_type
 
 # Items are matched as a string with one character for each.
 _CODES = {"VALUE": "%", "REGION": "R", "SQUARE": "L", "ARROW": "~", "NAMED": "F", "WORD": "W"}
-_KEYWORDS = "\x80-\xff"  # room for far more than the rows use; a wider range is slow to compile
+_KEYWORDS = "\x80-\xff"  # room for far more than the op definitions use; a wider range is slow to compile
 _TYPE_LIST = "(?:T(?:,T)*)?"
 _FRAGMENTS = {
     "%": "%",
@@ -61,13 +62,14 @@ _CAPTURES = {
     "literal": f"[AWF{_KEYWORDS}]",
     "boolean": f"[W{_KEYWORDS}]",
     "flags": f"[WF{_KEYWORDS}]*",
+    "keywords": rf"(?:[W{_KEYWORDS}]\([^%R()]*\)|F)*",
 }
 MAY_BE_DICTIONARY = ("BRACE", "NAMED", "ATTRIBUTE_NAME")
 _keyword_codes: dict[str, str] = {}
 
 
 class Capture(NamedTuple):
-    word: str  # of the pattern
+    word: str  # the word of the pattern that captured the items
     items: Sequence[Item]
 
 
@@ -104,7 +106,7 @@ def match(pattern: Pattern, flat: list[Item], codes: str) -> list[Capture] | Non
 
 
 def flatten(items: Sequence[Item]) -> tuple[list[Item], str]:
-    """The items with parentheses, and braces that hold values, opened up; and a character for each."""
+    """Opens up parentheses, and braces that hold values. Returns the items, and a code character for each."""
     flat: list[Item] = []
     codes: list[str] = []
     for item in items:
@@ -133,13 +135,13 @@ def flatten(items: Sequence[Item]) -> tuple[list[Item], str]:
 def dictionary_of(item: Item) -> Item | None:
     """The braces of `{...}`, of `<{...}>`, or of an alias for them."""
     if item.type == "ATTRIBUTE_NAME" and not item.phrase.aliases.text(item.head).startswith(("{", "#")):
-        return None  # without parsing it, as most are affine maps
+        return None  # most aliases are affine maps, so this saves parsing them
     inner = item.children[0] if item.head == "<" and len(item.children) == 1 else item.resolved()
     return inner if inner.type == "BRACE" else None
 
 
 def typed_operands(bracket: Item) -> list[tuple[Item, Item]]:
-    """Each value of `(%a, %b : T, U)` with its type. Empty for any other bracket."""
+    """Pairs each value of `(%a, %b : T, U)` with its type. Any other bracket gives an empty list."""
     children = bracket.children
     middle = len(children) // 2
     if len(children) % 4 != 3 or children[middle].head != ":":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -14,7 +14,6 @@ _DEPTH_CHANGE = {
     **dict.fromkeys(("PAREN", "SQUARE", "BRACE", "SHAPED", "NAMED"), 1),
     **dict.fromkeys(("CLOSE_PAREN", "CLOSE_SQUARE", "CLOSE_BRACE", "CLOSE_ANGLE"), -1),
 }
-_PLAIN_BRACKETS = {"()": "PAREN", "[]": "SQUARE", "{}": "BRACE"}
 
 
 class _ItemBuilder:
@@ -62,41 +61,28 @@ def parse_phrase(text: str, aliases: Aliases, start: int = 0) -> list[Item] | No
                 raise too_deep()
             tokens += [("ATOMS", atoms), (terminal, item)] if atoms else [(terminal, item)]
             atoms = []
-        elif terminal != "PLAIN_BRACKET" or _open_up(item, terminals):
-            atoms.append(item)
         else:
-            return None
+            atoms.append(item)
     items: list[Item] | None = grammar.parse([*tokens, ("ATOMS", atoms)]) if tokens else atoms
     return items
 
 
-def _open_up(bracket: Item, terminals: re.Pattern[str]) -> bool:
-    """Give a plain bracket its children. False if the wrong kind closes it."""
-    written, phrase = bracket.head, bracket.phrase
-    bracket.type, bracket.head = _PLAIN_BRACKETS.get(written[0] + written[-1], ""), written[0]
-    children: list[Item] = []
-    for found in terminals.finditer(phrase.text, bracket.start + 1, bracket.end - 1):
-        terminal = found.lastgroup or ""
-        children.append(Item(terminal, found[terminal], found.start(terminal), found.end(), phrase))
-    bracket.children = children
-    return bool(bracket.type)
-
-
 class AliasTable:
-    """Parses a definition only when it is asked for: most are locations, which never are."""
+    """Holds the aliases of a module. Each is parsed on first use, since most are locations that are never read."""
 
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}
         self._items: dict[str, Sequence[Item] | None] = {}
+        self.resource: Callable[[str], str | None] = lambda name: None  # until the module has been read
 
     def define(self, name: str, text: str) -> bool:
-        """False if the name is taken."""
+        """Returns False if the name is already defined."""
         is_new = name not in self._texts
         self._texts.setdefault(name, text)
         return is_new
 
     def text(self, name: str) -> str:
-        """Empty if there is no such alias."""
+        """Returns an empty string if there is no such alias."""
         return self._texts.get(name, "")
 
     def definition(self, name: str) -> Sequence[Item] | None:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from castopt.ir.core import Operation
 from castopt.ir.form import edited
+from castopt.syntax.inlining import AliasInliner
+from castopt.syntax.layout import layout_edits
 from castopt.syntax.op_printer import lines_of
 from castopt.syntax.parser import ParsedModule
 
@@ -13,16 +15,10 @@ def print_module(module: ParsedModule, keep_layout: bool = False, local_scope: b
     ops = [op for block in module.body.blocks for op in block]
     inlined = [op for op in ops if _is_alias(op)] if local_scope else []
     if keep_layout:
-        from castopt.syntax.layout import layout_edits
-
         text = edited(module.source.text, layout_edits(module, without=inlined))
     else:
         text = "\n".join([*lines_of([op for op in ops if not (inlined and _is_alias(op))]), ""])
-    if inlined:
-        from castopt.syntax.inlining import AliasInliner
-
-        return AliasInliner(inlined, module.source).inlined(text)
-    return text
+    return AliasInliner(inlined, module.source).inlined(text) if inlined else text
 
 
 def _is_alias(op: Operation) -> bool:

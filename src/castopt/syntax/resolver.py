@@ -1,4 +1,4 @@
-"""Links each use of a name to its value, and pins the values that unknown ops may see in ways of their own."""
+"""Links each use of a name to its value, and marks the values that have opaque uses."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from castopt.diagnostics import InputError, Source
-from castopt.ir.core import Block, Operation, Pin, Region, Value
+from castopt.ir.core import Block, OpaqueUse, Operation, Region, Value
 from castopt.ir.dominance import DominatorTree
 from castopt.ir.form import Form
 from castopt.ir.spec import OpSpec, Role, Trait
@@ -27,7 +27,7 @@ class _Scope:
 
     def __init__(self, region: Region, number: int) -> None:
         self.region = region
-        self.number = number  # in the order of opening, so the scopes inside it have higher ones
+        self.number = number  # scopes are numbered as they open, so inner ones have higher numbers
         self.hidden: dict[str, Value | None] = {}  # what each name defined here meant before
 
 
@@ -45,9 +45,11 @@ class Resolver:
         self._visible: dict[str, Value] = {}
         self._scope_count = 0
         self._forward_uses: dict[str, list[_ForwardUse]] = {}
+        self._used_early: dict[Value, None] = {}
         self._last_scopes: dict[str, int] = {}  # for each name, the last closed scope that defined it
 
-    def resolve(self, body: Region) -> None:
+    def resolve(self, body: Region) -> list[Value]:
+        """Returns the values that are used above their definitions."""
         # A stack of generators, one for each open region, stands in for recursion.
         stack = [self._region(body, [])]
         while stack:
@@ -60,11 +62,12 @@ class Resolver:
             _, op, position = min(undefined, key=lambda use: (use.op.start, use.position))
             name = op.operands[position].name.removesuffix("#0")
             raise self._error_at(name, op, f"use of undefined value '{name}'")
+        return list(self._used_early)
 
     def _region(self, region: Region, bound: list[Value]) -> Iterator[tuple[Region, list[Value]]]:
         self._scope_count += 1
         scope = _Scope(region, self._scope_count)
-        visible, fence = self._visible, region.fence
+        visible, isolated_region = self._visible, region.isolated_region
         for value in bound:
             self._define(value, region.op, scope)
         for block in region.blocks:
@@ -80,8 +83,8 @@ class Resolver:
                     value.uses[op, len(operands)] = None
                     operands.append(value)
                     home = value.op.block if value.op else value.block
-                    if home is not block and home is not None and home.region.fence is not fence:
-                        _capture(fence, value)
+                    if home is not block and home is not None and home.region.isolated_region is not isolated_region:
+                        _capture(isolated_region, value)
                 if op.regions or form.may_bind:
                     yield from self._regions_of(op, scope)
                 if op.result_text or form.result_types:
@@ -96,7 +99,7 @@ class Resolver:
         form = op.form
         if form.may_bind and (op.regions or form.assigned):
             for value in op.operands:
-                value.pin = max(value.pin, Pin.PINNED)
+                value.opaque_use = max(value.opaque_use, OpaqueUse.USES)
         for slot in () if op.regions else form.assigned:
             if op.names[slot] not in self._visible:
                 self._define(_unknown(op.names[slot]), op, scope)
@@ -119,6 +122,7 @@ class Resolver:
 
     def _define_results(self, op: Operation, scope: _Scope) -> None:
         types, name = op.form.result_types, op.result_text.removesuffix(" = ")
+        # Most ops have one result with a plain name. A shortcut for them is worth having on large models.
         is_plain = name[1:].isdecimal() or name[1:].isidentifier()
         if is_plain and name not in self._visible and (types is None or len(types) == 1):
             self._visible[name] = value = Value(name, types[0] if types else None, op)
@@ -130,7 +134,11 @@ class Resolver:
             op.form = _without_meaning(op.form)  # results may go unnamed, and then have no uses
             return
         if types is not None and len(types) != len(names):
-            raise self._source.error(op.start, f"'{op.name}' has {len(types)} result(s), but {len(names)} are named")
+            if Trait.FROM_FILE not in op.form.traits or op.form.is_generic:
+                raise self._source.error(
+                    op.start, f"'{op.name}' has {len(types)} result(s), but {len(names)} are named"
+                )
+            op.form, types = _without_meaning(op.form), None  # its custom form is only a guess
         for index, name in enumerate(names):
             value = Value(name, types[index] if types else None, op, index)
             op.results.append(value)
@@ -156,9 +164,10 @@ class Resolver:
         name = name or value.name
         earlier = self._visible.get(name)
         if earlier is not None and (home := earlier.home) is not None and value.home is not None:
-            if home.region.fence is scope.region.fence:
+            if home.region.isolated_region is scope.region.isolated_region:
                 raise self._error_at(name, op, f"redefinition of '{name}'")
-            earlier.pin, value.pin = max(earlier.pin, Pin.PINNED), max(value.pin, Pin.PINNED)
+            for namesake in (earlier, value):
+                namesake.opaque_use = max(namesake.opaque_use, OpaqueUse.USES)
         if name not in scope.hidden:
             scope.hidden[name] = earlier
         self._visible[name] = value
@@ -178,7 +187,7 @@ class Resolver:
         if self._forward_uses:
             self._resolve_forward_uses(scope)
         if len(scope.region.blocks) > 1:
-            self._freeze_reused_names(scope)
+            self._mark_reused_names(scope)
         for name, earlier in scope.hidden.items():
             self._last_scopes[name] = scope.number
             if earlier is None:
@@ -191,21 +200,22 @@ class Resolver:
         around: dict[Block, Block] = {}
         for name in scope.hidden:
             value, uses = self._visible[name], self._forward_uses.get(name, [])
-            for _, op, position in _taken_from(uses, scope.number):
+            for _, op, position in _pop_uses_in(uses, scope.number):
                 op.operands[position] = value
-                value.uses[op, position] = None
+                value.uses[op, position] = self._used_early[value] = None
                 tree = tree or DominatorTree(region)
                 home, block = value.home, _block_around(op.block, region, around)
                 is_ordinary = home is not None and home is not block and tree.dominates(home, block)
-                if op.form.may_bind or op.fence is not region.fence or not is_ordinary:
-                    value.pin = Pin.FROZEN  # every cycle of uses has such a value, so no walk goes round one
+                if op.form.may_bind or op.isolated_region is not region.isolated_region or not is_ordinary:
+                    # Every cycle of uses has such a value, so no walk along defining ops can loop forever.
+                    value.opaque_use = OpaqueUse.MAY_DEFINE
 
-    def _freeze_reused_names(self, scope: _Scope) -> None:
-        """A new forward use of a name could be caught by an inner region that defines the same name."""
+    def _mark_reused_names(self, scope: _Scope) -> None:
+        """Forbids new uses of a name that an inner region defines too, since that one could capture a forward use."""
         for name in scope.hidden:
             value = self._visible[name]
             if self._last_scopes.get(name, 0) > scope.number and value.home is not scope.region.blocks[0]:
-                value.pin = Pin.FROZEN
+                value.opaque_use = OpaqueUse.MAY_DEFINE
 
     def _error_at(self, name: str, op: Operation | None, message: str) -> InputError:
         return self._source.error(place_of(name, op, self._source) if op else 0, message)
@@ -219,8 +229,8 @@ def place_of(name: str, op: Operation, source: Source) -> int:
     return op.start
 
 
-def _taken_from(uses: list[_ForwardUse], scope: int) -> list[_ForwardUse]:
-    """Take out the uses in an open scope and in those inside it, which are the last."""
+def _pop_uses_in(uses: list[_ForwardUse], scope: int) -> list[_ForwardUse]:
+    """Removes and returns the uses in an open scope and in the scopes inside it, which are at the end of the list."""
     taken = []
     while uses and uses[-1].scope >= scope:
         taken.append(uses.pop())
@@ -242,10 +252,10 @@ def _unknown(name: str) -> Value:
     return Value(name, None)
 
 
-def _capture(fence: Region, value: Value) -> None:
-    if fence.captured is None:
-        fence.captured = set()
-    fence.captured.add(value)
+def _capture(isolated_region: Region, value: Value) -> None:
+    if isolated_region.captured is None:
+        isolated_region.captured = set()
+    isolated_region.captured.add(value)
 
 
 def _add_arguments(block: Block, binder: Operation) -> list[Value]:
@@ -261,4 +271,5 @@ def _add_arguments(block: Block, binder: Operation) -> list[Value]:
 def _without_meaning(form: Form) -> Form:
     plain = Form(form.template, OpSpec(form.name, Role.OPAQUE))
     plain.operand_slots, plain.labels, plain.is_kept = form.operand_slots, form.labels, form.is_kept
+    plain.wrapped_name = form.wrapped_name
     return plain

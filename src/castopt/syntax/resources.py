@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from castopt.ir.core import Operation
@@ -14,22 +14,20 @@ from castopt.syntax.forms import METADATA, definition
 
 ALIGNMENT_BYTES = 4  # a blob starts with its alignment
 
+_MENTION = re.compile(r"dense_resource\s*<\s*([^>]*?)\s*>")
 _ENTRY = r'//[^\r\n]*|(?P<key>[\w$.-]++|"[^"\r\n]*+")\s*:\s*(?:"0x(?P<digits>[^"]*+)"|(?P<section>\{))|"[^"\r\n]*+"'
 
 
 class Resources:
     def __init__(self, ops: Sequence[Operation], blobs: Blobs) -> None:
         self._blobs = blobs
-        self._mentions: Counter[str] = Counter()
+        self._mentions = _mentions_in(ops)
         self._entries: dict[str, tuple[Operation, re.Match[str]]] = {}
         self._stored: dict[str, str] = {}
-        self._removed: set[str] = set()
+        self._released: set[str] = set()
         for op in ops:
             if op.name == METADATA:
                 self._read_entries(op)
-            elif "dense_resource" in op.form.template:
-                names = re.findall(r"dense_resource\s*<\s*([^>]*?)\s*>", op.form.template)
-                self._mentions.update(name.strip('"') for name in names)
 
     def _read_entries(self, metadata: Operation) -> None:
         section = ""
@@ -48,17 +46,19 @@ class Resources:
 
     def store(self, name: str, data: bytearray, element_size: int) -> None:
         """Replace a blob. The metadata shows it after `flush`."""
-        alignment = max(int.from_bytes(data[:ALIGNMENT_BYTES], "little"), 1 << (element_size - 1).bit_length())
-        data[:ALIGNMENT_BYTES] = alignment.to_bytes(ALIGNMENT_BYTES, "little")
+        stated = int.from_bytes(self._blobs.read(self.digits(name) or "", 0, ALIGNMENT_BYTES), "little")
+        data[:0] = max(stated, 1 << (element_size - 1).bit_length()).to_bytes(ALIGNMENT_BYTES, "little")
         self._stored[name.strip('"')] = self._blobs.add(data)
 
-    def remove(self, name: str) -> None:
-        self._removed.add(name.strip('"'))
+    def release(self, name: str) -> None:
+        """Notes that an op has stopped using a blob. `flush` removes it if no other op uses it."""
+        self._released.add(name.strip('"'))
 
-    def flush(self) -> None:
-        for metadata in {self._entries[name][0] for name in (*self._stored, *self._removed)}:
+    def flush(self, ops: Callable[[], Sequence[Operation]]) -> None:
+        removed = self._released and self._released - _mentions_in(ops()).keys()
+        for metadata in {self._entries[name][0] for name in (*self._stored, *removed)}:
             entries = {name: entry for name, (op, entry) in self._entries.items() if op is metadata}
-            kept = {name: entry for name, entry in entries.items() if name not in self._removed}
+            kept = {name: entry for name, entry in entries.items() if name not in removed}
             edits = [
                 (*entry.span("digits"), self._stored[name]) for name, entry in kept.items() if name in self._stored
             ]
@@ -67,8 +67,13 @@ class Resources:
             metadata.touched = True
 
 
+def _mentions_in(ops: Sequence[Operation]) -> Counter[str]:
+    templates = (op.form.template for op in ops if "dense_resource" in op.form.template)
+    return Counter(name.strip('"') for template in templates for name in _MENTION.findall(template))
+
+
 def _removals(entries: list[re.Match[str]], kept: set[re.Match[str]]) -> list[Edit]:
-    """An entry goes with the comma after it, and those at the end with the comma before them."""
+    """Deletes each entry with the comma after it, or with the comma before it at the end of the list."""
     count = max((index + 1 for index, entry in enumerate(entries) if entry in kept), default=0)
     edits = [
         (entry.start(), following.start(), "") for entry, following in pairwise(entries[:count]) if entry not in kept

@@ -31,7 +31,7 @@ class _Statement:
         self.angle_depth = 0
         self.angles_seen_to = head.start
         self.keeps_line_break = False
-        self.brace = head.start  # once it is suspended, the one that opens its region
+        self.brace = head.start  # the offset of the brace of its open region, if it has one
 
 
 class Scanner:
@@ -47,7 +47,7 @@ class Scanner:
         self._suspended: list[_Statement] = []  # the ops whose regions are open
 
     def scan(self, position: int, statements: list[Operation], open_ops: list[OpenOp]) -> Region:
-        """Go on from where the line reader stopped."""
+        """Scan the rest of the text, from where the line reader stopped, and return the module's body."""
         self._feed(_carrying("LINES", statements))
         for op in open_ops:
             self._take_over(op)
@@ -64,7 +64,8 @@ class Scanner:
         return body
 
     def _plain_lines(self, start: int) -> int:
-        # The token is fed first, and filled after: it ends the statement before, whose alias these may use.
+        # The token is fed before its list is filled. That completes the previous statement, which may define an alias
+        # that these lines use.
         statements: list[Operation] = []
         self._feed(_carrying("LINES", statements))
         end, open_ops = self._lines.read(start, len(self._suspended), statements)
@@ -207,10 +208,10 @@ class Scanner:
         return statement.name[0] in '"#!' or self._forms.knows(statement.name) or self._is_terminator(found)
 
     def _is_terminator(self, name: re.Match[str]) -> bool:
-        """Whether it is a known terminator, followed by its operands or by the end of its region."""
-        row = self._forms.dialects.find(name[0])
+        """Whether `name` is a known terminator, followed by its operands or by the end of its region."""
+        spec = self._forms.dialects.find(name[0])
         is_followed = self._text.startswith(("%", "}"), self._skip_trivia(name.end()))
-        return row is not None and row.role in (Role.RETURN, Role.YIELD) and is_followed
+        return spec is not None and spec.role in (Role.RETURN, Role.YIELD) and is_followed
 
     def _ends_in_colon(self, label: int) -> bool:
         """Whether a colon follows the parentheses after a block's name."""
@@ -219,7 +220,7 @@ class Scanner:
             depth += {"(": 1, ")": -1}.get(found[0], 0)
             if found[0] == ")" and not depth:
                 return self._text.startswith(":", self._skip_trivia(found.end()))
-        return True  # and the label is refused as never closed
+        return True  # the parenthesis is never closed, which is reported when the label is scanned
 
     def _opens_region(self, statement: _Statement, brace: int) -> bool:
         text = self._text
@@ -231,7 +232,7 @@ class Scanner:
         found = self._match_statement(text, inside)
         if found is None or found["definition"]:
             return re.compile(r"(?!tr )\w++\s++[%@]").match(text, inside) is not None
-        # A lone name may as well be a unit attribute.
+        # A single name in braces, as in `{inbounds}`, may be a unit attribute.
         is_lone = found[0][0] not in '%^"' and text.startswith("}", self._skip_trivia(found.end()))
         return not is_lone or found[0].endswith(("return", "yield", "terminator", "unreachable"))
 
@@ -243,7 +244,7 @@ class Scanner:
         return spec is None or spec.role in (Role.OTHER, Role.CONTROL, Role.FUNCTION)
 
     def _skip_gap(self, statement: _Statement, position: int) -> int:
-        """Skip white space, and comments but for those inside a dialect's own angle brackets."""
+        """Skip white space and comments. A `//` inside `#name<...>` or `!name<...>` is not skipped."""
         text = self._text
         while text.startswith("//", position := _end_of(_SPACES, text, position)):
             statement.angle_depth = _angle_depth(text, statement.angles_seen_to, position, statement.angle_depth)
@@ -257,7 +258,7 @@ class Scanner:
         """Inside `#name<...>`, some dialects read `//` as a comment and others as text. Either way it is kept."""
         text, end = self._text, _line_end(self._text, start)
         statement.keeps_line_break = True
-        # It is text if the bracket closes on this line, but not by what looks like a comparison in a comment.
+        # The `//` is text if the angle bracket closes on this line. A `>` as in `// a > b` does not close it.
         rest = text[start:end] if "%" in text[start:end] else text[start:end].replace(" > ", " ")
         if _angle_depth(rest, 0, len(rest), statement.angle_depth, stop_at_zero=True) == 0:
             statement.angles_seen_to = start + 2

@@ -7,10 +7,11 @@ from functools import cache
 
 from castopt.diagnostics import Source
 from castopt.ir.core import Operation, Region
-from castopt.syntax.builder import Builder, region_of
+from castopt.syntax.builder import Builder
 from castopt.syntax.forms import FormReader
 from castopt.syntax.grammars import Grammar
 from castopt.syntax.lines import TRIVIA, LineReader
+from castopt.syntax.scanner import Scanner
 
 _CONTROL_CHARACTERS = r'"[^"\\\r\n]*+(?:\\.[^"\\\r\n]*+)*"|//[^\r\n]*|(?P<null>\0+)|(?P<escape>\x1b\[)'
 
@@ -25,10 +26,6 @@ def read_structure(forms: FormReader) -> Region:
     lines, trivia = LineReader(text, forms, grammar), TRIVIA.match(text)
     statements: list[Operation] = []
     position, open_ops = lines.read(trivia.end() if trivia else 0, 0, statements)
-    if position == len(text) and not open_ops:
-        return region_of(statements)
-    from castopt.syntax.scanner import Scanner
-
     return Scanner(text, forms, grammar, lines).scan(position, statements, open_ops)
 
 

@@ -17,10 +17,10 @@ def symbols_in(form: Form) -> list[bytes]:
     spelt = [named[0].resolved().head] if named else []
     if "@" in form.template:
         spelt += [token["name"] for token in re.finditer(_TOKEN, form.template) if token["name"]]
-    return [_decoded(name) for name in spelt]
+    return [decoded(name) for name in spelt]
 
 
-def _decoded(name: str) -> bytes:
+def decoded(name: str) -> bytes:
     text = name.removeprefix('"').removesuffix('"').encode("utf-8", "surrogatepass")
     return re.sub(rb"\\([0-9A-Fa-f]{2}|.)", lambda escape: _unescaped(escape[1]), text)
 

@@ -40,15 +40,11 @@ class TypeReader:
         return self._types[text]
 
     def read_text(self, text: str, aliases: Aliases) -> Type:
-        if text not in self._types:
-            if plain := _PLAIN_SHAPED.fullmatch(text):
-                self._types[text] = _plain_shaped(plain, text)
-            else:
-                items = parse_phrase(text, aliases)
-                if not items:
-                    raise MalformedError(f"'{text}' is not a type")
-                return self.read(items[0])
-        return self._types[text]
+        if known := self._types.get(text):
+            return known
+        if not (items := parse_phrase(text, aliases)):
+            raise MalformedError(f"'{text}' is not a type")
+        return self.read(items[0])
 
     def _read(self, item: Item, text: str, depth: int) -> Type:
         if item.type == "PLAIN_SHAPED":
@@ -111,7 +107,7 @@ class TypeReader:
             elif first.name in ("#gpu.address_space", "#amdgpu.address_space") and len(rest) == 1 + bool(detail):
                 space = text_of(first.children).strip()
             else:
-                # Most likely a memory space. Read as one, a dialect's own layout can only be kept, too.
+                # This is most likely a memory space. If it is a dialect's own layout, treating it so still keeps it.
                 space = f"{space}#{self.key(entry, depth)}"
         space_text = text_of(rest[-1]) if space else ""
         if layout and len(layout.strides) != len(shape or ()):
@@ -155,7 +151,7 @@ def _plain_shaped(found: re.Match[str], text: str) -> Shaped:
 
 
 def _names_element(encoding: Sequence[Item], element: str) -> bool:
-    """The values of a sparse encoding have the element type even where it is left out, as it may be for f64."""
+    """Whether an encoding names the element type. The values in a sparse one have it even if it is not written."""
     stack, seen = [item for item in encoding if item.resolved().children], set[Item]()
     while stack:
         item = stack.pop().resolved()
@@ -197,7 +193,7 @@ def _strided(item: Item) -> Layout | None:
 
 
 def _map_key(item: Item) -> Hashable:
-    """The same for maps that differ only in the names of their dimensions."""
+    """A key that is equal for maps that differ only in the names of their dimensions."""
     names = [name.head for name in item.children[0].children]
     parts = item.walk()
     return tuple((names.index(part.head) if part.head in names else part.head, len(part.children)) for part in parts)

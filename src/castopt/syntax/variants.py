@@ -1,6 +1,8 @@
-"""Understands once the texts that differ only in sizes, numbers, symbols, labels and the elements of a constant.
+"""Reuses the form of an op for others that differ only in sizes, numbers, symbols, labels or constant elements.
 
-Each part that may vary is as long in one text as in the other, so their items lie at the same offsets.
+The op that was parsed in full is the *model*, and the others are its *variants*. Each part that varies must be as long
+in a variant as in its model, so that their items lie at the same offsets. This saves a fifth of a run on an imported
+ONNX model, in which few ops have the same text.
 """
 
 from __future__ import annotations
@@ -9,17 +11,18 @@ import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 
+from castopt.diagnostics import BLOB_MARK
 from castopt.ir.form import Form, Parts, TypeSlot
-from castopt.ir.items import BLOB_MARK, Item, Phrase
+from castopt.ir.items import Item, Phrase
 from castopt.ir.spec import Role
 from castopt.ir.types import Scalar, Shaped, Type
 
-_MODELS_KEPT = 8  # for each text with its variable parts blanked out
+_MODELS_KEPT = 8  # the limit for texts that are equal but for their variable parts
 _LONGEST_COMPARED = 10_000
 
-# Each is one token, or a part of one, and starts with a plain character, which makes the search quick.
+# The parts that may vary. Each lies within one token. Each pattern starts with one character, which is quick to find.
 _VARIABLE = (
-    rf'<(?<=[ =\[(]dense<)(?:[\w ,.+()\[\]-]++|"0x(?:\w*+|{BLOB_MARK}\d++{BLOB_MARK})")(?=>)',
+    rf'<(?<=[ =\[(]dense<)(?:[\w ,.+()\[\]-]++|"0x(?:\w*+|{BLOB_MARK}\w++{BLOB_MARK})")(?=>)',
     r"<(?<=[ =\[(]dense_resource<)[\w$.]++",
     r"<(?:[1-9][0-9]*+x|\?x)+",
     r'"(?:(?<=sym_name = ")|(?<=node_name = ")|(?<=op_name = "))[^"\\]*+"',
@@ -59,7 +62,7 @@ class _Model:
 
     @cached_property
     def _places(self) -> list[tuple[Type, list[slice]]] | None:
-        """Where each type is written. None if the form has types that cannot be told from these alone."""
+        """Where each non-scalar type is written. None if some type of the form cannot be read from those places."""
         places: dict[int, tuple[Type, list[slice]]] = {}
         for slot in (*self.form.type_slots, *self.form.element_slots):
             if isinstance(slot.type, Shaped) and not isinstance(slot.type.element, Scalar):
@@ -104,7 +107,7 @@ class _Model:
 
 
 def _with_types(model: Form, template: str, types: dict[int, Type]) -> Form:
-    """The model's meaning for another text. `types` has the new type for the id of each that may differ."""
+    """The model's form for another text. `types` maps the `id` of each type of the model to its replacement."""
     form = Form(template, model.spec)
     form.name = template[: len(model.name)] if template[0] == "^" else model.name
     form.parts = _CopiedParts(model.parts, template, types)
@@ -123,7 +126,7 @@ def _replaced(listed: Sequence[Type | None], types: dict[int, Type]) -> Sequence
 
 
 class _CopiedParts(Parts):
-    """A model's parts in another text. They are made when they are first asked for, which most never are."""
+    """A model's parts in another text. They are copied on first use, since most are never needed."""
 
     def __init__(self, model: Parts, template: str, types: dict[int, Type]) -> None:
         self._model, self._template, self._types = model, template, types
@@ -139,7 +142,7 @@ class _CopiedParts(Parts):
         return copies
 
     def _own(self, items: Sequence[Item]) -> list[Item]:
-        """An item that is written in an alias is shared."""
+        """The copies of the model's items. An item that is written in an alias has no copy, and is shared."""
         return [self._copies.get(item, item) for item in items]
 
     def _own_slots(self, slots: Sequence[TypeSlot]) -> list[TypeSlot]:
@@ -172,7 +175,7 @@ class _CopiedParts(Parts):
 
 
 def _copy(items: Sequence[Item], phrase: Phrase, copies: dict[Item, Item]) -> list[Item]:
-    """The items at the same offsets of another text."""
+    """Copy the items to the same offsets in `phrase`, and record each copy in `copies`."""
     text, copied = phrase.text, []
     for item in items:
         copies[item] = copy = Item(

@@ -1,4 +1,4 @@
-"""Refuses IR that is surely wrong. It never refuses what mlir-opt accepts."""
+"""Rejects IR that is certainly invalid. It never rejects what mlir-opt accepts."""
 
 from __future__ import annotations
 
@@ -7,17 +7,19 @@ from functools import lru_cache
 
 from castopt.diagnostics import Source
 from castopt.dialects.conversions import CONVERSIONS, Fixed
-from castopt.ir.core import Operation, Region
+from castopt.ir.core import Operation, Region, Value
+from castopt.ir.dominance import Visibility
 from castopt.ir.form import Form
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Scalar, Shaped, Type, is_memref, surely_differ
 from castopt.semantics.formats import format_of
 from castopt.semantics.shapes import compatible, have_comparable_layouts, join
 from castopt.syntax.resolver import place_of
+from castopt.syntax.symbols import symbols_in
 
 
 def verify(ops: Sequence[Operation], source: Source) -> None:
-    """Also gives a type to each value whose definition states none, from the first use that does."""
+    """Checks types, casts and labels. A value whose definition states no type gets it from the first use that does."""
     for op in ops:
         form = op.form
         for value, stated in zip(op.operands, form.operand_types):
@@ -47,10 +49,62 @@ def _verify_labels(region: Region, source: Source, ops: Sequence[Operation] = ()
             raise source.error(label.start, f"redefinition of the block '{label.name}'")
         defined.add(label.name)
     for op in ops or (op for block in region.blocks for op in block):
-        # Opaque text may have swallowed a region, with its labels.
-        for name in op.form.labels if op.role is not Role.OPAQUE or "{" not in op.form.template else ():
+        for name in () if _may_hide_labels(op) else op.form.labels:
             if name not in defined:
                 raise source.error(place_of(name, op, source), f"use of undefined block '{name}'")
+
+
+def _may_hide_labels(op: Operation) -> bool:
+    """Whether the text of an unknown op may hold a region that was not recognised, and so define labels."""
+    return bool(op.form.labels) and op.role is Role.OPAQUE and "{" in op.form.template
+
+
+def verify_functions(ops: Sequence[Operation], used_early: list[Value], source: Source) -> None:
+    """Checks terminators, dominance and callees. `used_early` has the values that are used above their definitions."""
+    functions = (op for op in ops if op.form.role is Role.FUNCTION)
+    for block in (block for op in functions for region in op.regions for block in region.blocks):
+        if block.last and block.last.has(Trait.PURE) and not block.last.has(Trait.FROM_FILE):
+            raise source.error(block.last.start, f"'{block.last.name}' ends a block, but is no terminator")
+    # Checking the uses below a definition too would add 3 percent to a run on a function of many blocks.
+    uses = ((value, user) for value in used_early for user, _ in value.uses)
+    visibility = Visibility()
+    faults = (use for use in uses if not visibility.is_visible(*use) and _needs_dominance(*use, visibility))
+    if (fault := next(faults, None)) and not any(map(_may_hide_labels, ops)):
+        value, user = fault
+        message = f"the definition of '{value.name}' does not dominate this use"
+        raise source.error(place_of(value.name, user, source), message)
+    _verify_callees(ops, source)
+
+
+def _is_ssa_region(region: Region) -> bool:
+    """Whether this is certainly not a graph region, where a use may come before its definition."""
+    op, function = region.op, region.isolated_region.op
+    return bool(op and function and function.role is Role.FUNCTION and op.name != "scf.forall.in_parallel")
+
+
+def _needs_dominance(value: Value, user: Operation, visibility: Visibility) -> bool:
+    """MLIR allows any use in a block that never runs, and xDSL prints functions with cycles through its own ops."""
+    block, home = user.block, value.home
+    if home is None or not _is_ssa_region(home.region) or user.isolated_region is not home.region.isolated_region:
+        return False
+    while visibility.is_reachable(block) and block.region is not user.isolated_region and block.region.op:
+        block = block.region.op.block
+    return visibility.is_reachable(block) and Role.OPAQUE not in (user.role, (value.op or user).role)
+
+
+def _verify_callees(ops: Sequence[Operation], source: Source) -> None:
+    """An op that is not understood may define any symbol that it mentions."""
+    calls = [
+        op
+        for op in ops
+        if op.form.role is Role.CALL and op.isolated_region.op and op.isolated_region.op.role is Role.FUNCTION
+    ]
+    forms = {op.form for op in ops} if calls else ()
+    mentioned = {name for form in forms if form.role is not Role.CALL for name in symbols_in(form)}
+    for op in calls:
+        callee = (op.form.attributes.get("callee") or op.form.items)[:1]
+        if callee and callee[0].type == "SYMBOL" and mentioned.isdisjoint(symbols_in(op.form)):
+            raise source.error(place_of(callee[0].head, op, source), f"call of undefined function '{callee[0].head}'")
 
 
 def _return_fault(op: Operation) -> str | None:

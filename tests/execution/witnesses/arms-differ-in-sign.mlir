@@ -1,5 +1,5 @@
 // passes: canonicalize
-// One arm extends the sign and the other extends with zeros, so no one cast can stand behind the branch.
+// One arm extends the sign and the other extends with zeros, so no one cast can move after the branch.
 // Witness: the byte 0xFF is -1 in one arm and 255 in the other, which add up to 254.
 
 // prints: 254

@@ -123,11 +123,11 @@ func.func @torch_sum_and_comparison(%x: !torch.vtensor<[4],si8>) -> (!torch.vten
 
 // -----
 
-// CHECK-LABEL: @iota_behind_a_view
+// CHECK-LABEL: @iota_after_a_view
 // CHECK-NEXT: stablehlo.iota dim = 0 : tensor<8xf32>
 // CHECK-NEXT: stablehlo.reshape
 // CHECK-NEXT: return
-func.func @iota_behind_a_view() -> tensor<8x1xf32> {
+func.func @iota_after_a_view() -> tensor<8x1xf32> {
   %i = stablehlo.iota dim = 0 : tensor<8xi32>
   %v = stablehlo.reshape %i : (tensor<8xi32>) -> tensor<8x1xi32>
   %f = stablehlo.convert %v : (tensor<8x1xi32>) -> tensor<8x1xf32>

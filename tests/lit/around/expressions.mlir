@@ -116,10 +116,10 @@ func.func @undecided_select(%size: index, %all: i64) -> index {
 
 // -----
 
-// CHECK-LABEL: @unsigned_matmul_behind_a_view
+// CHECK-LABEL: @unsigned_matmul_after_a_view
 // CHECK-NOT: arith.extui
 // CHECK: linalg.matmul {{.*}}ins(%v, %y : tensor<2x2xi8>, tensor<2x2xi16>)
-func.func @unsigned_matmul_behind_a_view(%x: tensor<4xi8>, %y: tensor<2x2xi16>, %o: tensor<2x2xi32>) -> tensor<2x2xi32> {
+func.func @unsigned_matmul_after_a_view(%x: tensor<4xi8>, %y: tensor<2x2xi16>, %o: tensor<2x2xi32>) -> tensor<2x2xi32> {
   %a = arith.extui %x : tensor<4xi8> to tensor<4xi32>
   %v = tensor.expand_shape %a [[0, 1]] output_shape [2, 2] : tensor<4xi32> into tensor<2x2xi32>
   %b = arith.extui %y : tensor<2x2xi16> to tensor<2x2xi32>

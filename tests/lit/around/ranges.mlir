@@ -1,9 +1,9 @@
 // RUN: castopt --pass=canonicalize --split-input-file %s | FileCheck %s
 
-// CHECK-LABEL: @behind_a_view
+// CHECK-LABEL: @after_a_view
 // CHECK: %v = vector.shape_cast %m
 // CHECK-NEXT: return %v
-func.func @behind_a_view(%x: vector<2xi32>) -> vector<1x2xi32> {
+func.func @after_a_view(%x: vector<2xi32>) -> vector<1x2xi32> {
   %mask = arith.constant dense<[15, 255]> : vector<2xi32>
   %m = arith.andi %x, %mask : vector<2xi32>
   %n = arith.trunci %m : vector<2xi32> to vector<2xi8>

@@ -2,10 +2,10 @@
 // RUN: FileCheck --check-prefix=WHY %s < %t
 
 // The flag could not be dropped, and 16 * 16 would be poison in i8.
-// CHECK-LABEL: @flag_behind_an_alias
+// CHECK-LABEL: @flag_in_an_alias
 // CHECK: arith.muli {{.*}} : i32
 #nsw = #arith.overflow<nsw>
-func.func @flag_behind_an_alias(%x: i8) -> i8 {
+func.func @flag_in_an_alias(%x: i8) -> i8 {
   %a = arith.extsi %x : i8 to i32
   %p = arith.muli %a, %a overflow #nsw : i32
   %n = arith.trunci %p : i32 to i8
@@ -49,10 +49,10 @@ func.func @sign_in_a_string(%x: tensor<4xui8>, %y: tensor<4xui8>) -> tensor<4xi1
 
 // -----
 
-// CHECK-LABEL: @total_order_behind_an_alias
+// CHECK-LABEL: @total_order_in_an_alias
 // CHECK: "stablehlo.compare"{{.*}} (tensor<4xf32>,
 #total = #stablehlo<comparison_type TOTALORDER>
-func.func @total_order_behind_an_alias(%x: tensor<4xf16>, %y: tensor<4xf16>) -> tensor<4xi1> {
+func.func @total_order_in_an_alias(%x: tensor<4xf16>, %y: tensor<4xf16>) -> tensor<4xi1> {
   %a = stablehlo.convert %x : (tensor<4xf16>) -> tensor<4xf32>
   %b = stablehlo.convert %y : (tensor<4xf16>) -> tensor<4xf32>
   %r = "stablehlo.compare"(%a, %b) <{compare_type = #total, comparison_direction = #stablehlo<comparison_direction LT>}> : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xi1>
@@ -64,7 +64,7 @@ func.func @total_order_behind_an_alias(%x: tensor<4xf16>, %y: tensor<4xf16>) -> 
 // The inner module's entry wins, however it is spelt.
 // CHECK-LABEL: @width_in_hex
 // CHECK: arith.index_cast
-// CHECK-LABEL: @width_behind_an_alias
+// CHECK-LABEL: @width_in_an_alias
 // CHECK: arith.index_cast
 #bits = 64 : i32
 #entry = #dlti.dl_entry<index, #bits>
@@ -77,7 +77,7 @@ module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i32>} {
     }
   }
   module attributes {dlti.dl_spec = #dlti.dl_spec<#entry>} {
-    func.func @width_behind_an_alias(%x: index) -> index {
+    func.func @width_in_an_alias(%x: index) -> index {
       %n = arith.index_cast %x : index to i32
       %w = arith.index_cast %n : i32 to index
       return %w : index

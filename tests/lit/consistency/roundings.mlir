@@ -22,15 +22,12 @@ func.func @high_and_low_halves(%x: tensor<1x1xf32>, %w: tensor<1x1xbf16>, %start
 // CHECK: {{^// -+$}}
 // -----
 
-// Every operand of the subtraction and the division comes from the widened stream, so they still agree when it is the
-// original. The residual add keeps the narrowing, and never meets them.
+// No op meets both versions, but the caller gets the norm of one and the sum of the other.
 
 // CHECK: @norm_and_residual(
-// CHECK-SAME: %[[X:[^: ]+]]:
-// CHECK-DAG: stablehlo.convert %[[X]] : (tensor<8xf32>) -> tensor<8xbf16>
-// CHECK-DAG: stablehlo.reduce(%[[X]] init
-// CHECK-DAG: stablehlo.subtract %[[X]],
-// CHECK-NOT: stablehlo.convert
+// CHECK: %[[W:[^ ]+]] = stablehlo.convert %stream :
+// CHECK: stablehlo.reduce(%[[W]] init
+// CHECK: stablehlo.subtract %[[W]],
 func.func @norm_and_residual(%x: tensor<8xf32>, %update: tensor<8xbf16>) -> (tensor<8xf32>, tensor<8xbf16>) {
   %zero = stablehlo.constant dense<0.0> : tensor<f32>
   %count = stablehlo.constant dense<8.0> : tensor<f32>
@@ -53,15 +50,11 @@ func.func @norm_and_residual(%x: tensor<8xf32>, %update: tensor<8xbf16>) -> (ten
 // CHECK: {{^// -+$}}
 // -----
 
-// The division sees only the widened version, on both sides. The rounded one goes into a matmul and nowhere else.
+// The division sees only the widened version and the matmul only the rounded one, but the caller gets both results.
 
 // CHECK: @signs_and_projection(
-// CHECK-SAME: %[[X:[^: ]+]]:
-// CHECK-DAG: %[[N:[^ ]+]] = arith.truncf %[[X]] :
-// CHECK-DAG: linalg.matmul ins(%[[N]],
-// CHECK-DAG: %[[A:[^ ]+]] = math.absf %[[X]] :
-// CHECK-DAG: arith.divf %[[X]], %[[A]] :
-// CHECK-NOT: {{arith.ext|arith.trunc}}
+// CHECK: %[[W:[^ ]+]] = arith.extf %short :
+// CHECK: arith.divf %[[W]],
 func.func @signs_and_projection(%x: tensor<4x4xf32>, %w: tensor<4x4xf16>, %start: tensor<4x4xf32>) -> (tensor<4x4xf32>, tensor<4x4xf32>) {
   %short = arith.truncf %x : tensor<4x4xf32> to tensor<4x4xf16>
   %projected = linalg.matmul ins(%short, %w : tensor<4x4xf16>, tensor<4x4xf16>) outs(%start : tensor<4x4xf32>) -> tensor<4x4xf32>
@@ -94,14 +87,12 @@ func.func @two_sum(%a: tensor<4xf32>, %b: tensor<4xf32>) -> (tensor<4xbf16>, ten
 // CHECK: {{^// -+$}}
 // -----
 
-// The widened prediction is subtracted from a target, and the rounded one is compared with a limit. Neither op sees both.
+// The widened prediction is subtracted from a target, and the rounded one is compared with a limit. The caller may
+// expect the two results to agree.
 
 // CHECK: @miss_and_alarm(
-// CHECK-SAME: %[[X:[^: ]+]]: f32, %[[T:[^: ]+]]: f32
-// CHECK-DAG: %[[N:[^ ]+]] = arith.truncf %[[X]] :
-// CHECK-DAG: arith.subf %[[T]], %[[X]] :
-// CHECK-DAG: arith.cmpf ogt, %[[N]],
-// CHECK-NOT: {{arith.ext|arith.trunc}}
+// CHECK: %[[W:[^ ]+]] = arith.extf %short :
+// CHECK: arith.subf %target, %[[W]] :
 func.func @miss_and_alarm(%prediction: f32, %target: f32, %limit: f16) -> (f32, i1) {
   %short = arith.truncf %prediction : f32 to f16
   %wide = arith.extf %short : f16 to f32

@@ -32,11 +32,11 @@ func.func @scalars() {
 
 // -----
 
-// CHECK-LABEL: @hex_behind_a_view
+// CHECK-LABEL: @hex_after_a_view
 // CHECK-NEXT: stablehlo.constant dense<"0x803F20C0"> : tensor<1x2xbf16>
 // CHECK-NEXT: stablehlo.transpose {{.*}} -> tensor<2x1xbf16>
 // CHECK-NEXT: return
-func.func @hex_behind_a_view() -> tensor<2x1xbf16> {
+func.func @hex_after_a_view() -> tensor<2x1xbf16> {
   %w = stablehlo.constant dense<"0x0000803F000020C0"> : tensor<1x2xf32>
   %t = stablehlo.transpose %w, dims = [1, 0] : (tensor<1x2xf32>) -> tensor<2x1xf32>
   %n = stablehlo.convert %t : (tensor<2x1xf32>) -> tensor<2x1xbf16>

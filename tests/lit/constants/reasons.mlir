@@ -2,7 +2,7 @@
 
 // -----
 
-// CHECK: an element would be poison, or has no defined value in i8
+// CHECK: a constant has no defined value in i8
 func.func @f() {
   %w = arith.constant 300.0 : f32
   %a = arith.fptosi %w : f32 to i8

@@ -47,7 +47,7 @@ func.func @uneven(%which: i1, %word: i32, %a: i8, %b: i8, %log: memref<i32>) -> 
 // CHECK: {{^// -+$}}
 // -----
 
-// All three arms end in the same zero extension. It moves behind the switch and joins the one there.
+// All three arms end in the same zero extension. It moves after the switch and joins the one there.
 
 // CHECK: @channel(
 // CHECK-NOT: {{arith.ext|arith.trunc}}

@@ -150,8 +150,8 @@ tt.func @dot_onto_a_narrow_argument(%a: tensor<16x16xf16>, %c: tensor<16x16xf16>
 
 // Some back ends give infinity, and others the largest number.
 // CHECK-LABEL: @constant_that_overflows
-// CHECK: tt.fp_to_fp %large
-// CHECK-NEXT: %b = arith.constant dense<1.5{{0*}}e+00> : tensor<4xf8E5M2>
+// CHECK: %small = arith.constant dense<1.5{{0*}}e+00> : tensor<4xf8E5M2>
+// CHECK-NEXT: tt.fp_to_fp %large
 tt.func @constant_that_overflows() -> (tensor<4xf8E5M2>, tensor<4xf8E5M2>) {
   %large = arith.constant dense<1.0e6> : tensor<4xf32>
   %small = arith.constant dense<1.5> : tensor<4xf32>

@@ -1,12 +1,12 @@
 // RUN: castopt --pass=canonicalize --split-input-file --explain %s 2>%t | FileCheck %s
 // RUN: FileCheck --check-prefix=WHY %s < %t
 
-// CHECK-LABEL: @behind_a_reshape_and_a_slice
+// CHECK-LABEL: @after_a_reshape_and_a_slice
 // CHECK-NEXT: tensor.collapse_shape %x {{.*}} into tensor<64xf16>
 // CHECK-NEXT: %[[PART:[a-z]+]] = tensor.extract_slice {{.*}} to tensor<4xf16>
 // CHECK-NEXT: arith.extf %[[PART]] : tensor<4xf16> to tensor<4xf32>
 // WHY: by move-cast-behind-slice (exact)
-func.func @behind_a_reshape_and_a_slice(%x: tensor<8x8xf16>) -> tensor<4xf32> {
+func.func @after_a_reshape_and_a_slice(%x: tensor<8x8xf16>) -> tensor<4xf32> {
   %wide = arith.extf %x : tensor<8x8xf16> to tensor<8x8xf32>
   %flat = tensor.collapse_shape %wide [[0, 1]] : tensor<8x8xf32> into tensor<64xf32>
   %part = tensor.extract_slice %flat[3] [4] [1] : tensor<64xf32> to tensor<4xf32>
@@ -27,12 +27,12 @@ func.func @torch_keeps_its_settings(%x: !torch.vtensor<[?,8],f16>, %i: !torch.in
 
 // -----
 
-// CHECK-LABEL: @in_front_of_a_broadcast
+// CHECK-LABEL: @before_a_broadcast
 // CHECK-NEXT: %[[WIDE:[a-z_0-9]+]] = arith.extsi %x : i8 to i32
 // CHECK-NEXT: vector.broadcast %[[WIDE]] : i32 to vector<16xi32>
 // CHECK-NEXT: return
 // WHY: by move-cast-before-broadcast (exact)
-func.func @in_front_of_a_broadcast(%x: i8) -> vector<16xi32> {
+func.func @before_a_broadcast(%x: i8) -> vector<16xi32> {
   %all = vector.broadcast %x : i8 to vector<16xi8>
   %wide = arith.extsi %all : vector<16xi8> to vector<16xi32>
   return %wide : vector<16xi32>
@@ -40,12 +40,12 @@ func.func @in_front_of_a_broadcast(%x: i8) -> vector<16xi32> {
 
 // -----
 
-// CHECK-LABEL: @generic_in_front_of_a_broadcast
+// CHECK-LABEL: @generic_before_a_broadcast
 // CHECK: linalg.generic {{.*}} ins(%x : tensor<4xf16>)
 // CHECK: linalg.broadcast {{.*}}tensor<4xf32>) outs({{.*}}tensor<8x4xf32>)
 // CHECK-NEXT: return
 #id = affine_map<(i, j) -> (i, j)>
-func.func @generic_in_front_of_a_broadcast(%x: tensor<4xf16>, %room: tensor<8x4xf32>) -> tensor<8x4xf32> {
+func.func @generic_before_a_broadcast(%x: tensor<4xf16>, %room: tensor<8x4xf32>) -> tensor<8x4xf32> {
   %blank = tensor.empty() : tensor<8x4xf16>
   %rows = linalg.broadcast ins(%x : tensor<4xf16>) outs(%blank : tensor<8x4xf16>) dimensions = [0]
   %wide = linalg.generic {indexing_maps = [#id, #id], iterator_types = ["parallel", "parallel"]} ins(%rows : tensor<8x4xf16>) outs(%room : tensor<8x4xf32>) {

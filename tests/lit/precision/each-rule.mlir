@@ -26,11 +26,11 @@ func.func @clamp(%x: tensor<2xf32>) -> tensor<2xf32> {
 
 // -----
 
-// The narrow relu is returned too, so the wide one is a copy.
+// The narrow relu is returned too, so it is narrowed from the wide one.
 // CHECK-LABEL: @relu_by_select
 // CHECK-DAG: arith.cmpf ugt, {{.*}} : f32
 // CHECK-DAG: %[[W:[a-z_0-9]+]] = arith.select {{.*}} : f32
-// CHECK-DAG: %[[N:[a-z_0-9]+]] = arith.select {{.*}} : f16
+// CHECK-DAG: %[[N:[a-z_0-9]+]] = arith.truncf %[[W]]
 // CHECK: return %[[W]], %[[N]]
 func.func @relu_by_select(%x: f32) -> (f32, f16) {
   %zero = arith.constant 0.0 : f16

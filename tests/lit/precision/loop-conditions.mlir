@@ -1,5 +1,5 @@
 // RUN: castopt --pass=remove-redundant-casts --split-input-file --explain %s -o /dev/null 2>&1 | FileCheck %s
-// A condition reads what a callee stores, or a buffer that the loop carries. Or the loop is an op without a row.
+// A condition reads what a callee stores, or a buffer that the loop carries. Or the loop is an unknown op.
 
 // CHECK: :9:3: remark: kept arith.extf f16 to f32: the condition of 'scf.while' depends
 func.func private @step(%m: memref<f32>) {

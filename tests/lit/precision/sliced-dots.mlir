@@ -1,9 +1,9 @@
-// RUN: castopt --pass=remove-redundant-casts %s | FileCheck %s
-// RUN: castopt --pass=remove-redundant-casts --explain %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=WHY
-// RUN: castopt --pass='remove-redundant-casts{target=xla-cpu}' %s | FileCheck %s --check-prefix=XLA
+// RUN: castopt --pass='remove-redundant-casts{target=iree}' %s | FileCheck %s
+// RUN: castopt --pass='remove-redundant-casts{target=iree}' --explain %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=WHY
+// RUN: castopt --pass='remove-redundant-casts{target=any}' %s | FileCheck %s --check-prefix=ANY
 // Only the part of a large dot that is widened is computed. Where that cannot be, the dot stays narrow for IREE.
 
-// XLA-NOT: stablehlo.convert
+// ANY-NOT: stablehlo.convert
 
 // CHECK-LABEL: @last_token
 // CHECK-NEXT: %[[PART:.*]] = stablehlo.slice %x [0:2, 1023:1024, 0:64]

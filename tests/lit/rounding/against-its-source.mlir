@@ -3,7 +3,7 @@
 
 // -----
 
-// CHECK: kept arith.extf {{.*}}'arith.subf' relies on the rounding, as it sets the value against
+// CHECK: kept arith.extf {{.*}}'arith.subf' relies on the rounding, as the value may cancel
 func.func @f(%x: f32) -> f32 {
   %n = arith.truncf %x : f32 to bf16
   %w = arith.extf %n : bf16 to f32
@@ -67,7 +67,7 @@ func.func @f(%x: f32) -> f32 {
 // -----
 
 // The total is read in each iteration, so it is more than a sum of many terms.
-// CHECK: kept arith.extf {{.*}}'arith.subf' relies on the rounding, as it sets the value against
+// CHECK: kept arith.extf {{.*}}'arith.subf' relies on the rounding, as the value may cancel
 func.func @f(%in: memref<8xf32>, %out: memref<8xf32>, %start: f32) -> f32 {
   %total = affine.for %i = 0 to 8 iter_args(%p = %start) -> f32 {
     %x = affine.load %in[%i] : memref<8xf32>

@@ -68,7 +68,7 @@ func.func @f(%x: f32, %p: !llvm.ptr) -> bf16 {
 // -----
 
 // An op that is not understood and gives integers may read them.
-// CHECK: kept arith.extf {{.*}}'linalg.map' relies on the rounding, as it reads the bits
+// CHECK: kept arith.extf {{.*}}'linalg.map' is an unknown op, and may rely on the rounding
 func.func @f(%x: tensor<4xf32>, %e: tensor<4xi32>) -> tensor<4xi32> {
   %n = arith.truncf %x : tensor<4xf32> to tensor<4xbf16>
   %w = arith.extf %n : tensor<4xbf16> to tensor<4xf32>

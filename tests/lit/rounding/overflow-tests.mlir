@@ -57,11 +57,12 @@ func.func @f(%x: f32) -> (bf16, i32) {
 
 // -----
 
-// With no narrow user, nothing overflows any more.
+// With no narrow user, a test of a later result only sees less overflow.
 // CHECK: removed arith.extf
 func.func @f(%x: f32) -> (f32, i1) {
   %n = arith.truncf %x : f32 to bf16
   %w = arith.extf %n : bf16 to f32
-  %t = math.isfinite %w : f32
+  %s = arith.mulf %w, %w : f32
+  %t = math.isfinite %s : f32
   return %w, %t : f32, i1
 }

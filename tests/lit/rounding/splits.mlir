@@ -1,9 +1,9 @@
 // RUN: castopt --pass='remove-redundant-casts' --split-input-file --explain %s -o /dev/null 2>&1 | FileCheck %s
-// Some users keep the rounded value. The others get the wide one only if no op depends on both.
+// Some users keep the rounded value. The others get the wide one only if neither an op nor the caller combines the two.
 
 // -----
 
-// CHECK: removed arith.extf
+// CHECK: kept arith.extf {{.*}}'math.exp' relies on the rounding, as the caller gets its result beside
 func.func @f(%x: f32) -> (bf16, f32) {
   %n = arith.truncf %x : f32 to bf16
   %w = arith.extf %n : bf16 to f32

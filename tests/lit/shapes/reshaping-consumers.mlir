@@ -124,13 +124,13 @@ func.func @buffers(%m: memref<3x4xf32, 1>, %s: memref<8xf32, strided<[2], offset
 }
 
 // The loop carries the sized type. The expansion states a size, so it gets a cast, which it then takes in.
-// CHECK-LABEL: @behind_a_loop(
+// CHECK-LABEL: @after_a_loop(
 // CHECK-NOT: tensor.cast
 // CHECK: scf.for {{.*}} -> (tensor<8xf32>)
 // CHECK-NOT: tensor.cast
 // CHECK: output_shape [2, 4] : tensor<8xf32> into tensor<2x4xf32>
 // CHECK-NOT: tensor.cast
-func.func @behind_a_loop(%x: tensor<8xf32>, %v: vector<4xf32>, %n: index) -> (tensor<8xf32>, tensor<2x4xf32>) {
+func.func @after_a_loop(%x: tensor<8xf32>, %v: vector<4xf32>, %n: index) -> (tensor<8xf32>, tensor<2x4xf32>) {
   %any = tensor.cast %x : tensor<8xf32> to tensor<?xf32>
   %r = scf.for %i = %n to %n step %n iter_args(%t = %any) -> (tensor<?xf32>) {
     %next = vector.transfer_write %v, %t[%i] : vector<4xf32>, tensor<?xf32>

@@ -232,9 +232,9 @@ func.func @scaled_by_a_broadcast_operand(%x: !torch.vtensor<[2,8],bf16>, %scale:
 // -----
 
 // MLIR looks through memref.dim, so the size of the view must stay a symbol.
-// CHECK-LABEL: @symbol_behind_a_dim
+// CHECK-LABEL: @symbol_after_a_dim
 // CHECK: arith.minsi {{.*}} : index
-func.func @symbol_behind_a_dim(%m: memref<64xf32>, %a: i32, %b: i32, %out: memref<8xi32>, %v: f32) {
+func.func @symbol_after_a_dim(%m: memref<64xf32>, %a: i32, %b: i32, %out: memref<8xi32>, %v: f32) {
   %c0 = arith.constant 0 : index
   %x = arith.index_cast %a : i32 to index
   %y = arith.index_cast %b : i32 to index
@@ -253,7 +253,7 @@ func.func @symbol_behind_a_dim(%m: memref<64xf32>, %a: i32, %b: i32, %out: memre
 
 // -----
 
-// The count of a transfer need not be a symbol, so the check must not object to one cast for another.
+// The element count of a DMA need not be a symbol, so the check must not object to one cast for another.
 // CHECK-LABEL: @repeated_cast_that_is_no_symbol
 // CHECK: affine.dma_wait %tag[0], %first
 func.func @repeated_cast_that_is_no_symbol(%tag: memref<1xi32>, %a: i32) {

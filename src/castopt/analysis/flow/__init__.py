@@ -1,1 +1,1 @@
-"""Which operands become which values, and the solver for facts that follow them."""
+"""Dataflow edges, which say which operands become which values, and the solver for facts along them."""

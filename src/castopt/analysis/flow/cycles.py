@@ -1,9 +1,11 @@
-"""The cycles of a directed graph."""
+"""The branches between the blocks of a region, and the cycles among blocks or calls."""
 
 from __future__ import annotations
 
 from collections import Counter
 from typing import TypeVar
+
+from castopt.ir.core import Block, Operation, Region
 
 _Node = TypeVar("_Node")
 
@@ -14,7 +16,7 @@ def in_cycles(edges: list[tuple[_Node, _Node]]) -> set[_Node]:
 
 
 def _after_a_cycle(edges: list[tuple[_Node, _Node]]) -> set[_Node]:
-    """What is left when nodes with no incoming edge are taken away again and again."""
+    """The nodes that are left after repeatedly removing those with no incoming edge."""
     incoming = Counter(target for _, target in edges)
     outgoing: dict[_Node, list[_Node]] = {}
     for source, target in edges:
@@ -26,3 +28,15 @@ def _after_a_cycle(edges: list[tuple[_Node, _Node]]) -> set[_Node]:
             if not incoming[target]:
                 free.append(target)
     return set(+incoming)
+
+
+def successors(region: Region) -> dict[Operation, list[Block]]:
+    """The successor blocks of each op in a region, whether the op is understood or not."""
+    named = {block.label.name: block for block in region.blocks if block.label}
+    branches = (op for block in region.blocks for op in block if op.form.labels)
+    return {op: [named[label] for label in op.form.labels if label in named] for op in branches}
+
+
+def looping_blocks(region: Region) -> set[Block]:
+    """The blocks that are in a cycle, or between two."""
+    return in_cycles([(op.block, target) for op, targets in successors(region).items() for target in targets])

@@ -1,4 +1,4 @@
-"""The one dataflow solver. It is sparse, and works out only what it is asked for."""
+"""A sparse dataflow solver, which computes only the facts that it is asked for."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Solver(Generic[Node, Fact]):
         return self._facts[node]
 
     def forget(self, nodes: Iterable[Node]) -> None:
-        """Drop the facts about nodes that were edited, and all that followed from them."""
+        """Drop the facts about nodes that were edited, and all facts derived from them."""
         pending = list(nodes)
         while pending:
             node = pending.pop()
@@ -42,11 +42,11 @@ class Solver(Generic[Node, Fact]):
             pending += self._dependents.pop(node, ())
 
     def forget_alone(self, node: Node) -> None:
-        """For an edit that changes what is true of one node, and of none that follows from it."""
+        """Drop the fact about one node, after an edit that leaves the facts derived from it true."""
         self._facts.pop(node, None)
 
     def _solve(self, root: Node) -> None:
-        """Update the new nodes with inputs first, so that only those in a cycle are updated again."""
+        """Solve the nodes that `root` depends on. Inputs go first, so only nodes in a cycle are updated twice."""
         facts, update = self._facts, self._equations.update
         inputs = self._explore(root)
         queue, waiting = deque(inputs), set(inputs)
@@ -62,7 +62,7 @@ class Solver(Generic[Node, Fact]):
                         queue.append(dependent)
 
     def _explore(self, root: Node) -> dict[Node, Sequence[Node]]:
-        """The unsolved nodes behind one, in post-order, each with its inputs. One with no inputs is solved at once."""
+        """The unsolved nodes that `root` depends on, in post-order with their inputs. A leaf is solved at once."""
         facts, equations = self._facts, self._equations
         found: dict[Node, Sequence[Node]] = {}
         stack: list[tuple[Node, Sequence[Node] | None]] = [(root, None)]

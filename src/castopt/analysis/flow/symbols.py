@@ -10,7 +10,7 @@ from castopt.ir.core import Operation
 from castopt.ir.spec import Role, Trait
 from castopt.syntax.symbols import symbols_in
 
-# The role of a definition, and that of the ops that use it in the way that castopt follows.
+# Maps the role of a symbol's definition to the role of the ops whose use of it is understood.
 _USER_ROLES = {Role.GLOBAL: Role.GET_GLOBAL, Role.FUNCTION: Role.CALL}
 
 
@@ -42,29 +42,29 @@ class Symbol:
 class Symbols:
     def __init__(self, ops: Sequence[Operation]) -> None:
         self._tables: dict[tuple[Operation | None, bytes], Symbol] = {}
-        self._symbols: dict[Operation, Symbol] = {}  # by definition and by user
+        self._symbols: dict[Operation, Symbol] = {}  # keyed by the defining op and by each user
         self._may_run: dict[Operation, list[Operation]] = {}
-        strays: dict[bytes, list[Operation]] = {}
+        other_mentions_of: dict[bytes, list[Operation]] = {}
         named = {form: symbols_in(form) for form in {op.form for op in ops} if form.has_symbols}
         mentions = [(op, named[op.form]) for op in ops if op.form in named]
         for op, names in mentions:
             if op.role in _USER_ROLES and names:
                 self._symbols[op] = Symbol(op)
                 if self._tables.setdefault((op.parent, names[0]), self._symbols[op]).op is not op:
-                    strays.setdefault(names[0], []).append(op)
+                    other_mentions_of.setdefault(names[0], []).append(op)
         for op, names in mentions:
             is_followed = op in self._symbols or (len(names) == 1 and self._add_user(op, names[0]))
-            # Any other mention may lead into any table, as `@module::@name` does.
+            # Any other mention may refer to any symbol table, as `@module::@name` does.
             for name in dict.fromkeys(names[1:] if is_followed else names):
-                strays.setdefault(name, []).append(op)
+                other_mentions_of.setdefault(name, []).append(op)
         self._may_store_for: dict[Operation, list[Operation]] = {}
-        for naming in strays.values():
+        for naming in other_mentions_of.values():
             stores = [op for op in naming if not op.results]
             for op in stores:
                 later = [stores[0]] if op is not stores[0] else [load for load in naming if load.results]
                 self._may_store_for.setdefault(op, []).extend(later)
         for (_, name), symbol in self._tables.items():
-            symbol.other_mentions = strays.get(name, ())
+            symbol.other_mentions = other_mentions_of.get(name, ())
             for op in symbol.other_mentions if symbol.op.role is Role.FUNCTION else ():
                 self._may_run.setdefault(op, []).append(symbol.op)
 
@@ -77,7 +77,7 @@ class Symbols:
         return self._may_run.get(op, ())
 
     def may_store_for(self, op: Operation) -> Sequence[Operation]:
-        """The way from an unknown store of a symbol to its loads. It leads through the first store, to stay linear."""
+        """The loads that may see an unknown store to a symbol. To stay linear, later stores only name the first."""
         return self._may_store_for.get(op, ())
 
     def loaded_by(self, op: Operation) -> Symbol | None:
@@ -91,9 +91,9 @@ class Symbols:
         return next((op for op in symbol.other_mentions if self.loaded_by(op) is None), None)
 
     def _named(self, op: Operation, name: bytes) -> Symbol | None:
-        table = op.fence.op
+        table = op.isolated_region.op
         while table and (table, name) not in self._tables and not table.has(Trait.SYMBOL_TABLE):
-            table = table.fence.op
+            table = table.isolated_region.op
         return self._tables.get((table, name))
 
     def _add_user(self, op: Operation, name: bytes) -> bool:

@@ -15,7 +15,7 @@ class Access(NamedTuple):
     """A load or a store of one value, or a generic's argument or yield."""
 
     op: Operation
-    operand: int  # of the buffer among the operands
+    operand: int  # the index of the buffer among the operands
 
     @property
     def alias(self) -> Value:
@@ -23,7 +23,7 @@ class Access(NamedTuple):
 
     @property
     def address(self) -> tuple[object, ...]:
-        """Equal for accesses to the same element of buffers with one shape."""
+        """A key that is equal for accesses to the same element of buffers with the same shape."""
         form = self.op.form
         indexing = [item.text for item in form.items if item.type == "SQUARE"]
         indexing += [item.resolved().text for item in form.attributes.get("map", ())]
@@ -31,7 +31,7 @@ class Access(NamedTuple):
 
     @property
     def indices(self) -> list[Value] | None:
-        """One for each dimension, unless they are computed in the op itself."""
+        """The index operand of each dimension, or None if the op computes its indices itself."""
         form = self.op.form
         maps = [read_affine_map(item) for item in form.attributes.get("map", ())]
         written = [part for item in form.items if item.type == "SQUARE" for part in item.children]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 
-from castopt.analysis.flow.transfers import Transfers
+from castopt.analysis.flow.edges import Edges
 from castopt.analysis.memory.buffers import Buffer, Buffers
 from castopt.analysis.ops.effects import is_stored_whole
-from castopt.ir.core import Operation, Pin, Use, Value
+from castopt.ir.core import OpaqueUse, Operation, Use, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Pointer, is_buffer
 from castopt.semantics.formats import format_of
@@ -16,14 +16,14 @@ _FOLLOWED = (Role.QUERY, Role.CONTRACTION, Role.ALLOC, Role.GET_GLOBAL)
 
 
 class Aliasing:
-    """Two arguments of a function count as apart, unless a call in the file gives them one buffer."""
+    """Two arguments of a function are assumed not to alias, unless a call in the file gives them the same buffer."""
 
-    def __init__(self, ops: Sequence[Operation], buffers: Buffers, transfers: Transfers) -> None:
-        self._ops, self._buffers, self._transfers = ops, buffers, transfers
+    def __init__(self, ops: Sequence[Operation], buffers: Buffers, edges: Edges) -> None:
+        self._ops, self._buffers, self._edges = ops, buffers, edges
         self._analysed: dict[Value, Buffer] = {}
         self._groups: dict[Value, list[Value]] | None = None
         self._first_addresses: dict[Hashable, Value] = {}
-        self._unknown = Value("memory", None)  # stands for every buffer that is kept in another value
+        self._unknown = Value("memory", None)  # stands for every buffer that is held inside another value
 
     def buffer(self, alias: Value) -> Buffer:
         root = self._buffers.root_of(alias)
@@ -43,7 +43,7 @@ class Aliasing:
         for op, index in (use for alias in aliases for use in alias.uses):  # the list grows as views are found
             if not op.has(Trait.ALIASES) and op.role is not Role.QUERY:
                 yield op, index
-            elif index == 0 and op.has(Trait.ALIASES) and op.result.pin is not Pin.FROZEN:
+            elif index == 0 and op.has(Trait.ALIASES) and op.result.opaque_use is not OpaqueUse.MAY_DEFINE:
                 aliases.append(op.result)
 
     def _all_groups(self) -> dict[Value, list[Value]]:
@@ -55,23 +55,24 @@ class Aliasing:
         return self._groups
 
     def _joined_by(self, op: Operation) -> Iterator[list[Value]]:
-        root_of, transfers = self._buffers.root_of, self._transfers
+        root_of, edges = self._buffers.root_of, self._edges
         if op.role is Role.GET_GLOBAL:
             yield [root_of(op.result), op.result]
         if op.has(Trait.PURE) and not op.operands and op.results and is_buffer(op.result.type):
-            yield [self._first_addresses.setdefault(op.spelling, op.result), op.result]  # such as that of a global
+            # Equal ops with no operands give the same address, such as that of a global.
+            yield [self._first_addresses.setdefault(op.spelling, op.result), op.result]
         if op.role in _FOLLOWED or op.has(Trait.ALIASES) or op.has(Trait.STRUCTURED):
             return
         mixed = []
         for index, value in enumerate(op.operands):
             if not is_buffer(value.type) or (op.has(Trait.ACCESSES) and not _moves_buffers(op)):
                 continue
-            if op.role is not Role.VIEW and (transfer := transfers.taking((op, index))):
-                yield [root_of(value), transfer.targets[0]]
-                yield list(transfer.targets) if (op, index) == transfer.sources[0] else []
+            if op.role is not Role.VIEW and (edge := edges.taking((op, index))):
+                yield [root_of(value), edge.targets[0]]
+                yield list(edge.targets) if (op, index) == edge.sources[0] else []
             elif op.role is not Role.RETURN:
                 mixed.append(root_of(value))
-        made = [value for value in op.results if is_buffer(value.type) and not transfers.into(value)]
+        made = [value for value in op.results if is_buffer(value.type) and not edges.into(value)]
         made += [value for value in op.results if is_buffer(value.type) and op.role is Role.VIEW]
         if mixed or made:
             is_hidden = any(map(_may_hold_buffers, (*op.operands, *op.results))) or _moves_buffers(op)

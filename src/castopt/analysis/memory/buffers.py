@@ -1,6 +1,6 @@
 """Who reads and writes a buffer, through which aliases, and whether it escapes.
 
-A buffer is the memory behind an allocation, a global, or a value of unknown origin such as an argument.
+A buffer is the memory of an allocation, a global, or a value of unknown origin such as an argument.
 Only an allocation and a constant global can be followed in full; the others may alias each other.
 """
 
@@ -12,7 +12,7 @@ from castopt.analysis.flow.symbols import Symbol, Symbols
 from castopt.analysis.ops.effects import may_write
 from castopt.analysis.ops.structured import as_generic
 from castopt.ir.attributes import has_attribute, words_attribute
-from castopt.ir.core import Operation, Pin, Use, Value
+from castopt.ir.core import OpaqueUse, Operation, Use, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Pointer, Shaped, Type, is_buffer
 
@@ -27,7 +27,7 @@ class Buffer:
         self.writes: list[Use] = []
         self.queries: list[Operation] = []  # such as dim and dealloc, which touch no element
         self.escape = global_.other_mention if global_ else None  # an op that may do anything with the memory
-        self.aliases = roots_of(root, global_)  # and every view of them
+        self.aliases = roots_of(root, global_)  # the roots, to which every view of them is added
         for alias in self.aliases:  # grows as views are found
             for use in alias.uses:
                 self._classify(alias, use)
@@ -38,7 +38,7 @@ class Buffer:
 
     @property
     def is_private(self) -> bool:
-        """Whether the lists here hold every access that there is."""
+        """Whether `reads` and `writes` hold every access to the buffer."""
         return self.is_local and self.escape is None
 
     @property
@@ -53,7 +53,7 @@ class Buffer:
     def _classify(self, alias: Value, use: Use) -> None:
         op, index = use
         form = op.form
-        if alias.pin is Pin.FROZEN:
+        if alias.opaque_use is OpaqueUse.MAY_DEFINE:
             self.escape = op
         elif op.has(Trait.ALIASES) and index == 0:
             self.aliases.append(op.result)
@@ -112,7 +112,7 @@ def _only_reads(op: Operation, index: int, alias: Value) -> bool:
 
 
 def sets_its_destination(op: Operation) -> bool:
-    """False for a Rock kernel that combines its result with what is there."""
+    """Whether an op overwrites its destination. A Rock kernel may instead combine its result with what is there."""
     return words_attribute(op, "storeMethod")[-1:] == ["set"] or not has_attribute(op, "storeMethod")
 
 
@@ -125,7 +125,7 @@ def element_of(alias: Value) -> Type | None:
 
 
 class Buffers:
-    """Finds the buffer behind any alias."""
+    """Finds the buffer that an alias refers to."""
 
     def __init__(self, symbols: Callable[[], Symbols]) -> None:
         self._symbols = symbols
@@ -135,12 +135,17 @@ class Buffers:
         if alias.op and alias.op.form.role is Role.ALLOC:
             return alias
         path = []
-        while alias not in self._roots and alias.op and alias.op.has(Trait.ALIASES) and alias.pin is not Pin.FROZEN:
+        while (
+            alias not in self._roots
+            and alias.op
+            and alias.op.has(Trait.ALIASES)
+            and alias.opaque_use is not OpaqueUse.MAY_DEFINE
+        ):
             path.append(alias)
             alias = alias.op.operands[0]
         root = self._roots.get(alias)
         if root is None or (root.op and root.op.erased):
-            # The last read of a global stands for all. Rules go from the top, so it is the last to be erased.
+            # The last read of a global is the root of all. Rules run from the top down, so it is erased last.
             roots = roots_of(alias, self.global_of(alias))
             root = roots[-1]
             path += roots

@@ -53,7 +53,7 @@ def _is_whole_view(alias: Value, root: Value) -> bool:
 
 
 def _visits_each_element(access: Access, statement: Operation) -> bool:
-    """Exactly once: each loop around the access counts through one dimension."""
+    """Whether an access visits each element exactly once: each loop around it counts through one dimension."""
     type_, indices = access.alias.type, access.indices
     if not isinstance(type_, Shaped) or type_.shape is None or indices is None or len(indices) != len(type_.shape):
         return False

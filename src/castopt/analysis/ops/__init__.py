@@ -1,1 +1,1 @@
-"""What a single op is and does, read from its row and its text."""
+"""What a single op is and does, read from its definition and its text."""

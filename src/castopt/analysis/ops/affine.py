@@ -14,13 +14,13 @@ from castopt.ir.types import INDEX, is_memref
 
 
 def must_stay_a_symbol(value: Value) -> bool:
-    """Whether no cast could stand for it. Directly in a function, every value is a symbol."""
+    """Whether an affine op needs `value` as a symbol, which a cast is only if it is directly in a function."""
     parent = value.home.region.op if value.type == INDEX and value.home else None
     return parent is not None and parent.role is not Role.FUNCTION and affine_user(value.uses) is not None
 
 
 def is_surely_no_symbol(value: Value) -> bool:
-    """Whether it is an index that a region of affine or scf makes from something else than indices."""
+    """Whether `value` is an index that is computed from another type inside an affine or scf op."""
     op = value.op
     if op is None or value.type != INDEX or op.role is Role.QUERY:
         return False
@@ -29,7 +29,7 @@ def is_surely_no_symbol(value: Value) -> bool:
 
 
 def affine_user(uses: Iterable[Use]) -> Operation | None:
-    """An affine op that takes what is used here as a symbol or a dimension, or an index that is computed from it."""
+    """Finds an affine op that takes one of these uses, or an index computed from it, as a symbol or a dimension."""
     waiting, seen = list(uses), set[Operation]()
     while waiting:
         op, index = waiting.pop()
@@ -45,6 +45,6 @@ def affine_user(uses: Iterable[Use]) -> Operation | None:
 
 
 def _uses_of_sizes(buffer: Value) -> list[Use]:
-    """MLIR looks through `memref.dim` at the operands of the allocation or the view that it asks about."""
+    """The uses of `memref.dim` of a buffer. MLIR traces such a size back to the operands of the buffer's op."""
     sizes = (op.result for op in buffer.users() if op.role is Role.QUERY and op.results)
     return [use for size in sizes for use in size.uses] if is_memref(buffer.type) else []

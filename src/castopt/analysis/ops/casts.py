@@ -8,7 +8,7 @@ from castopt.ir.spec import Role
 from castopt.ir.types import Type, differ_only_in_elements
 from castopt.semantics.conversion import Conversion
 
-_HISTORY = 8  # casts looked at to learn what a value can hold
+_HISTORY = 8  # This many earlier casts are looked at to learn what a value can hold.
 
 
 class Cast:
@@ -40,12 +40,12 @@ class Cast:
 
     @property
     def inner(self) -> Cast | None:
-        """The cast that made the operand."""
+        """The cast that defines the operand."""
         return as_cast(producer(self.source, self.op))
 
     @property
     def is_narrowing(self) -> bool:
-        """Whether it rounds a float to another, or cuts an integer short."""
+        """Whether it rounds a float or truncates an integer."""
         conversion = self.conversion
         if conversion.is_float:
             return not conversion.is_lossless
@@ -56,7 +56,7 @@ class Cast:
         return differ_only_in_elements(self.source_type, self.result_type)
 
     def history(self) -> tuple[Conversion, ...]:
-        """The conversions that made the operand, earliest first."""
+        """The conversions of the chain of casts that leads to the operand, earliest first."""
         found: list[Conversion] = []
         cast = self.inner
         while cast and not cast.op.is_protected and len(found) < _HISTORY:
@@ -68,3 +68,7 @@ class Cast:
 def as_cast(op: Operation | None) -> Cast | None:
     conversion = conversion_of(op.form) if op and op.form.role is Role.CAST else None
     return Cast(op, conversion) if op and conversion else None
+
+
+def is_number_cast(op: Operation) -> bool:
+    return op.form.role is Role.CAST and conversion_of(op.form) is not None

@@ -1,4 +1,4 @@
-"""An op that computes element by element, as the algebra sees it."""
+"""Describes an elementwise op in the terms of `semantics.computations`."""
 
 from __future__ import annotations
 
@@ -7,18 +7,19 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from castopt.analysis.ops.constants import is_none, splat_of
-from castopt.ir.attributes import integer_attribute
+from castopt.ir.attributes import integer_attribute, integers_in
 from castopt.ir.core import Operation, Value
 from castopt.ir.form import Form
 from castopt.ir.items import Item, integer, words
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import is_buffer
-from castopt.semantics.computations import OPERAND_COUNTS, stem
-from castopt.semantics.formats import Format, format_of
+from castopt.ir.types import Shaped, is_buffer
+from castopt.semantics.computations import EXTREMES, OPERAND_COUNTS, reads_signed, stem
+from castopt.semantics.formats import Format, IntFormat, format_of
 from castopt.semantics.scalars import ROUNDING_MODES
+from castopt.syntax.constants import splat_bits
 from castopt.syntax.type_reader import is_type
 
-# What a further operand must be to change nothing: the factor of the second term, a shift, or a zero point.
+# The value at which an extra operand changes nothing. It is the second term's factor, a shift or a zero point.
 _NEUTRAL = {"add": 1, "subtract": 1, "multiply": 0, "negate": 0}
 _FLAG_LISTS = ("overflow", "fastmath")
 _KNOWN_ATTRIBUTES = {
@@ -32,17 +33,19 @@ class Computation(NamedTuple):
     name: str  # in the words of `semantics.computations`
     format: Format
     data: Sequence[int]  # the operands that have this format
-    inputs: Sequence[Value | float]  # in the algebra's order; a number is one that has no format of its own
+    inputs: Sequence[Value | float]  # in the order of `semantics.computations`; a float is a number with no format
 
     @property
-    def promises(self) -> frozenset[str]:
-        """`nsw` and `nuw`."""
+    def overflow_flags(self) -> frozenset[str]:
+        """The `nsw` and `nuw` flags that the op has."""
         form = self.op.form
         flags = [item for item in form.items if item.type == "NAMED" and item.name == "overflow"]
         return frozenset(words([*flags, *form.attributes.get("overflowFlags", ())]))
 
 
 def computation_of(op: Operation | None) -> Computation | None:
+    if op and op.computes in EXTREMES:
+        return _integer_extreme(op)
     if op is None or (count := _input_count(op.form)) is None or op.regions or len(op.results) != 1:
         return None
     data = op.data or range(min(count, len(op.operands)))
@@ -60,8 +63,50 @@ def computation_of(op: Operation | None) -> Computation | None:
     return Computation(op, op.computes, number, data, inputs) if len(inputs) == count else None
 
 
+def _integer_extreme(op: Operation) -> Computation | None:
+    """Describes an integer max or min reduction of `x` as `maximum(x, x)` or `minimum(x, x)`, which has its range.
+
+    An initial value that is the identity is not an input, since another type needs another identity.
+    """
+    name, source = EXTREMES[op.computes], op.operands[0]
+    number = format_of(source.type)
+    if op.role is not Role.COMMUTING or not isinstance(number, IntFormat) or format_of(op.result.type) != number:
+        return None
+    if number.width <= 1 or _may_reduce_nothing(op):
+        return None  # With no elements, the result is the initial value, which depends on the type.
+    start = op.operands[op.data[-1]]
+    if len(op.data) == 2 and _plain_bits(start) == identity_of(name, number):
+        return Computation(op, name, number, op.data[:1], [source, source])
+    return Computation(op, name, number, op.data, [source, start])
+
+
+def _may_reduce_nothing(op: Operation) -> bool:
+    """Whether a reduced dimension may be empty. If the op lists no dimensions, any of them may be reduced."""
+    if op.has(Trait.NEVER_EMPTY):
+        return False
+    type_, listed = op.operands[0].type, op.form.attributes.get("dimensions")
+    if not isinstance(type_, Shaped) or type_.shape is None:
+        return True
+    reduced = integers_in(listed[0]) if listed else ()
+    return not all(size for at, size in enumerate(type_.shape) if at in reduced or not reduced)
+
+
+def _plain_bits(value: Value) -> int | None:
+    """The bits of a splat constant, if a clone of it can be given another value."""
+    op = value.op
+    if op is None or op.role is not Role.CONSTANT or op.is_protected or op.form.literal is None:
+        return None
+    return splat_bits(op.form) if op.form.owns(op.form.literal) else None
+
+
+def identity_of(name: str, number: IntFormat) -> int:
+    """The bits of the identity of a `maximum` or a `minimum`: the least or the largest number of the type."""
+    held = number.values(reads_signed(name, number.is_signed))
+    return int(held.low if stem(name) == "maximum" else held.high) % (1 << number.width)
+
+
 def _scalar(value: Value) -> float | None:
-    """A number that is written as an integer stays one, as a float does not hold them all."""
+    """The number in a splat. An integer literal stays an int, as a float does not hold every integer."""
     op = value.op
     literal = op.form.literal if op and op.computes == "number" else None
     whole = integer([literal]) if literal and "0x" not in literal.head else None
@@ -70,24 +115,25 @@ def _scalar(value: Value) -> float | None:
 
 @lru_cache(maxsize=4096)
 def _input_count(form: Form) -> int | None:
-    """None unless its row says all that it does."""
+    """How many inputs an op takes, or None if its text may say more than its definition describes."""
     count = OPERAND_COUNTS.get(stem(form.spec.computes))
     if count is None or form.role is Role.OPAQUE or Trait.STRUCTURED in form.traits:
         return None
     if any("." not in key and key not in _KNOWN_ATTRIBUTES for key in form.attributes):
         return None
-    return None if any(map(_may_change_meaning, form.items)) else count
+    unread = (item for item in form.items if item.type != "NAMED" or item.name not in form.attributes)
+    return None if any(map(_may_change_meaning, unread)) else count
 
 
 def _may_change_meaning(item: Item) -> bool:
-    """A rounding mode, or flags that are behind an alias or are not known, in custom form."""
+    """Whether a part of a custom form is a rounding mode, or flags that are unknown or hidden by an alias."""
     if item.type == "NAMED" and not is_type(item):
         return item.name not in (*_FLAG_LISTS, "")  # properties have no name
     return item.head in ROUNDING_MODES or item.head in _FLAG_LISTS
 
 
 def _clamp_to_numbers(op: Operation, number: Format) -> Computation | None:
-    """A bound that is an operand may be left out."""
+    """Describes a clamp to constant bounds. If one bound is left out, it is a maximum or a minimum."""
     found: dict[str, float] = {}
     for name, bound in zip(("maximum", "minimum"), op.spec.bounds):
         value = op.operands[bound] if isinstance(bound, int) and bound < len(op.operands) else None

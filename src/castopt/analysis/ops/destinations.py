@@ -10,7 +10,7 @@ _LONGEST_SEARCH = 16
 
 
 def tied_operand(result: Value) -> Value | None:
-    """The operand that a result is a changed copy of."""
+    """The destination operand that a result is tied to."""
     op = result.op
     if op is None:
         return None
@@ -19,7 +19,7 @@ def tied_operand(result: Value) -> Value | None:
     return None if op.destination is None else op.operands[op.destination]
 
 
-def empty_behind(value: Value) -> Operation | None:
+def empty_upstream(value: Value) -> Operation | None:
     """The empty tensor that a chain of destinations starts from."""
     op = value.op
     for _ in range(_LONGEST_SEARCH):
@@ -31,7 +31,7 @@ def empty_behind(value: Value) -> Operation | None:
     return None
 
 
-def carried_behind(value: Value) -> Value | None:
+def carried_upstream(value: Value) -> Value | None:
     """The tensor that a loop carries, if the value is that tensor or is written into it.
 
     A loop bufferizes only if it yields the tensor that it was given, so such a destination is more than a shape.
@@ -42,7 +42,8 @@ def carried_behind(value: Value) -> Value | None:
         if value.op is None:
             return value if is_of_loop else None
         if is_of_loop and len(value.op.operands) >= len(value.op.results):
-            value = value.op.operands[value.index - len(value.op.results)]  # an inner loop works on its initial value
+            # An inner loop writes into its initial value.
+            value = value.op.operands[value.index - len(value.op.results)]
         elif tied := tied_operand(value):
             value = tied
         else:
@@ -51,8 +52,8 @@ def carried_behind(value: Value) -> Value | None:
 
 
 def is_written_in_place(value: Value) -> bool:
-    """Whether it is a step on the way from a loop's carried tensor to what the loop yields."""
-    if carried_behind(value) is None:
+    """Whether `value` is on the chain of destinations from a loop's iter_arg to what the loop yields."""
+    if carried_upstream(value) is None:
         return False
     return any(
         op.role is Role.YIELD or op.has(Trait.LOOP) or value in map(tied_operand, op.results) for op in value.users()

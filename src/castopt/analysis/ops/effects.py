@@ -1,4 +1,4 @@
-"""What an op may do beside making its results."""
+"""The side effects that an op may have."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def written_buffers(op: Operation) -> list[Value]:
 
 
 def may_change_in_place(value: Value) -> bool:
-    """Whether it is a tensor of torch that is no value."""
+    """Whether `value` is a `!torch.tensor`, which is mutable, unlike a `!torch.vtensor`."""
     key = value.type.key if value.type else None
     return isinstance(key, tuple) and key[0] in ("!torch.tensor", "!torch.tensor<")
 
@@ -44,17 +44,17 @@ def has_unknown_effects(op: Operation) -> bool:
 
 def may_write(op: Operation) -> list[Value]:
     """The buffers among an op's operands that it may write, if only through the ops that it forwards them to."""
-    hands_on = op.role in (Role.GENERIC, Role.CONTROL, Role.BRANCH, Role.YIELD, Role.RETURN) and not op.has(
+    forwards = op.role in (Role.GENERIC, Role.CONTROL, Role.BRANCH, Role.YIELD, Role.RETURN) and not op.has(
         Trait.CATCH_ALL
     )
-    if hands_on or not has_unknown_effects(op):
+    if forwards or not has_unknown_effects(op):
         return written_buffers(op)
     return [value for value in op.operands if is_buffer(value.type)]
 
 
 def is_removable(op: Operation) -> bool:
     """Whether nothing would be lost with an op whose results are unused."""
-    if not op.has(Trait.PURE) or op.is_protected or any(result.pin for result in op.results):
+    if not op.has(Trait.PURE) or op.is_protected or any(result.opaque_use for result in op.results):
         return False
     if not op.regions and op.form.destination is None and Trait.STRUCTURED not in op.form.traits:
         return True

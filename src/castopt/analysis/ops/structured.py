@@ -1,6 +1,5 @@
 """The loops and indexing maps of linalg's ops."""
 
-import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from castopt.ir.form import Form
 from castopt.ir.items import words
 from castopt.ir.spec import Role
 from castopt.ir.types import Shape, Shaped
+from castopt.syntax.constants import dense_integers
 from castopt.syntax.write.structured import map_items
 
 _WINDOWS = {"X": "xp", "Y": "yq", "Z": "zr"}
@@ -47,7 +47,7 @@ class Generic(NamedTuple):
         return _covers(indexing, type_.shape or ())
 
     def ignores(self, index: int) -> bool:
-        """Whether no element that an output operand had before is read or left."""
+        """Whether an output is an unread init: the body does not read it, and every element is overwritten."""
         return not self.arguments[index].uses and self.overwrites(index - self.input_count)
 
     def copied_input(self, output: int, element: Value) -> Value | None:
@@ -56,8 +56,9 @@ class Generic(NamedTuple):
             return None
         source, target = self.op.operands[element.index], self.op.operands[self.input_count + output]
         same_places = self.maps[element.index] == self.maps[self.input_count + output]
-        same_shape = isinstance(source.type, Shaped) and isinstance(target.type, Shaped)
-        return source if same_places and same_shape and _shape(source) == _shape(target) else None
+        if not (isinstance(source.type, Shaped) and isinstance(target.type, Shaped)):
+            return None
+        return source if same_places and source.type.shape == target.type.shape else None
 
 
 @lru_cache(maxsize=4096)
@@ -65,10 +66,6 @@ def _covers(indexing: AffineMap, shape: Shape) -> bool:
     places = zip(indexing.results, shape, strict=True)
     loops = [place and place.dimension for place, size in places if not (place and place.is_constant and size == 1)]
     return len(loops) == indexing.rank and set(loops) == set(range(indexing.rank))
-
-
-def _shape(value: Value) -> object:
-    return value.type.shape if isinstance(value.type, Shaped) else None
 
 
 def as_generic(op: Operation | None) -> Generic | None:
@@ -81,7 +78,7 @@ def as_generic(op: Operation | None) -> Generic | None:
 
 @lru_cache(maxsize=4096)
 def _loops(form: Form, label: Form, end: Form, results: int) -> tuple[tuple[AffineMap, ...], tuple[str, ...]] | None:
-    """The maps and iterators of a generic, if its parts fit each other."""
+    """The maps and iterators of a generic, or None if they do not match its operands and its body."""
     maps, iterators = indexing_maps(form), tuple(words(form.attributes.get("iterator_types", ())))
     outputs = len(form.operand_slots) - form.input_count
     if maps is None or len(maps) != len(form.operand_slots) or not all(label.argument_types):
@@ -125,5 +122,5 @@ def _subscript(letter: str, loops: list[str], form: Form) -> Linear | None:
 def _step(form: Form, key: str, axis: int) -> int | None:
     if not (value := form.attributes.get(key)):
         return 1
-    steps = re.findall(r"\b\d{1,9}\b", value[0].head)
-    return int(steps[min(axis, len(steps) - 1)]) if steps else None
+    steps = dense_integers(value[0])
+    return steps[min(axis, len(steps) - 1)] if steps else None

@@ -1,1 +1,1 @@
-"""What an integer value can be."""
+"""The ranges of integer values."""

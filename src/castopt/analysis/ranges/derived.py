@@ -1,4 +1,4 @@
-"""What an integer value can be. It is worked out when a rule asks, for that value and those behind it."""
+"""Derives the range of an integer value on demand, from the ranges of the values upstream of it."""
 
 from __future__ import annotations
 
@@ -13,20 +13,20 @@ from castopt.analysis.ops.casts import as_cast
 from castopt.analysis.ops.computations import Computation, computation_of
 from castopt.analysis.origins import MOVES
 from castopt.analysis.ranges.given import given_range
-from castopt.dialects.formulas import formula_of
-from castopt.dialects.loops import Bound, loop_bounds
+from castopt.dialects.loops import Bound, formula_of, loop_bounds
 from castopt.dialects.predicates import comparison_of
-from castopt.ir.core import Operation, Pin, Value
+from castopt.ir.affine import Formula
+from castopt.ir.core import OpaqueUse, Operation, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import INDEX, is_buffer
 from castopt.semantics.comparisons import known_answer
 from castopt.semantics.formats import FLOATS, IntFormat, format_of
-from castopt.semantics.formulas import Formula, formula_range
+from castopt.semantics.formulas import formula_range
 from castopt.semantics.ranges import IntRange, anything, cast_range, counter_range, span, union
 from castopt.semantics.result_ranges import may_overflow, result_range
 
 WIDEST = 128  # the ranges of wider integers are not worked out
-_MOST_CHANGES_AT_JOINS, _MOST_CHANGES = 3, 16  # after which a value in a loop may be anything
+_MOST_CHANGES_AT_JOINS, _MOST_CHANGES = 3, 16  # After so many changes, a value in a loop gets the full range.
 
 
 class Ranges:
@@ -35,11 +35,11 @@ class Ranges:
         self._solvers: dict[int, Solver[Value, IntRange | None]] = {}
 
     def of(self, value: Value, user: Operation, index_width: int) -> IntRange:
-        """The value must be an integer that `has_range`."""
+        """The range of `value` where `user` reads it. `has_range(value)` must hold."""
         if index_width not in self._solvers:
             self._solvers[index_width] = Solver(_Equations(self._analyses, index_width))
             self._analyses.on_retype.append(self._solvers[index_width].forget_alone)
-        known = self._solvers[index_width].fact(value) if _is_seen(value, user) else None
+        known = self._solvers[index_width].fact(value) if _has_range_at(value, user) else None
         return known or anything(_width(value, index_width))
 
     def of_inputs(self, computation: Computation, index_width: int) -> list[IntRange]:
@@ -53,7 +53,7 @@ def has_range(value: Value) -> bool:
 
 
 def is_on_integers(computation: Computation) -> bool:
-    """Whether the algebra of integers speaks of it. A dialect that reads signs from types has logic on i1."""
+    """Whether the rules for integer ranges apply to an op. On i1, they apply only to logic ops and comparisons."""
     number = computation.format
     if not all(has_range(x) if isinstance(x, Value) else _acts_as_integer(x) for x in computation.inputs):
         return False
@@ -66,7 +66,7 @@ def is_on_integers(computation: Computation) -> bool:
 
 
 def _acts_as_integer(number: float) -> bool:
-    """Beside a float, the other operand is rounded to f32."""
+    """Whether a number acts as an integer. A float must be whole and small, as it makes the op compute in f32."""
     return isinstance(number, int) or (number % 1 == 0 and abs(number) < 1 << FLOATS["f32"].precision)
 
 
@@ -76,14 +76,14 @@ def _width(value: Value, index_width: int) -> int:
     return number.at_index_width(index_width).width
 
 
-def _is_seen(value: Value, user: Operation) -> bool:
-    """In a region that is not understood, a name from outside may stand for something else."""
+def _has_range_at(value: Value, user: Operation) -> bool:
+    """Whether the range of `value` holds at `user`. In an unknown op's region, its name may mean something else."""
     is_integer = has_range(value) or _is_unstated_index(value, user)
-    return is_integer and value.home is not None and value.home.region.fence is user.fence
+    return is_integer and value.home is not None and value.home.region.isolated_region is user.isolated_region
 
 
 def _is_unstated_index(value: Value, user: Operation) -> bool:
-    """An affine map takes and gives indices, and its custom form states no type."""
+    """Whether `value` is an operand or result of an affine map, whose custom form leaves out the type `index`."""
     return value.type is None and any(op and formula_of(op) for op in (user, value.op))
 
 
@@ -91,14 +91,14 @@ _Known = Callable[[Value], IntRange]
 
 
 class _Step(NamedTuple):
-    """How the range of a value follows from those of the values that ops use."""
+    """How the range of a value follows from the ranges of some operands."""
 
     uses: Sequence[tuple[Operation, Value]]
-    apply: Callable[[_Known], IntRange] | None  # None where the elements of all of them arrive
+    apply: Callable[[_Known], IntRange] | None  # None means the union of their ranges.
 
 
 class _Equations:
-    """None stands for a value that nothing has reached yet."""
+    """The equations of ranges. A fact of None means that no element has reached the value yet."""
 
     def __init__(self, analyses: Analyses, index_width: int) -> None:
         self._flow, self._index_width = analyses.flow(MOVES), index_width
@@ -106,13 +106,13 @@ class _Equations:
         self._changes = Counter[Value]()
 
     def initial(self, node: Value) -> IntRange | None:
-        step = None if node.pin is Pin.FROZEN else self._step(node)
-        if step is None or not step.uses or not all(_is_seen(value, user) for user, value in step.uses):
+        step = None if node.opaque_use is OpaqueUse.MAY_DEFINE else self._step(node)
+        if step is None or not step.uses or not all(_has_range_at(value, user) for user, value in step.uses):
             self._steps[node] = _Step((), None)
             width = _width(node, self._index_width)
             if step is not None and step.apply and not step.uses:
                 return step.apply(lambda _: anything(width))
-            return anything(width) if node.pin is Pin.FROZEN else given_range(node, width)
+            return anything(width) if node.opaque_use is OpaqueUse.MAY_DEFINE else given_range(node, width)
         self._steps[node], self._changes[node] = step, 0
         return None
 
@@ -126,8 +126,8 @@ class _Equations:
             return fact
         new = step.apply(dict(zip(self.inputs(node), reached)).__getitem__) if step.apply else reduce(union, reached)
         self._changes[node] += 1 if new != fact else 0
-        is_restless = self._changes[node] > (_MOST_CHANGES if step.apply else _MOST_CHANGES_AT_JOINS)
-        return anything(new.width) if is_restless else new
+        changes_too_often = self._changes[node] > (_MOST_CHANGES if step.apply else _MOST_CHANGES_AT_JOINS)
+        return anything(new.width) if changes_too_often else new
 
     def _step(self, value: Value) -> _Step | None:
         op, index_width = value.op, self._index_width
@@ -141,11 +141,11 @@ class _Equations:
             return _mapped(op, formula, _width(value, index_width))
         if counted := _counted(value, _width(value, index_width)):
             return counted
-        transfer = self._flow.into(value)
-        uses = [(user, user.operands[index]) for user, index in transfer.sources] if transfer else []
+        edge = self._flow.into(value)
+        uses = [(user, user.operands[index]) for user, index in edge.sources] if edge else []
         if any(format_of(source.type) != format_of(value.type) for _, source in uses):
             return None
-        if transfer and transfer.op.has(Trait.PADS):  # with zeros, where no operand says with what
+        if edge and edge.op.has(Trait.PADS):  # The op pads with zeros unless an operand gives the padding value.
             zero = span(_width(value, index_width), 0, 0)
             return _Step(uses, lambda known: reduce(union, (known(source) for _, source in uses), zero))
         return _Step(uses, None)
@@ -165,7 +165,7 @@ def _computed(computation: Computation, width: int, index_width: int, known: _Kn
         return anything(width) if answer is None else span(width, int(answer), int(answer))
     if op.has(Trait.NEVER_WRAPS) and may_overflow(computation.name, operands, width, number.is_signed):
         return anything(width)
-    return result_range(computation.name, operands, number.is_signed, computation.promises)
+    return result_range(computation.name, operands, number.is_signed, computation.overflow_flags)
 
 
 def _mapped(op: Operation, formula: Formula, width: int) -> _Step | None:
@@ -177,7 +177,7 @@ def _mapped(op: Operation, formula: Formula, width: int) -> _Step | None:
 
 
 def _counted(value: Value, width: int) -> _Step | None:
-    """The counter of a loop."""
+    """The step for a loop's induction variable, or None for any other value."""
     loop = value.owner
     counters = loop_bounds(loop) if loop and value.op is None and value.block is loop.body else None
     if loop is None or counters is None or value.index >= len(counters):

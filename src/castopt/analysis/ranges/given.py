@@ -1,11 +1,11 @@
-"""The ranges that need no other range: of constants, sizes, positions and ids."""
+"""The ranges that depend on no other range: those of constants, sizes, loop indices and thread ids."""
 
 from __future__ import annotations
 
 from castopt.analysis.cost import loop_sizes
 from castopt.analysis.ops.constants import splat_of
 from castopt.analysis.ops.structured import as_generic
-from castopt.dialects.counting import counted_numbers, id_limit, loop_of_position
+from castopt.dialects.counting import counted_numbers, id_limit, loop_of_position, reported_sizes
 from castopt.ir.core import Operation, Value
 from castopt.ir.spec import Role
 from castopt.ir.types import Shaped
@@ -26,18 +26,21 @@ def given_range(value: Value, width: int) -> IntRange:
     if op.computes == "size":
         size = _static_size(op)
         return not_negative(width) if size is None else span(width, size, size)
+    if op.computes in ("shape", "element-count"):
+        sizes = reported_sizes(op)
+        return span(width, min(sizes), max(sizes)) if sizes and max(sizes) < 1 << (width - 1) else not_negative(width)
     if op.computes == "position":
         return not_negative(width, below=_iterations(op))
     if op.computes in ("id", "id-count"):
         return _id_range(width, id_limit(op))
     numbers = counted_numbers(op)
-    # Past the end of its type, an iota is left to the back end.
+    # What an iota gives past the end of its type is up to the back end.
     is_held = numbers is not None and numbers.stop <= 1 << (width - 1)
     return span(width, numbers.start, numbers.stop - 1) if numbers and is_held else anything(width)
 
 
 def _id_range(width: int, limit: int) -> IntRange:
-    """Unlike a size, an id may have the sign bit of a 32-bit index set."""
+    """The range of an id below `limit`. Unlike a size, an id may have the sign bit of a 32-bit index set."""
     return span(width, 0, limit - 1) if limit <= 1 << width else anything(width)
 
 

@@ -1,11 +1,11 @@
-"""The ops whose result a rounding can decide: those that set one operand against another, test it, or read its bits."""
+"""Finds the ops that can amplify a rounding error: those that cancel or compare operands, or read their bits."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
 
-from castopt.analysis.flow.transfers import Transfers
+from castopt.analysis.flow.edges import Edges
 from castopt.analysis.ops.constants import splat_of
 from castopt.analysis.rounding.dependence import Graph, Link, Node, is_unknown
 from castopt.ir.core import Operation
@@ -17,21 +17,21 @@ _INVERTING = ("negate", "subtract", "reciprocal", "divide")
 
 
 class Sensitivity:
-    def __init__(self, graph: Graph, transfers: Transfers) -> None:
-        self._graph, self._transfers = graph, transfers
+    def __init__(self, graph: Graph, flow_edges: Edges) -> None:
+        self._graph, self._flow_edges = graph, flow_edges
 
     def is_sensitive(self, op: Operation) -> bool:
-        """`a < b`, `a - b`, `a / b`, `a % b`, `a + -b`, `a * (1 / b)`, or an op that may be one of these."""
+        """Whether an op is, or may be, `a < b`, `a - b`, `a / b`, `a % b`, `a + -b` or `a * (1 / b)`."""
         computes = op.computes
         if len(set(op.operands) if computes else op.operands) < 2:
             return False
         if computes in ("compare", "subtract") or "divide" in computes or "remainder" in computes:
             return True
         if computes in ("add", "multiply-add") and not op.has(Trait.SUMS):
-            return op in self._taking_negated or self._graph.memory.clock.is_new(op)
+            return op in self._taking_negated or self._graph.memory.program_order.is_new(op)
         if computes == "multiply":
-            return op in self._taking_reciprocal or self._graph.memory.clock.is_new(op)
-        may_be_anything = self._transfers.taking((op, 0)) is None if op.role is Role.CALL else is_unknown(op)
+            return op in self._taking_reciprocal or self._graph.memory.program_order.is_new(op)
+        may_be_anything = self._flow_edges.taking((op, 0)) is None if op.role is Role.CALL else is_unknown(op)
         return may_be_anything and bool(op.results or any(is_buffer(value.type) for value in op.operands))
 
     @cached_property
@@ -43,8 +43,8 @@ class Sensitivity:
         return self._reached_from(_inverts)
 
     def _reached_from(self, is_wanted: Callable[[Operation], bool]) -> set[Node]:
-        """What takes the result of a wanted op, only copied or scaled. There are few, so it starts from them."""
-        ops = (op for op in self._graph.memory.clock.ops if op.form.literal or op.computes in _INVERTING)
+        """The nodes that take the result of a wanted op, or a copy or a multiple of it."""
+        ops = (op for op in self._graph.memory.program_order.ops if op.form.literal or op.computes in _INVERTING)
         pending = list[Node](op for op in ops if not op.erased and is_wanted(op))
         reached, passed = set[Node](), set(pending)
         while pending:
@@ -68,7 +68,7 @@ def _inverts(op: Operation) -> bool:
 
 
 def reads_bits(op: Operation) -> bool:
-    """Or may, as an op does that is not understood and gives only integers."""
+    """Whether an op may read the bits of a value. An unknown op or a call that gives only integers is taken to."""
     if op.has(Trait.READS_BITS) or op.spec.conversion in ("bitcast", "same-bits"):
         return True
     numbers = [format_of(value.type) for value in op.results] if is_unknown(op) or op.role is Role.CALL else []

@@ -1,7 +1,7 @@
-"""What a rounded value was made from.
+"""Finds the values that a rounded value was computed from.
 
-For `narrow(a * s + b)` that is the sum, its terms, the factors of those, and all that any of them was copied from.
-The terms of a long sum or a contraction are not among them: `x - mean(x)` measures no rounding.
+For `narrow(a * s + b)` they are the sum, its terms, their factors, and whatever those were copied from. The terms of a
+reduction or a contraction are left out, as `x - mean(x)` reveals no rounding error.
 """
 
 from __future__ import annotations
@@ -20,46 +20,48 @@ from castopt.ir.spec import Role
 _ADDITIONS = ("add", "subtract", "multiply-add")
 _SCALINGS = ("multiply", "divide")
 _ELEMENTWISE = (Role.CAST, Role.ARITHMETIC)
-# A residual stream is a sum of all the layers before it. So arithmetic is followed only past so many sums that have
-# other uses too, or earlier roundings. An op that changes nothing is neither, and hides no source.
+# A residual stream is a sum of all the layers before it, so the search needs a limit. Arithmetic is followed past only
+# this many earlier roundings, or sums that have other users. An op such as `x + 0` does not count.
 _DEEPEST = 2
 
 
 class Sources(NamedTuple):
     nodes: dict[Node, None]
-    terms: list[Use]  # of the additions on the way
-    own_terms: set[Use]  # of the addition that makes the value, unless it takes its own result of an earlier iteration
-    carried: set[Use]  # the changed uses that the value of the next iteration is made from
+    terms: list[Use]  # the operands of the additions on the way
+    own_terms: set[Use]  # those of the addition that defines the value, unless it is a loop's running total
+    carried: set[Use]  # the changed uses from which a loop's next iteration computes the value
 
 
 class _Step(NamedTuple):
     node: Node
     depth: int = 0
-    is_shared: bool = False  # whether it has other uses, or a copy of it on the way has
+    is_shared: bool = False  # whether it, or a copy of it on the path, has other users
 
 
 def sources_of(
-    makers: Collection[Operation], changed: Collection[Use], graph: Graph, budget: Budget, with_factors: bool
+    rounding_ops: Collection[Operation], changed: Collection[Use], graph: Graph, budget: Budget, with_factors: bool
 ) -> Sources:
-    found, steps = Sources({}, [], set(), set()), [_Step(op) for op in makers if op.role in _ELEMENTWISE]
+    found, steps = Sources({}, [], set(), set()), [_Step(op) for op in rounding_ops if op.role in _ELEMENTWISE]
     seen, first_addition = set(steps), None
     for node, depth, is_shared in steps:  # grows as the search goes on
         found.nodes[node] = None
         computes = node.computes if isinstance(node, Operation) and depth < _DEEPEST else ""
-        edges = [edge for edge in budget.spend(graph.before(node)) if edge[0] <= Link.ARITHMETIC]
-        if computes == "subtract" and first_addition and _takes_any(edges, changed):
-            continue  # in `w + k * (x - w)` the step `x - w` makes the next value, and measures none
+        dependences = [
+            dependence for dependence in budget.spend(graph.before(node)) if dependence[0] <= Link.ARITHMETIC
+        ]
+        if computes == "subtract" and first_addition and _takes_any(dependences, changed):
+            continue  # In `w + k * (x - w)`, `x - w` only computes the next value.
         if computes in _ADDITIONS:
-            found.terms.extend(use for _, use, _ in edges if use)
+            found.terms.extend(use for _, use, _ in dependences if use)
             if first_addition is None:
                 first_addition = node
                 found.own_terms.update(found.terms)
-        if (computes in _ADDITIONS and is_shared) or (is_rounding(node) and node not in makers):
+        if (computes in _ADDITIONS and is_shared) or (is_rounding(node) and node not in rounding_ops):
             depth = min(depth + 1, _DEEPEST)
         is_followed = computes in _ADDITIONS or (with_factors and computes in _SCALINGS)
-        found.carried.update(use for _, use, _ in edges if use and use in changed)
+        found.carried.update(use for _, use, _ in dependences if use and use in changed)
         for source in (
-            node for link, use, node in edges if use not in changed and (is_followed or link <= Link.UNKNOWN)
+            node for link, use, node in dependences if use not in changed and (is_followed or link <= Link.UNKNOWN)
         ):
             if source is first_addition:
                 found.own_terms.clear()
@@ -72,12 +74,14 @@ def sources_of(
 
 def terms_of(op: Operation) -> list[Use]:
     """The operands that an op adds or subtracts."""
-    places = () if op.computes not in _ADDITIONS else (2,) if op.computes == "multiply-add" else (0, 1)
+    if op.computes not in _ADDITIONS:
+        return []
+    places = (2,) if op.computes == "multiply-add" else (0, 1)
     return [(op, index) for index in places if index < len(op.operands)]
 
 
-def _takes_any(edges: Iterable[tuple[Link, Use | None, Node]], changed: Collection[Use]) -> bool:
-    return any(isinstance(source, Value) and (source.op, 0) in changed for _, _, source in edges)
+def _takes_any(dependences: Iterable[tuple[Link, Use | None, Node]], changed: Collection[Use]) -> bool:
+    return any(isinstance(source, Value) and (source.op, 0) in changed for _, _, source in dependences)
 
 
 def _has_several_users(node: Node) -> bool:
@@ -93,7 +97,7 @@ def is_rounding(node: Node) -> bool:
 
 
 def holds_data(node: Node) -> bool:
-    """Whether elements start at a node, other than a splat or an empty tensor, which unrelated values share."""
+    """Whether elements start at a node. Splats and empty tensors do not count, as unrelated values share them."""
     if isinstance(node, Contents):
         return node.is_given
     if isinstance(node, Value) and node.op is None:

@@ -8,12 +8,10 @@ from __future__ import annotations
 
 import re
 import signal
-import subprocess
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from castopt.comparison.parameters import Key, Parameter, ParameterFile
-from castopt.comparison.program import Array
+from castopt.comparison.program import Array, Parameter
 from castopt.diagnostics import EXCERPT_WIDTH, CastoptError, printable
 
 _LINES_SHOWN = 3
@@ -35,8 +33,8 @@ class Setup(NamedTuple):
     """What the user gives a back end, for every version of a program."""
 
     flags: Sequence[str] = ()
-    parameter_files: Sequence[ParameterFile] = ()
-    parameters: Mapping[Key, Parameter] = {}  # as those files hold them
+    parameter_files: Sequence[tuple[str, str]] = ()  # each with its scope
+    parameters: Mapping[tuple[str, str], Parameter] = {}  # as those files hold them
 
 
 class Call(NamedTuple):
@@ -68,13 +66,3 @@ def gist(message: str) -> str:
 
 def ending(status: int) -> str:
     return f"crashed ({signal.strsignal(-status)})" if status < 0 else f"ended with status {status}"
-
-
-def run_tool(command: Sequence[str], data: bytes, files: Sequence[int] = ()) -> bytes:
-    """What a program prints when given `data`. It inherits the open `files`."""
-    done = subprocess.run(command, input=data, capture_output=True, pass_fds=files, check=False)
-    if done.returncode:
-        tool, message = command[0].rpartition("/")[2], done.stderr.decode(errors="replace")
-        is_told = done.returncode > 0 and message.strip()
-        raise BackendError(message if is_told else f"{tool} {ending(done.returncode)}")
-    return done.stdout

@@ -12,15 +12,15 @@ from iree.compiler import tools
 from iree.runtime._binding import create_hal_driver
 
 from castopt.comparison.backends import BackendError, Call, CallingError, Setup, with_defaults
-from castopt.comparison.backends.iree_parameters import parameters_module
-from castopt.comparison.program import Array, ArrayType, Program, encoded, is_integer
+from castopt.comparison.program import Array, ArrayType, Program, dtype_of, encoded, is_integer
+from castopt.diagnostics import printable
+from castopt.semantics.formats import format_named
 
 IS_FOR_ONE_SHAPE = False
 
 _FLAGS = (
     "--iree-hal-target-device=local",
     "--iree-hal-local-target-device-backends=llvm-cpu",
-    "--iree-llvmcpu-target-cpu=host",
     "--iree-input-demote-f64-to-f32=false",
 )
 _ELEMENT_TYPES = {
@@ -41,8 +41,11 @@ def compile_program(program: Program, inputs: Sequence[Array], strict: bool, set
     for type_ in (*program.arguments, *program.results):
         if type_.dtype.name not in _ELEMENT_TYPES:
             raise CallingError(f"IREE's runtime cannot be given, or give back, {type_.text}")
+    # IREE refuses a list of features beside the CPU `host`, which implies its own.
+    has_features = any("iree-llvmcpu-target-cpu-features" in flag for flag in setup.flags)
+    defaults = [*_FLAGS, f"--iree-llvmcpu-target-cpu={'generic' if has_features else 'host'}"]
     try:
-        binary = tools.compile_str(encoded(program.text), extra_args=with_defaults(setup.flags, _FLAGS))
+        binary = tools.compile_str(encoded(program.text), extra_args=with_defaults(setup.flags, defaults))
     except tools.CompilerToolError as error:
         said = str(error).partition("Diagnostics:")[2].partition("Invoked with:")[0].strip()
         raise BackendError(said or str(error)) from None
@@ -58,7 +61,7 @@ class IreeExecutable:
         self._device = create_hal_driver("local-sync").create_default_device()
         instance = self._instance = runtime.VmInstance()
         self._modules = (
-            *([parameters_module(instance, program, setup)] if setup.parameter_files else []),
+            *([_parameters_module(instance, program, setup)] if setup.parameter_files else []),
             runtime.create_hal_module(instance, self._device),
             runtime.VmModule.copy_buffer(instance, binary),
         )
@@ -91,6 +94,35 @@ class IreeExecutable:
             arguments.push_int(int(array))
         else:
             arguments.push_float(float(array))
+
+
+def _parameters_module(instance: Any, program: Program, setup: Setup) -> Any:
+    """The weights that a program names. One that the files hold in a narrower type is converted."""
+    entries: dict[tuple[str, str], Any] = {}
+    for scope, path in setup.parameter_files:
+        index = runtime.ParameterIndex()
+        try:
+            index.load(path)
+        except (RuntimeError, ValueError) as error:
+            reason = str(error).partition("\n")[0].rpartition("; ")[2]
+            raise CallingError(printable(f"IREE cannot read the weights in {path}: {reason}")) from None
+        for name, entry in index.items():
+            entries.setdefault((scope, name), entry)  # as in IREE's own tools, the first file with a weight wins
+    given = {scope: runtime.ParameterIndex() for scope, _ in setup.parameter_files}
+    for (scope, name), wanted in program.parameters.items():
+        stored, entry = setup.parameters.get((scope, name), wanted), entries.get((scope, name))
+        if entry is None:
+            raise CallingError(printable(f"no file of --parameters has the weight '{name}'"))
+        number = format_named(stored.element)
+        if number and number.width % 8 == 0 and entry.length != stored.elements * number.width // 8:
+            sizes = f"{entry.length:,} bytes, and not {stored.elements:,} elements of {stored.element}"
+            raise CallingError(printable(f"the weight '{name}' has {sizes}"))
+        data = entry.splat_pattern * (entry.length // len(entry.splat_pattern)) if entry.is_splat else entry.file_view
+        if wanted != stored:
+            data = np.frombuffer(data, dtype_of(stored.element)).astype(dtype_of(wanted.element))
+        given[scope].add_buffer(name, data)
+    providers = (index.create_provider(scope=scope) for scope, index in given.items())
+    return runtime.create_io_parameters_module(instance, *providers)
 
 
 def _read(results: Any, index: int, type_: ArrayType) -> Array:

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import math
 import os
-import re
+import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from castopt.comparison.backends import BackendError, Call, CallingError, Setup, gist, run_tool, with_defaults
+from castopt.comparison.backends import BackendError, Call, CallingError, Setup, ending, gist, with_defaults
 from castopt.comparison.backends.choice import mlir_tools
-from castopt.comparison.backends.mlir_driver import DRIVER, LIBC, driver, laid_out
-from castopt.comparison.program import Array, Program, encoded
+from castopt.comparison.program import Array, ArrayType, Program, encoded
+from castopt.ir.types import Shaped
+from castopt.syntax.write import harness
 
 IS_FOR_ONE_SHAPE = True
 
@@ -40,8 +41,6 @@ _LOWERING = (
     "convert-to-llvm",
     "reconcile-unrealized-casts",
 )
-# The lowering leaves these flags on the LLVM casts, where mlir-runner refuses them.
-_FAST_MATH_OF_A_CAST = re.compile(r"""(\barith\.(?:extf|truncf)\s[^:"\n]*?)\s*\bfastmath<[^<>]*>""")
 _LIBRARIES = ("runner_utils", "c_runner_utils")
 _NO_FLUSHING = "--mattr=-avx512bf16,-avxneconvert"  # these instructions turn subnormal bf16 values into zero
 _CLOCKS_PER_SECOND = 1e6
@@ -51,23 +50,43 @@ _INDEX_WIDTH = 64
 def compile_program(program: Program, inputs: Sequence[Array], strict: bool, setup: Setup) -> RunnerExecutable:
     if program.index_width not in (None, _INDEX_WIDTH):
         raise CallingError(f"its data layout gives index {program.index_width} bits, and here it has {_INDEX_WIDTH}")
+    if unranked := next((type_ for type_ in program.outputs if type_.shape is None), None):
+        raise CallingError(f"an output must have a rank, and {unranked.text} has none")
     return RunnerExecutable(program, inputs, setup.flags)
 
 
 def _lowered(opt: str, text: str) -> bytes:
     pipeline = f"--pass-pipeline=builtin.module({','.join(_LOWERING)})"
-    return run_tool([opt, pipeline], encoded(_FAST_MATH_OF_A_CAST.sub(r"\1", text)))
+    return _run_tool([opt, pipeline], encoded(harness.before_lowering(text)))
 
 
-def _for_the_runner(lowered: str) -> bytes:
-    """Takes the data layout away, as mlir-runner lacks its dialect, and gives libc's functions their own names."""
-    lowered = re.sub(r"(?m)^(module .*?)attributes \{.*\bdlti\..*\} \{$", r"\1{", lowered)
-    for name in re.findall(rf"llvm\.func @{LIBC}(\w+)", lowered):
-        if re.search(rf"(?m)llvm\.func (?:\w+ )*@{name}\(.*\{{$", lowered):
-            lowered = re.sub(rf"@{name}(?![\w$.-])", f"@castopt_own_{name}", lowered)
-        elif f"@{name}(" in lowered:  # the program declares it too
-            lowered = re.sub(rf"llvm\.func @{LIBC}{name}\(.*", "", lowered)
-    return lowered.replace(f"@{LIBC}", "@").encode()
+def _run_tool(command: Sequence[str], data: bytes, files: Sequence[int] = ()) -> bytes:
+    """What a program prints when given `data`. It inherits the open `files`."""
+    done = subprocess.run(command, input=data, capture_output=True, pass_fds=files, check=False)
+    if done.returncode:
+        tool, message = command[0].rpartition("/")[2], done.stderr.decode(errors="replace")
+        is_told = done.returncode > 0 and message.strip()
+        raise BackendError(message if is_told else f"{tool} {ending(done.returncode)}")
+    return done.stdout
+
+
+def _stored(argument: ArrayType, array: Array) -> harness.Stored:
+    """With the offset and strides that the type states, and otherwise the least that keep the rows apart."""
+    stated, offset = (isinstance(argument.type, Shaped) and argument.type.container.layout) or (None, 0)
+    strides, span = list[int](), 1
+    for size, stride in reversed(list(zip(array.shape, stated or [None] * array.ndim))):
+        strides.insert(0, stride or span)
+        span = max(span, strides[0] * size)
+    if min([offset or 0, *strides]) < 0:
+        raise CallingError(f"an argument cannot have a negative stride or offset, as {argument.text} has")
+    last = sum(max(size - 1, 0) * stride for size, stride in zip(array.shape, strides))
+    return harness.Stored(array.shape, strides, offset or 0, (offset or 0) + last + 1, array.itemsize)
+
+
+def _laid_out(stored: harness.Stored, array: Array) -> Array:
+    memory, in_bytes = np.zeros(stored.extent, array.dtype), [stride * array.itemsize for stride in stored.strides]
+    np.ndarray(array.shape, array.dtype, memory, stored.offset * array.itemsize, in_bytes)[...] = array
+    return memory
 
 
 class RunnerExecutable:
@@ -79,9 +98,13 @@ class RunnerExecutable:
         self._program = program
         self._inputs, self._outputs = (tempfile.TemporaryFile(buffering=0) for _ in range(2))  # noqa: SIM115
         opt, runner = mlir_tools() or ("mlir-opt", "mlir-runner")
-        text = program.with_function(driver(program, inputs, self._inputs.fileno(), self._outputs.fileno()))
+        self._stored = list(map(_stored, program.arguments, inputs))
+        self._files = self._inputs.fileno(), self._outputs.fileno()
+        sizes = [type_.dtype.itemsize for type_ in program.results]
+        driver = harness.file_driver(program.signature, self._stored, sizes, self._files)
+        text = harness.with_function(program.text, program.entry_end, driver)
         try:
-            self._lowered = _for_the_runner(_lowered(opt, text).decode())
+            self._lowered = harness.after_lowering(_lowered(opt, text).decode()).encode()
         except BackendError as error:
             _lowered(opt, program.text)  # raises if the fault is the program's own
             raise CallingError(gist(str(error)).partition("\n")[0].partition("error: ")[2] or str(error)) from None
@@ -89,7 +112,7 @@ class RunnerExecutable:
         libraries = [str(path) for name in _LIBRARIES for path in sorted(folder.glob(f"libmlir_{name}.*"))[:1]]
         defaults = [] if any(flag.lstrip("-").startswith("O") for flag in flags) else ["-O1"]
         defaults += [_NO_FLUSHING] if os.uname().machine == "x86_64" else []
-        self._command = [runner, "-e", DRIVER, "--entry-point-result=void", *with_defaults(flags, defaults)]
+        self._command = [runner, "-e", harness.DRIVER, "--entry-point-result=void", *with_defaults(flags, defaults)]
         self._command += [f"--shared-libs={library}" for library in libraries]
 
     def call_each(self, input_sets: Sequence[Sequence[Array]]) -> list[Call]:
@@ -98,10 +121,10 @@ class RunnerExecutable:
             file.truncate()
         np.array(len(input_sets), np.int64).tofile(self._inputs)
         for inputs in input_sets:
-            for type_, array in zip(self._program.arguments, inputs):
-                laid_out(type_, array).tofile(self._inputs)
+            for stored, array in zip(self._stored, inputs):
+                _laid_out(stored, array).tofile(self._inputs)
         self._inputs.seek(0)
-        run_tool(self._command, self._lowered, [self._inputs.fileno(), self._outputs.fileno()])
+        _run_tool(self._command, self._lowered, self._files)
         self._outputs.seek(0)
         return [self._read_call() for _ in input_sets]
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
-import shlex
 import time
 from collections.abc import Sequence
 
@@ -12,9 +10,12 @@ import jax
 import jax.extend.backend
 import jax.extend.mlir
 import numpy as np
+from jax.extend.mlir import ir
+from jax.interpreters.mlir import make_ir_context
 
 from castopt.comparison.backends import Call, CallingError, Setup
 from castopt.comparison.program import Array, Program, encoded
+from castopt.syntax.write.harness import DRIVER, static_driver, with_function
 
 IS_FOR_ONE_SHAPE = True
 
@@ -22,16 +23,23 @@ _INHERITED_FLAGS = os.environ.get("XLA_FLAGS", "")
 
 
 def compile_program(program: Program, inputs: Sequence[Array], strict: bool, setup: Setup) -> XlaExecutable:
-    os.environ["XLA_FLAGS"] = f"{_INHERITED_FLAGS} {shlex.join(setup.flags)}".strip()  # read as XLA starts
+    os.environ["XLA_FLAGS"] = " ".join([_INHERITED_FLAGS, *map(_quoted, setup.flags)]).strip()  # read as XLA starts
     _use_one_core()
     jax.config.update("jax_platforms", "cpu")
     jax.config.update("jax_enable_x64", True)
-    _prepare_custom_calls(program.text)
+    _prepare_custom_calls(program)
     is_static = all(type_.shape == array.shape for type_, array in zip(program.arguments, inputs))
-    code = encoded(program.text if is_static and program.entry == "main" else _with_static_main(program, inputs))
+    code = encoded(program.text) if is_static and program.entry == "main" else _with_static_main(program, inputs)
     if not is_static:
         code = jax.extend.mlir.refine_polymorphic_shapes(code)
     return XlaExecutable(code, strict)
+
+
+def _quoted(flag: str) -> str:
+    """XLA reads quotes only around a value, and takes all other characters as they are."""
+    name, _, value = flag.partition("=")
+    needs_quotes = " " in value and " --" not in value and value[0] not in "'\""
+    return f"{name}='{value}'" if needs_quotes else flag
 
 
 def _use_one_core() -> None:
@@ -41,32 +49,27 @@ def _use_one_core() -> None:
         os.sched_setaffinity(0, [cores[os.getpid() % len(cores)]])
 
 
-def _prepare_custom_calls(text: str) -> None:
+def _prepare_custom_calls(program: Program) -> None:
     """XLA crashes on those that need something of the process that wrote the program."""
-    if re.search(r'[@"]xla_(?:ffi_)?(?:partitioned_)?python_\w*callback', text):
+    if any("python" in target and target.endswith("callback") for target in program.custom_calls):
         raise CallingError("it calls back into Python, as jax.debug.print does")
-    if re.search(r'[@"]lapack_', text):
+    if any(target.startswith("lapack_") for target in program.custom_calls):
         jax.jit(jax.numpy.linalg.cholesky).lower(np.eye(2))  # jax loads LAPACK when it first lowers a call to it
 
 
-def _with_static_main(program: Program, inputs: Sequence[Array]) -> str:
+def _with_static_main(program: Program, inputs: Sequence[Array]) -> bytes:
     """XLA runs only `main`, and only on static shapes. So a new `main` calls the entry."""
-    parameters, lines = [], []
-    for index, (type_, array) in enumerate(zip(program.arguments, inputs)):
-        static = f"tensor<{''.join(f'{size}x' for size in array.shape)}{type_.element}>"
-        parameters.append(f"%given{index}: {static}")
-        lines.append(f"%argument{index} = stablehlo.convert %given{index} : ({static}) -> {type_.text}")
-    arguments = ", ".join(f"%argument{index}" for index in range(len(inputs)))
-    results = ", ".join(f"%result{index}" for index in range(len(program.results)))
-    takes, gives = (", ".join(type_.text for type_ in types) for types in (program.arguments, program.results))
-    lines.append(f'{results} = func.call @"{program.entry}"({arguments}) : ({takes}) -> ({gives})')
-    main = f"func.func @castopt_main({', '.join(parameters)}) -> ({gives}) {{ {' '.join(lines)}"
-    text = program.with_function(f"{main} func.return {results} : {gives} }}")
-    text = re.sub(r'(?:(?<=@)|(?<=sym_name = ))(?:main(?![\w$.-])|"main")', '"castopt_old_main"', text)
-    # Public functions would stay, with their dynamic shapes.
-    text = re.sub(r"func\.func\s+(?:public\s+)?@(?!castopt_main)", "func.func private @", text)
-    text = text.replace('sym_visibility = "public"', 'sym_visibility = "private"')
-    return text.replace("@castopt_main", "@main")
+    driver = static_driver(program.signature, [array.shape for array in inputs])
+    with make_ir_context():
+        module = ir.Module.parse(encoded(with_function(program.text, program.entry_end, driver)))
+        functions = {op.name.value: op for op in module.body if op.operation.name == "func.func"}
+        for name, function in functions.items():  # a public function would stay, with its dynamic shapes
+            function.attributes["sym_visibility"] = ir.StringAttr.get("public" if name == DRIVER else "private")
+        if "main" in functions:
+            ir.SymbolTable.replace_all_symbol_uses("main", "castopt_old_main", module.operation)
+            ir.SymbolTable.set_symbol_name(functions["main"], "castopt_old_main")
+        ir.SymbolTable.set_symbol_name(functions[DRIVER], "main")
+        return bytes(module.operation.get_asm(binary=True, enable_debug_info=True))
 
 
 class XlaExecutable:

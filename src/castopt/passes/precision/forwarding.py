@@ -6,21 +6,21 @@ from typing import NamedTuple
 
 from castopt.analysis.memory.accesses import Access, read_of
 from castopt.analysis.memory.buffers import Buffer, is_global_memory
-from castopt.analysis.memory.clock import side_by_side
 from castopt.analysis.memory.model import Memory
+from castopt.analysis.memory.order import ancestors_in_one_block
 from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.analysis.ops.structured import as_generic
 from castopt.analysis.rounding.question import Rounding
 from castopt.dialects.targets import why_not_give
 from castopt.ir.attributes import has_attribute
 from castopt.ir.core import Operation, Value, may_use, producer
-from castopt.ir.reasons import Kept, Outcome
+from castopt.ir.reasons import MatchFailure, Outcome
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Shaped, is_buffer, is_memref
 from castopt.passes.folds import apply_fold
-from castopt.passes.precision.harm import objection
-from castopt.passes.precision.policy import fold_onto, why_keep_narrowing, why_keep_widening
+from castopt.passes.precision.round_trips import fold_onto, why_keep_narrowing, why_keep_widening
 from castopt.passes.precision.unread import erase_if_unread
+from castopt.passes.precision.vetoes import objection
 from castopt.rewrite import generics
 from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
@@ -32,11 +32,11 @@ class _Copy(NamedTuple):
     write: Access
     narrowing: Cast
     outermost: Operation  # the write, or the op around it that is in one block with the read
-    span: range  # from there to the read
+    span: range  # the positions from that op to the read
 
 
 def read_wide_source(widening: Cast, rewriter: Rewriter) -> Outcome:
-    """Mostly declines in silence: the rule that would widen the buffer has already said what stands in the way."""
+    """Forwards a wide value to a widened load. It seldom gives a reason, as the rule that widens buffers has."""
     read = read_of(widening.source, widening.op)
     root = rewriter.analyses.buffers.root_of(read.alias).op if read else None
     if read is None or root is None or root.role is not Role.ALLOC or why_keep_widening(widening, rewriter):
@@ -57,14 +57,15 @@ def read_wide_source(widening: Cast, rewriter: Rewriter) -> Outcome:
         why_not_give(op, wide.known_type.scalar, rewriter.option(TARGET)) for op in (*(views or ()), read.op)
     ):
         return None
-    if isinstance(fold, Kept) or (not is_direct and views is None):
+    if isinstance(fold, MatchFailure) or (not is_direct and views is None):
         return None
     if wide and (clobber := memory.changes(wide).first_within(copy.span)):
-        return _clobbered(wide, clobber, rewriter.history.kept.get(widening.op))
+        return _clobbered(wide, clobber, rewriter.history.failures.get(widening.op))
     carriers = copy.narrowing.result, memory.read_by(read.op, read.alias), widening.source
     rounding = Rounding([(widening.op, 0)], [copy.narrowing.op], carriers)
     if widening.conversion.is_float and (found := objection(rounding, rewriter)):
-        return found.kept
+        return found.failure
+    rewriter.announce([] if fold.spelling else [widening.op])
     source = _read_instead(read, views or [], wide, widening, rewriter) if wide else copy.narrowing.source
     apply_fold(fold, widening, source, rewriter)
     erase_if_unread(buffer, rewriter)
@@ -72,20 +73,20 @@ def read_wide_source(widening: Cast, rewriter: Rewriter) -> Outcome:
 
 
 def _last_copy(read: Access, memory: Memory) -> _Copy | None:
-    buffer, timeline = memory.buffer(read.alias), memory.changes(read.alias)
-    writer = timeline.last_before(memory.clock.time(read.op)) if buffer.is_private else None
+    buffer, changes = memory.buffer(read.alias), memory.changes(read.alias)
+    writer = changes.last_before(memory.program_order.position(read.op)) if buffer.is_private else None
     stored = _stored_narrowing(writer, buffer, memory) if writer and not writer.erased else None
-    if stored is None or stored[0].op.fence is not read.op.fence:
+    if stored is None or stored[0].op.isolated_region is not read.op.isolated_region:
         return None
-    first, last = side_by_side(stored[0].op, read.op)
-    span = memory.clock.span(first, last) if first is not last and first.block is last.block else None
-    if span is None or timeline.first_within(span, ignoring=stored[0].op):
+    first, last = ancestors_in_one_block(stored[0].op, read.op)
+    span = memory.program_order.span(first, last) if first is not last and first.block is last.block else None
+    if span is None or changes.first_within(span, ignoring=stored[0].op):
         return None
     return _Copy(*stored, first, span)
 
 
 def _are_a_round_trip(narrowing: Cast, widening: Cast, rewriter: Rewriter) -> bool:
-    if narrowing.result_type != widening.source_type or narrowing.op.fence is not widening.op.fence:
+    if narrowing.result_type != widening.source_type or narrowing.op.isolated_region is not widening.op.isolated_region:
         return False
     return not (why_keep_narrowing(narrowing, rewriter) or rewriter.why_not_replace(widening.result))
 
@@ -93,13 +94,13 @@ def _are_a_round_trip(narrowing: Cast, widening: Cast, rewriter: Rewriter) -> bo
 def _may_read(read: Access, wide: Value) -> bool:
     can_be_added = read.op.role is not Role.GENERIC or generics.can_grow(read.op)
     if has_attribute(read.op, "alignment"):
-        return False  # it is a promise about the narrow buffer
+        return False  # The alignment holds only for the narrow buffer.
     return can_be_added and may_use(read.op, wide)
 
 
-def _clobbered(wide: Value, clobber: Operation, earlier: Outcome) -> Kept:
+def _clobbered(wide: Value, clobber: Operation, earlier: Outcome) -> MatchFailure:
     reason = f"'{clobber.name}' may change the wide buffer {wide.name} before it could be read instead"
-    return Kept("overwritten", f"{earlier.reason}; {reason}" if earlier else reason, clobber)
+    return MatchFailure("overwritten", f"{earlier.reason}; {reason}" if earlier else reason, clobber)
 
 
 def _stored_narrowing(writer: Operation, buffer: Buffer, memory: Memory) -> tuple[Access, Cast] | None:
@@ -136,7 +137,7 @@ def _copied_buffer(write: Access, narrowing: Cast, outermost: Operation, buffer:
 
 
 def _is_visible(wide: Value, outermost: Operation, buffer: Buffer) -> bool:
-    """Whether a buffer is defined outside the loop, and is the same for all threads that share the narrow one."""
+    """Whether `wide` is defined outside the loop, and is the same for all threads that share the narrow buffer."""
     owner = wide.home.region.op if wide.home else None
     if buffer.is_shared:
         is_argument = wide.op is None and owner is not None and owner.role is Role.FUNCTION
@@ -161,7 +162,7 @@ def _views_between(written: Value, access: Access, wide: Value) -> list[Operatio
 
 
 def _is_plain_view(op: Operation) -> bool:
-    """Whether it stays inside its operand, and may be cloned."""
+    """Whether an op is a view that stays inside its operand, and may be cloned."""
     return op.has(Trait.ALIASES) and not op.has(Trait.REINTERPRETS) and not op.is_protected
 
 

@@ -1,72 +1,116 @@
-"""Which roundings may be dropped, and what is left of the widening when one is."""
+"""The policy of dropping roundings: values that are narrow only between narrowings and widenings become wide."""
 
 from __future__ import annotations
 
-from castopt.analysis.flow.sums import why_contraction_needs
-from castopt.analysis.ops.casts import Cast, as_cast
-from castopt.dialects.casts import CastSpelling
-from castopt.ir.core import Operation
-from castopt.ir.reasons import Kept, Outcome, protected
-from castopt.ir.spec import Role
-from castopt.ir.types import Type
-from castopt.passes.flow_options import allowed_flow
-from castopt.passes.folds import spell
-from castopt.retype.plan import Fold
-from castopt.rewrite.options import INTEGERS, MIN_BITS
+from functools import cache
+
+from castopt.analysis.flow.edges import Edge
+from castopt.analysis.flow.sums import is_sum
+from castopt.analysis.memory.buffers import sets_its_destination
+from castopt.analysis.ops.casts import Cast
+from castopt.analysis.origins import Flow
+from castopt.analysis.targets import Targets
+from castopt.ir.attributes import words_attribute
+from castopt.ir.core import Operation, Use
+from castopt.ir.reasons import MatchFailure, Outcome
+from castopt.ir.spec import Role, Trait
+from castopt.ir.types import Scalar, Type
+from castopt.passes.precision.round_trips import as_widening, fold_onto, why_keep_narrowing, why_keep_widening
+from castopt.retype.cost import NO_MORE_CASTS
+from castopt.retype.policy import GONE, Constants, Fold, Policy
+from castopt.rewrite.casts import Caster, caster_like, spelling_for
+from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
-from castopt.semantics.algebra import Composition
-from castopt.semantics.formats import FloatFormat, format_of
+from castopt.semantics.conversion import Conversion
+from castopt.semantics.formats import FLOATS, IntFormat, format_of
 
-_LONGEST_CONSTANT_CHAIN = 8
+ACCUMULATOR_BITS = 32
 
 
-def as_widening(op: Operation) -> Cast | None:
-    cast = as_cast(op)
-    if cast is None or not (cast.conversion.is_float or cast.conversion.is_integer):
-        return None
-    source, target = cast.conversion.source, cast.conversion.target
-    return (
-        cast
-        if 1 < source.width < target.width and (cast.conversion.is_integer or cast.conversion.is_lossless)
-        else None
+def widening(model: Cast, wide: Type, defined_by: Operation, flow: Flow, rewriter: Rewriter) -> Policy:
+    """The policy for widenings like `model`. A fold may use the dialect of `defined_by`, which takes the wide value."""
+    old, is_signed = model.source_type.scalar, _is_signed(model.conversion)
+    forth = model.conversion._replace(target=format_of(wide) or model.conversion.target, flags=frozenset())
+    back = forth._replace(source=forth.target, target=forth.source)
+
+    def source(cast: Cast) -> Fold | MatchFailure:
+        if not cast.is_narrowing or cast.source_type.scalar != wide:
+            reason = f"some of the elements are cast from {cast.source_type.scalar}, not {wide}"
+            return MatchFailure("other-cast", reason, cast.op)
+        if failure := why_keep_narrowing(cast, rewriter):
+            return failure
+        if cast.changes_only_elements:
+            return GONE
+        # A cast that also changes strides or sizes stays to do that.
+        spelling = spelling_for([forth._replace(source=forth.target)], [cast.spelling], cast.op, rewriter)
+        return spelling if isinstance(spelling, MatchFailure) else Fold(spelling)
+
+    def sink(cast: Cast) -> Fold | MatchFailure | None:
+        if as_widening(cast.op) is None or _is_signed(cast.conversion) != is_signed:
+            return None
+        return why_keep_widening(cast, rewriter) or fold_onto(
+            cast.source_type.with_scalar(wide), defined_by, cast, rewriter
+        )
+
+    def constraint(edge: Edge) -> Outcome:
+        return _why_not_accumulate(edge.op, forth, rewriter) if edge.role is Role.CONTRACTION else None
+
+    def to_new(use: Use, edge: Edge) -> Caster | None:
+        return caster_like(model, [forth], wide, rewriter) if _may_widen_operand(use, edge, flow) else None
+
+    @cache
+    def narrowing() -> Caster | None:
+        return caster_like(model, [back, back._replace(signed_source=not back.signed_source)], old, rewriter)
+
+    return Policy(
+        old,
+        wide,
+        flow,
+        NO_MORE_CASTS,  # Dropping a rounding is worthwhile even if as many casts are left.
+        source=source,
+        sink=sink,
+        constraint=constraint,
+        constants=Constants(forth, short_lists=True),
+        to_new=to_new,
+        to_old=lambda _: narrowing(),
+        key=is_signed,
     )
 
 
-def why_keep_widening(cast: Cast, rewriter: Rewriter) -> Outcome:
-    narrow, min_bits = cast.conversion.source, rewriter.option(MIN_BITS)
-    if not isinstance(narrow, FloatFormat):
-        if not rewriter.option(INTEGERS):
-            return Kept("integer", f"passing through {narrow.name} wraps or quantises, which is no rounding")
-    elif narrow.is_scale:
-        return Kept("scale", f"{narrow.name} is a scale, and rounding to it is deliberate")
-    elif narrow.width < min_bits:
-        reason = f"passing through {narrow.name} is quantisation, as it has fewer than {min_bits} bits"
-        return Kept("quantisation", reason)
-    return why_contraction_needs(cast, rewriter.analyses.transfers)
+def _may_widen_operand(use: Use, edge: Edge, flow: Flow) -> bool:
+    """Whether a widening may be added for an operand: only for arithmetic, a sum, or a loop's initial value."""
+    if edge.op.has(Trait.REDUCES) or edge.role is Role.SUM:
+        return Role.SUM in flow.roles and use[0] is edge.op and is_sum(edge.op)
+    return use in edge.entries or (edge.role is Role.ARITHMETIC and Role.ARITHMETIC in flow.roles)
 
 
-def why_keep_narrowing(cast: Cast, rewriter: Rewriter) -> Outcome:
-    if cast.op.is_protected:
-        return protected(cast.op)
-    if rounding := cast.conversion.rounding:
-        return Kept("rounding-mode", f"the narrowing asks for the rounding mode {rounding}", cast.op)
-    flow, step = allowed_flow(rewriter, Role.ALLOC), cast
-    for _ in range(_LONGEST_CONSTANT_CHAIN):
-        origin = flow.origin(step.source)
-        if origin and flow.is_constant(origin):
-            return Kept("rounded-constant", "the narrowing rounds a constant, and that rounding is kept", cast.op)
-        if (earlier := as_cast(origin.op if origin else None)) is None:
-            break
-        step = earlier
-    return None
+def accumulator_type(widening: Cast, contraction: Operation) -> Type | MatchFailure:
+    conversion = widening.conversion
+    if conversion.source.width >= ACCUMULATOR_BITS:
+        return MatchFailure("accumulator-width", f"an accumulator has at most {ACCUMULATOR_BITS} bits", contraction)
+    if conversion.target.width <= ACCUMULATOR_BITS:
+        return widening.result_type.scalar
+    target = conversion.target
+    if not isinstance(target, IntFormat):
+        return Scalar("f32")
+    return Scalar("i32" if target.is_signless else "si32" if target.is_signed else "ui32")
 
 
-def fold_onto(wide: Type, made_by: Operation, widening: Cast, rewriter: Rewriter) -> Fold | Kept:
-    """What a widening becomes when it is given a value of the type `wide`, which the op `made_by` takes."""
-    conversion, source = widening.conversion, format_of(wide)
-    assert source is not None
-    direct = conversion._replace(source=source, flags=conversion.flags - {"nneg"})
-    shrinks = conversion.is_integer and conversion.target.width <= source.width
-    either = (direct, direct._replace(signed_source=not direct.signed_source)) if shrinks else (direct,)
-    narrowing = CastSpelling(made_by.spec, conversion._replace(source=source, target=conversion.source))
-    return spell(Composition(source == conversion.target, either), narrowing, widening, wide, rewriter)
+def _why_not_accumulate(op: Operation, widening: Conversion, rewriter: Rewriter) -> Outcome:
+    narrow, wide = widening.source, widening.target
+    if wide == FLOATS["tf32"] or wide.width > ACCUMULATOR_BITS:
+        return MatchFailure(
+            "accumulator-type", f"'{op.name}' cannot accumulate in {wide.name} instead of {narrow.name}", op
+        )
+    if not sets_its_destination(op):
+        reason = f"'{op.name}' combines its result with what its {narrow.name} destination holds"
+        return MatchFailure("store-method", reason, op)
+    if isinstance(narrow, IntFormat):
+        is_unsigned = "cast_unsigned" in words_attribute(op, "cast") or not (narrow.is_signless or narrow.is_signed)
+        if is_unsigned == widening.signed_source:
+            return MatchFailure("accumulator-sign", f"'{op.name}' and the widening do not agree on the sign", op)
+    return rewriter.memo(Targets).why_not_widen(op, rewriter.option(TARGET))
+
+
+def _is_signed(widening: Conversion) -> bool:
+    return widening.signed_source or widening.is_float

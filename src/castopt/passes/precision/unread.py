@@ -10,7 +10,7 @@ from castopt.rewrite.rewriter import Rewriter
 
 
 def erase_if_unread(buffer: Buffer, rewriter: Rewriter) -> None:
-    """The reads that have gone are crossed off, so that a buffer with many is analysed anew only at the end."""
+    """Erases a buffer once nothing reads it. Dead reads are popped, so it is analysed anew only after the last."""
     rewriter.erase_dead()
     while buffer.reads and not _still_reads(*buffer.reads[-1], buffer, rewriter):
         buffer.reads.pop()
@@ -25,18 +25,18 @@ def _still_reads(op: Operation, index: int, buffer: Buffer, rewriter: Rewriter) 
 
 
 def _erase_unread(buffer: Buffer, rewriter: Rewriter) -> None:
-    """A local buffer that nothing reads any more goes, with its writes and the loops that only they were in."""
+    """Erases a local buffer that nothing reads, with its writes and the loops that they leave empty."""
     writers = [op for op, _ in buffer.writes]
-    doomed = [*writers, *buffer.queries, *(alias.op for alias in reversed(buffer.aliases) if alias.op)]
+    to_erase = [*writers, *buffer.queries, *(alias.op for alias in reversed(buffer.aliases) if alias.op)]
     is_read = any(
         _still_reads(op, index, buffer, rewriter) or (op, index) not in buffer.writes for op, index in buffer.reads
     )
     does_more = any(len(written_buffers(op)) > 1 or any_has_effects(walk(op.regions)) for op in writers)
-    is_needed = any(op.is_protected for op in doomed) or any(op.results for op in buffer.queries)
-    if is_read or does_more or is_needed or not buffer.is_private or any(alias.pin for alias in buffer.aliases):
+    is_needed = any(op.is_protected for op in to_erase) or any(op.results for op in buffer.queries)
+    if is_read or does_more or is_needed or not buffer.is_private or any(alias.opaque_use for alias in buffer.aliases):
         return
     loops = [op.parent for op in writers]
-    for op in dict.fromkeys(doomed):
+    for op in dict.fromkeys(to_erase):
         rewriter.erase(op)
     rewriter.erase_dead()
     for loop in loops:

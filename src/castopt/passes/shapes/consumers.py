@@ -1,4 +1,4 @@
-"""Lets the users of a cast that only forgets take its operand."""
+"""Lets the users of a cast to a less static type take the cast's operand instead."""
 
 from __future__ import annotations
 
@@ -10,16 +10,15 @@ from castopt.analysis.ops.effects import is_stored_whole
 from castopt.analysis.ops.structured import maps_of
 from castopt.ir.attributes import stated_sizes
 from castopt.ir.core import Operation, Use, Value, may_use
-from castopt.ir.reasons import Kept, Outcome, isolated, protected
+from castopt.ir.reasons import MatchFailure, Outcome, isolated, protected
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Shape, Shaped, Type, is_memref
-from castopt.passes.shapes.reshapes import reshaped_type
-from castopt.passes.shapes.sizes import contradiction, not_understood
-from castopt.passes.shapes.slices import inserted_sizes, sliced_type
-from castopt.rewrite import build
+from castopt.passes.shapes.result_types import contradiction, inserted_sizes, not_understood, reshaped_type, sliced_type
+from castopt.rewrite.casts import Caster
 from castopt.rewrite.rewriter import Rewriter, after
+from castopt.rewrite.rule import rule
 from castopt.rewrite.sizes import state_sizes
-from castopt.semantics.shapes import compatible, have_comparable_layouts, join, merged
+from castopt.semantics.shapes import compatible, have_comparable_layouts, join, merged, only_forgets
 
 _LONGEST_SEARCH = 8
 
@@ -31,30 +30,36 @@ class _Change(NamedTuple):
     """What an op needs, to take a more static operand."""
 
     results: Retyped
-    sizes: Shape | None = None  # that it must state
+    sizes: Shape | None = None  # the static sizes that it must then state
 
 
-def fold_into_consumers(cast: Operation, source: Shaped, target: Shaped, rewriter: Rewriter) -> Outcome:
+@rule(Role.SHAPE_CAST)
+def fold_cast_into_consumers(cast: Operation, rewriter: Rewriter) -> Outcome:
+    """A cast to a less static type is skipped by the users that verify without it."""
     value, result = cast.operands[0], cast.result
-    if result.pin:
+    source, target = value.type, result.type
+    if not (isinstance(source, Shaped) and isinstance(target, Shaped) and only_forgets(source, target)):
+        return None
+    if result.opaque_use:
         return rewriter.why_not_replace(result)
     if is_memref(source) and not have_comparable_layouts(source, target):
-        return Kept("layout", "one of the layouts is not strided, so they cannot be compared")
+        return MatchFailure("layout", "one of the layouts is not strided, so they cannot be compared")
     if not is_memref(source) and source.container.detail != target.container.detail:
-        return Kept("encoding", "it changes the encoding")
-    kept: Outcome = None
+        return MatchFailure("encoding", "it changes the encoding")
+    failure: Outcome = None
     for user, index in list(result.uses):
         if user.role is Role.SHAPE_CAST or (user.has(Trait.INSERTS) and index == user.destination):
             continue
         change = _change_of(user, index, source, rewriter) if may_use(user, value) else isolated(user)
-        if isinstance(change, Kept):
-            kept = change
-        elif _casts_added(user, change) > (len(result.uses) == 1):
+        casts_removed = 1 if len(result.uses) == 1 else 0
+        if isinstance(change, MatchFailure):
+            failure = change
+        elif _casts_added(user, change) > casts_removed:
             reason = f"the result of '{user.name}' would need a cast of its own, beside this one"
-            kept = Kept("no-fewer-casts", reason, user)
+            failure = MatchFailure("no-fewer-casts", reason, user)
         else:
             _fold(cast, user, index, change, rewriter)
-    return kept
+    return failure
 
 
 def _casts_added(user: Operation, change: _Change) -> int:
@@ -62,7 +67,7 @@ def _casts_added(user: Operation, change: _Change) -> int:
 
 
 def _needing_old_type(result: Value, new: Type) -> list[Use]:
-    """A shape cast can as well start from the new type."""
+    """The uses of `result` that need its old type. A shape cast that also works from the new type does not."""
     return [use for use in result.uses if not _can_cast_from(use[0], new)]
 
 
@@ -81,34 +86,34 @@ def _fold(cast: Operation, user: Operation, index: int, change: _Change, rewrite
         state_sizes(user, change.sizes, rewriter)
     for position, type_ in change.results.items():
         result = user.results[position]
-        restore = partial(build.plain_cast, result, result.known_type, cast, after(result), rewriter)
-        rewriter.set_type_behind(result, type_, _needing_old_type(result, type_), restore)
+        restore = partial(Caster(cast, result.known_type, rewriter).cast, result, after(result))
+        rewriter.set_type_and_cast_back(result, type_, _needing_old_type(result, type_), restore)
 
 
-def new_result_types(user: Operation, index: int, source: Shaped, rewriter: Rewriter) -> Retyped | Kept:
+def new_result_types(user: Operation, index: int, source: Shaped, rewriter: Rewriter) -> Retyped | MatchFailure:
     """What an op's results become if one operand gets a more static type and nothing else changes, or why it cannot."""
     change = _change_of(user, index, source, rewriter)
-    if isinstance(change, Kept):
+    if isinstance(change, MatchFailure):
         return change
     return change.results if change.sizes is None else _needs_it(user)
 
 
-def _needs_it(user: Operation) -> Kept:
-    return Kept("used", f"'{user.name}' needs the type that it is cast to", user)
+def _needs_it(user: Operation) -> MatchFailure:
+    return MatchFailure("used", f"'{user.name}' needs the type that it is cast to", user)
 
 
-def _change_of(user: Operation, index: int, source: Shaped, rewriter: Rewriter) -> _Change | Kept:
+def _change_of(user: Operation, index: int, source: Shaped, rewriter: Rewriter) -> _Change | MatchFailure:
     change = _fullest_change(user, index, source, rewriter)
-    # A concatenation verifies with the result that it has, so it gets another only to be rid of a later cast.
+    # A concatenation verifies with its old result type, so that changes only if no cast must be added for it.
     is_optional = user.spec.sizes == "concatenate" and isinstance(change, _Change)
     return _Change({}) if is_optional and not _ends_in_casts(user, change, rewriter) else change
 
 
-def _ends_in_casts(op: Operation, change: _Change | Kept, rewriter: Rewriter) -> bool:
-    """Whether the new type of a result goes through single users to where no cast need be added."""
+def _ends_in_casts(op: Operation, change: _Change | MatchFailure, rewriter: Rewriter) -> bool:
+    """Whether the new type of a result propagates through single users until no cast need be added."""
     for _ in range(_LONGEST_SEARCH):
-        if isinstance(change, Kept) or not _casts_added(op, change):
-            return not isinstance(change, Kept)
+        if isinstance(change, MatchFailure) or not _casts_added(op, change):
+            return not isinstance(change, MatchFailure)
         (position, type_), *others = change.results.items()
         if others or len(op.results[position].uses) != 1 or not isinstance(type_, Shaped):
             return False
@@ -117,21 +122,21 @@ def _ends_in_casts(op: Operation, change: _Change | Kept, rewriter: Rewriter) ->
     return False
 
 
-def _fullest_change(user: Operation, index: int, source: Shaped, rewriter: Rewriter) -> _Change | Kept:
+def _fullest_change(user: Operation, index: int, source: Shaped, rewriter: Rewriter) -> _Change | MatchFailure:
     if user.is_protected:
         return protected(user)
     if is_stored_whole(user, index) or user.role is Role.OPAQUE:
         return _needs_it(user)
     change = _verified_change(user, index, source, rewriter)
-    is_pinned = isinstance(change, _Change) and any(_is_fixed(user.results[at], rewriter) for at in change.results)
-    return _needs_it(user) if is_pinned else change
+    is_fixed = isinstance(change, _Change) and any(_is_fixed(user.results[at], rewriter) for at in change.results)
+    return _needs_it(user) if is_fixed else change
 
 
-def _verified_change(user: Operation, index: int, source: Shaped, rewriter: Rewriter) -> _Change | Kept:
+def _verified_change(user: Operation, index: int, source: Shaped, rewriter: Rewriter) -> _Change | MatchFailure:
     tied = _Change({0: source} if index == user.destination and user.results else {})
     if user.has(Trait.SLICE) and user.destination not in (None, index):
         sizes = inserted_sizes(user, source)
-        return sizes if isinstance(sizes, Kept) else _Change({}, sizes)
+        return sizes if isinstance(sizes, MatchFailure) else _Change({}, sizes)
     if user.has(Trait.SLICE):
         return _with_result(user, sliced_type(user, source, rewriter))
     if user.has(Trait.STRUCTURED):
@@ -142,8 +147,8 @@ def _verified_change(user: Operation, index: int, source: Shaped, rewriter: Rewr
     return _with_result(user, reshaped_type(user, index, source, rewriter)) if user.spec.sizes else _needs_it(user)
 
 
-def _with_result(user: Operation, new: Type | Kept) -> _Change | Kept:
-    if isinstance(new, Kept):
+def _with_result(user: Operation, new: Type | MatchFailure) -> _Change | MatchFailure:
+    if isinstance(new, MatchFailure):
         return new
     if not user.results or new == user.result.type:
         return _Change({})
@@ -160,7 +165,7 @@ def _is_fixed(result: Value, rewriter: Rewriter) -> bool:
 def _why_not_take(user: Operation, index: int, source: Shaped) -> Outcome:
     if user.role is Role.QUERY:
         if not user.has(Trait.FREES) and source.shape == ():
-            return Kept("used", f"'{user.name}' does not take a value of rank 0", user)
+            return MatchFailure("used", f"'{user.name}' does not take a value of rank 0", user)
         return None
     others = [value.type for at, value in enumerate(user.operands) if at != index and is_memref(value.type)]
     if all(isinstance(other, Shaped) and compatible(other.shape, source.shape) for other in others):
@@ -169,7 +174,7 @@ def _why_not_take(user: Operation, index: int, source: Shaped) -> Outcome:
 
 
 def why_not_agree(user: Operation, indices: Collection[int], source: Shaped) -> Outcome:
-    """A structured op's verifier compares the static sizes of its operands through its indexing maps."""
+    """Why the verifier would reject these operands as `source`. It compares static sizes through the indexing maps."""
     maps = maps_of(user)
     if maps is None or len(maps) != len(user.operands):
         return not_understood(user)
@@ -191,7 +196,9 @@ def why_not_agree(user: Operation, indices: Collection[int], source: Shaped) -> 
             return contradiction(user)
     for place, size in places:
         if place is None or place.constant is None or any(factor is None or factor < 0 for factor in place.factors):
-            return Kept("sizes-unknown", f"'{user.name}' has an indexing map whose range is not worked out", user)
+            return MatchFailure(
+                "sizes-unknown", f"'{user.name}' has an indexing map whose range is not worked out", user
+            )
         reach = place.constant + sum(
             (factor or 0) * (loops.get(loop, 1) - 1) for loop, factor in enumerate(place.factors)
         )

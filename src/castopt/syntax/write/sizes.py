@@ -8,7 +8,7 @@ from castopt.dialects.dimensions import SLICE_BOUNDS
 from castopt.ir.attributes import DYNAMIC, StatedSizes
 from castopt.ir.form import Edit, Form, edited
 from castopt.ir.items import VALUE_MARK, text_of
-from castopt.ir.types import Shape, Shaped, Type, dimensions_text
+from castopt.ir.types import Layout, Shape, Shaped, Type, dimensions_text, size_text
 from castopt.syntax.write.templates import marks
 
 
@@ -34,16 +34,19 @@ def with_sizes(form: Form, old: StatedSizes, sizes: Shape) -> str:
 
 
 def ranged_slice(model: Form, ranges: Sequence[range], source: Type, target: Type) -> str:
-    """A slice with static bounds, with the name and the form of another."""
+    """A slice with static bounds. It has the op name of `model`, and is in generic form if `model` is."""
     bounds, types = [(part.start, part.stop, part.step) for part in ranges], f"({source}) -> {target}"
     if model.is_generic:
-        lists = (f"{key} = array<i64: {', '.join(map(str, row))}>" for key, row in zip(SLICE_BOUNDS, zip(*bounds)))
+        lists = (f"{key} = array<i64: {', '.join(map(str, part))}>" for key, part in zip(SLICE_BOUNDS, zip(*bounds)))
         return f'"{model.name}"({VALUE_MARK}) <{{{", ".join(lists)}}}> : {types}'
     written = (f"{start}:{stop}" if step == 1 else f"{start}:{stop}:{step}" for start, stop, step in bounds)
     return f"{model.name} {VALUE_MARK} [{', '.join(written)}] : {types}"
 
 
-def with_shape(type_: Shaped, shape: Shape) -> str:
-    """A type like another, with no layout and no encoding."""
-    parts = [f"{dimensions_text(shape)}{type_.element}", *filter(None, [type_.container.space_text])]
-    return f"{type_.kind}<{', '.join(parts)}>"
+def with_shape(type_: Shaped, shape: Shape, layout: Layout | None = None) -> str:
+    """A type with the elements and the memory space of another, and with no encoding."""
+    parts = [f"{dimensions_text(shape)}{type_.element}"]
+    if layout:
+        offset = "" if layout.offset == 0 else f", offset: {size_text(layout.offset)}"
+        parts.append(f"strided<[{', '.join(map(size_text, layout.strides))}]{offset}>")
+    return f"{type_.kind}<{', '.join(filter(None, [*parts, type_.container.space_text]))}>"

@@ -13,7 +13,7 @@ from castopt.ir.types import Shaped, Type
 from castopt.syntax.write.templates import listed, marks
 
 _OWN_ATTRIBUTES = ("indexing_maps", "iterator_types", "operandSegmentSizes", "doc", "library_call", "attrs", "cast")
-_LISTS = ("permutation", "dimensions")  # written after the operands, by ops that state no result
+_LISTS = ("permutation", "dimensions")  # ops that state no result type write these after their operands
 
 
 def map_items(form: Form) -> list[Item] | None:
@@ -23,10 +23,10 @@ def map_items(form: Form) -> list[Item] | None:
 
 
 def can_grow(generic: Form) -> bool:
-    """False if the list of maps, or of segments, is written in an alias, which other ops may share."""
+    """Whether a generic can take another operand. It cannot if its maps or segment sizes are in a shared alias."""
     maps = generic.attributes.get("indexing_maps")
     is_own = all(item.type == "NAMED" for item in _segments(generic))
-    return bool(maps and maps[0].phrase.text == generic.template and generic.input_count and is_own)
+    return bool(maps and generic.owns(maps[0]) and generic.input_count and is_own)
 
 
 def with_operand(op: Operation, index: int, like: int, type_: Type) -> str:
@@ -53,7 +53,7 @@ def with_operand(op: Operation, index: int, like: int, type_: Type) -> str:
 
 
 def _segments(form: Form) -> Sequence[Item]:
-    return (form.attributes.get("operandSegmentSizes") or form.attributes.get("operand_segment_sizes") or ())[:1]
+    return form.attributes.get("operandSegmentSizes", ())[:1]
 
 
 def with_argument(label: Form, index: int, type_: Type) -> str:
@@ -95,7 +95,7 @@ def named(op: Operation) -> str:
     inputs, outputs = types[: op.input_count], types[op.input_count :]
     maps = [f"indexing_maps = {text_of(value)}" for key, value in form.attributes.items() if key == "indexing_maps"]
     lists = [f"{key} = {list(integers_in(form.attributes[key][0]))}" for key in _LISTS if form.attributes.get(key)]
-    others = _other_attributes(form, (*_LISTS, "indexing_maps", "operandSegmentSizes", "operand_segment_sizes"))
+    others = _other_attributes(form, (*_LISTS, "indexing_maps", "operandSegmentSizes"))
     attributes = [f"{{{', '.join(others)}}}"] if others else []
     operands = f"ins({marks(len(inputs))} : {listed(inputs)}) outs({marks(len(outputs))} : {listed(outputs)})"
     if lists:
@@ -110,7 +110,7 @@ def _other_attributes(form: Form, own: Sequence[str] = _OWN_ATTRIBUTES) -> list[
 
 
 def _map_text(model: Form | None, rank: int, dimensions: Sequence[int]) -> str:
-    """A map that picks dimensions, spelt as in a generic that has it, which may be by an alias."""
+    """The text of a projection map. If `model` has the same map, its spelling is reused, which may be an alias."""
     items = (map_items(model) if model else None) or ()
     loops, results = (", ".join(f"d{loop}" for loop in picked) for picked in (range(rank), dimensions))
     same = (item.text for item in items if read_affine_map(item) == projection(rank, dimensions))

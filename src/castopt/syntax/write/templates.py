@@ -6,21 +6,23 @@ from collections.abc import Sequence
 
 from castopt.ir.core import Operation
 from castopt.ir.form import Edit, Form, edited
-from castopt.ir.items import VALUE_MARK, integer
-from castopt.ir.types import Layout, Shaped, Type, dimensions_text, size_text
+from castopt.ir.items import VALUE_MARK, Item, integer
+from castopt.ir.types import Type
 from castopt.semantics.formats import FloatFormat, format_of
 
 
 def without_discardable_attributes(form: Form) -> str:
-    """For a copy of an op: an attribute such as a sharding describes one value, and may not fit another."""
-    braces = (item for item in form.items if item.type == "BRACE")
-    return edited(
-        form.template, [(item.start - (form.template[item.start - 1] == " "), item.end, "") for item in braces]
-    )
+    """The template for a copy of an op. An attribute such as a sharding may not hold for the copy's result."""
+    return edited(form.template, [removal(item) for item in form.items if item.type == "BRACE"])
+
+
+def removal(item: Item) -> Edit:
+    """The edit that deletes an item, with the space before it."""
+    return item.start - (item.phrase.text[item.start - 1] == " "), item.end, ""
 
 
 def plain_cast(model: Operation, source: Type, target: Type) -> str:
-    """A shape cast or an unrealized cast, with the name and the form of another."""
+    """A shape cast or an unrealized cast with the op name of `model`, in generic form if `model` is."""
     if model.form.is_generic:
         return f'"{model.name}"({VALUE_MARK}) : ({source}) -> {target}'
     return f"{model.form.template.partition(' ')[0]} {VALUE_MARK} : {source} to {target}"
@@ -60,14 +62,3 @@ def listed(types: Sequence[Type | None]) -> str:
 
 def label(types: Sequence[Type]) -> str:
     return f"^bb0({', '.join(f'{VALUE_MARK}: {type_}' for type_ in types)}):" if types else "^bb0:"
-
-
-def strided(buffer: Shaped, layout: Layout) -> str:
-    """The type of a ranked buffer with another layout."""
-    offset = "" if layout.offset == 0 else f", offset: {size_text(layout.offset)}"
-    parts = [
-        f"{dimensions_text(buffer.shape or ())}{buffer.element}",
-        f"strided<[{', '.join(map(size_text, layout.strides))}]{offset}>",
-        *filter(None, [buffer.container.space_text]),
-    ]
-    return f"memref<{', '.join(parts)}>"

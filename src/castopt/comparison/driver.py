@@ -1,0 +1,125 @@
+"""Takes a module through the passes while a back end watches: the one way for the command and the API."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+
+from castopt.comparison.baseline import Baseline, Progress, Times, open_baseline
+from castopt.comparison.findings import Findings, neighbour
+from castopt.comparison.request import Request
+from castopt.comparison.results import Diagnosis, Finding, Verdict, counted, figure
+from castopt.comparison.search import search
+from castopt.comparison.sites import Sites, narrow_type
+from castopt.comparison.trials import Trials, promotion
+from castopt.comparison.verdict import compare_run
+from castopt.diagnostics import CompareError
+from castopt.ir.core import Operation
+from castopt.pipeline import Run, Step
+from castopt.rewrite.marks import mark
+
+_BUDGETS = {"f16": 2e-3, "bf16": 1.6e-2}  # four units of roundoff
+_FEWEST_TRIALS, _MOST_TRIALS = 6, 40
+_SITES_IN_ALL_TRIALS = 2000  # the time to compile grows with the model, so a larger one gets fewer trials
+_RUINED = 0.1  # an error that rounding alone does not explain
+
+
+def run_measured(
+    run: Run,
+    request: Request,
+    steps_for: Callable[[str], list[Step]],
+    apply: Callable[[Step], object],
+    progress: Progress = lambda _: None,
+) -> Verdict:
+    """`steps_for` gives the passes for a target, and `apply` runs one on `run`, which no pass has changed yet."""
+    with open_baseline(run.module, request, progress) as baseline:
+        steps = steps_for(baseline.backend.target)
+        verdict = Verdict() if request.task == "compare" else _diagnose(baseline, steps, request)
+        if not verdict.ok:
+            return verdict
+        mark(run.module, verdict.marks)
+        if request.task == "mark":
+            return verdict
+        for step in (*steps, *(promotion(baseline) if verdict.marks else ())):
+            apply(step)
+        if verdict.diagnosis and not run.module.edit_count:
+            return verdict
+        budget = verdict.diagnosis.max_error if verdict.diagnosis and request.task == "repair" else 0.0
+        return verdict._replace(comparison=compare_run(baseline, run, request.tolerance, budget))
+
+
+def _diagnose(baseline: Baseline, steps: Sequence[Step], request: Request) -> Verdict:
+    """Measures a model against its budget, and if it is not healthy, searches for the cause."""
+    sites, is_repair = Sites(baseline.module, baseline.program.entry), request.task != "diagnose"
+    budget = request.max_error or max((_BUDGETS[narrow_type(op)] for op in sites.all), default=_BUDGETS["f16"])
+    trials = Trials(baseline, sites, steps)
+    if baseline.backend.skips_roundings and trials.error(frozenset()) <= budget and not trials.overflows:
+        _check_skipped_roundings(trials, budget)
+    error, overflows = trials.error(frozenset()), len(trials.overflows)
+    chosen, findings, least = frozenset[Operation](), list[Finding](), error
+    if error > budget or overflows:
+        chosen, findings, least = _find_cause(trials, budget, measures_each=not is_repair)
+    will_change = (is_repair and chosen) or (
+        error <= budget and not overflows and trials.program is not baseline.program
+    )
+    is_compared_next = will_change and request.task != "mark"
+    times = Times() if is_compared_next else baseline.times(trials.program, trials.reference, trials.is_strict)
+    warnings, baseline.warnings = [*baseline.warnings, *trials.warnings, *times.warnings()], []
+    diagnosis = Diagnosis(
+        backend=baseline.backend.name,
+        entry=baseline.program.entry,
+        inputs=baseline.dataset.origin,
+        max_error=budget,
+        error=error,
+        not_finite=trials.not_finite,
+        error_if_wide=least,
+        wide_ops=[neighbour(op, baseline.module) for op in sorted(chosen, key=lambda op: op.start)],
+        candidates=len(sites.all) - len(sites.weight_casts - chosen),
+        findings=findings,
+        trials=len(trials.errors) - 1,
+        warnings=list(dict.fromkeys(warnings)),
+        is_repair=is_repair,
+        reference=trials.reference.words,
+        overflows=overflows,
+        integers_differing=trials.differing,
+        seconds=times.after,
+        reference_seconds=times.reference,
+    )
+    return Verdict(None, diagnosis, frozenset(op.start for op in chosen))
+
+
+def _check_skipped_roundings(trials: Trials, budget: float) -> None:
+    """The outputs may be right only because the back end did in f32 what the model does in 16 bits."""
+    unrecorded = trials.symptoms.unrecorded
+    if unrecorded or trials.symptoms.may_lose_values:
+        trials.baseline.progress("running the model with every rounding")
+        trials.set_strict(True)
+        if trials.error(frozenset()) > max(budget, _RUINED):
+            trials.warnings.append("the back end hid this fault by skipping roundings, so it was told to do them all")
+        else:
+            trials.set_strict(False)
+    if trials.symptoms.recorded and unrecorded:
+        place = trials.baseline.module.source.locate(unrecorded[0].start)
+        subject = f"the values of {counted(len(unrecorded), 'op')} (the first is in line {place.line})"
+        trials.warnings.append(f"{subject} cannot be recorded, so this back end may hide an overflow there")
+
+
+def _find_cause(
+    trials: Trials, budget: float, measures_each: bool
+) -> tuple[frozenset[Operation], list[Finding], float]:
+    """The ops to make wide, the findings, and the error with those ops wide. There are no ops if none are enough."""
+    findings, needed = Findings(trials), trials.symptoms.needed(trials.overflows)
+    least = trials.least_error() if trials.error(needed) > budget else 0.0
+    if math.isinf(least):
+        return frozenset(), findings.of_broken_outputs(), least
+    if least > budget and trials.error(frozenset()) > budget:
+        cause = "its weights, constants or inputs lost too much when they were rounded; start from the f32 model"
+        trials.warnings.append(f"even widened to f32 the model has an error of {figure(least)}, so {cause}")
+        return frozenset(), findings.of_overflows(), least
+    most_trials = min(max(_SITES_IN_ALL_TRIALS // max(len(trials.sites.all), 1), _FEWEST_TRIALS), _MOST_TRIALS)
+    chosen = search(trials, needed, budget, most_trials)
+    if trials.error(chosen) <= budget and not trials.overflows_left(chosen):
+        return chosen, findings.of_choice(chosen, measures_each), trials.error(chosen)
+    if trials.failure:
+        raise CompareError(f"with some of its ops in f32, the model does not run: {trials.failure}")
+    return frozenset(), findings.of_failure(chosen), min(trials.errors.values())

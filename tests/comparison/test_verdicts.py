@@ -1,0 +1,84 @@
+"""Which infinities and overflows are faults, and which op a finding names for them."""
+
+import numpy as np
+import pytest
+
+import castopt
+
+pytestmark = pytest.mark.needs("mlir-opt-22", "mlir-runner-22")
+
+X = np.linspace(-20, 20, 64, dtype=np.float16)
+POSITIVE = "%zero = arith.constant dense<0.0>", "%positive = arith.cmpf ogt, %x, %zero"
+LOG_OF_CLAMPED = "%eps = arith.constant dense<1.0e-10>", "%clamped = arith.maximumf %x, %eps", "%y = math.log %clamped"
+
+
+def function(*ops):
+    """A function of the tensor %x that gives %y. Its first op is in line 2."""
+    lines = (f"  {op} : {'tensor<64xi1>, T' if 'select' in op else 'T'}" for op in ops)
+    return "\n".join(["func.func @main(%x: T) -> T {", *lines, "  return %y : T", "}"]).replace("T", "tensor<64xf16>")
+
+
+def masked(mask):
+    return *POSITIVE, f"%mask = arith.constant dense<{mask}>", "%masked = arith.select %positive, %x, %mask"
+
+
+def diagnose(*ops, inputs=X, **options):
+    return castopt.diagnose(function(*ops), backend="mlir-runner", inputs=inputs, **options)
+
+
+def test_a_minus_infinity_that_an_op_makes_is_a_fault_unless_a_given_reference_has_it():
+    (finding,) = diagnose(*LOG_OF_CLAMPED).findings
+    assert (finding.kind, finding.op) == ("not-finite", "math.log")
+    assert "the constant in line 2 is 0 in f16" in finding.what
+    with np.errstate(divide="ignore"):
+        assert diagnose(*LOG_OF_CLAMPED, reference=np.log(np.maximum(X, 0), dtype=np.float32)).ok
+
+
+def test_a_minus_infinity_from_a_constant_or_an_input_is_a_mask():
+    assert diagnose(*masked("0xFC00"), "%y = arith.addf %masked, %x").ok
+    assert diagnose("%y = arith.addf %x, %x", inputs=np.where(X > 0, X, -np.inf)).ok
+
+
+@pytest.mark.long
+def test_a_mask_in_the_same_output_excuses_no_logarithm_of_zero():
+    ops = *masked("0xFC00"), *LOG_OF_CLAMPED[:2], "%log = math.log %clamped", "%y = arith.addf %masked, %log"
+    assert [finding.op for finding in diagnose(*ops).findings] == ["math.log"]
+
+
+@pytest.mark.long
+def test_a_scaled_mask_may_overflow_but_not_into_the_outputs():
+    ops = *masked("-65504.0"), "%t = arith.constant dense<0.75>"
+    assert diagnose(*ops, "%scaled = arith.divf %masked, %t", "%y = math.exp %scaled", inputs=X / 16).ok
+    (finding,) = diagnose(*ops, "%y = arith.divf %masked, %t").findings
+    assert (finding.kind, finding.op) == ("overflow", "arith.divf")
+
+
+@pytest.mark.long
+def test_an_overflow_of_the_size_of_a_mask_is_no_mask():
+    ops = *masked("-65504.0"), "%square = arith.mulf %x, %x", "%a = math.atan %square", "%y = arith.addf %a, %masked"
+    assert diagnose(*ops, inputs=np.full(64, 362, np.float16)).overflows == 1
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("numerator", "is_healthy"), [("%x", True), ("%exp", False)])
+def test_an_exponential_may_overflow_only_in_a_divisor(numerator, is_healthy):
+    ops = "%one = arith.constant dense<1.0>", "%n = arith.negf %x", "%exp = math.exp %n", "%sum = arith.addf %one, %exp"
+    assert diagnose(*ops, f"%y = arith.divf {numerator}, %sum").ok is is_healthy
+
+
+@pytest.mark.long
+def test_an_overflow_in_the_branch_that_is_not_chosen_is_repaired():
+    ops = "%one = arith.constant dense<1.0>", "%exp = math.exp %x", "%less = arith.subf %exp, %one"
+    elu = function(*POSITIVE, *ops, "%y = arith.select %positive, %x, %less")
+    found = castopt.repair(elu, backend="mlir-runner", inputs=X)
+    assert (found.ok, found.is_healthy) == (True, False)
+    assert castopt.diagnose(found.text, backend="mlir-runner", inputs=X).ok
+
+
+def test_integers_that_differ_are_reported_within_the_budget_too():
+    text = "func.func @main(%x: tensor<50xi32>) -> tensor<50xi32> { return %x : tensor<50xi32> }"
+    indices = np.arange(50, dtype=np.int32)
+    found = castopt.diagnose(text, backend="mlir-runner", inputs=indices, reference=np.maximum(indices, 1))
+    assert found.ok
+    assert "2.0% of an integer output differs" in str(found)
+    assert "the error is 0" not in str(found)

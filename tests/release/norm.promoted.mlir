@@ -1,0 +1,13 @@
+func.func @main(%x: tensor<8x64xf16>) -> tensor<8x64xf16> {
+  %gain = stablehlo.constant dense<2000.0> : tensor<8x64xf16>
+  %zero = stablehlo.constant dense<0.000000e+00> : tensor<f32>
+  %hidden = stablehlo.multiply %x, %gain : tensor<8x64xf16> loc("model.py":11:8)
+  %hidden_f32 = stablehlo.convert %hidden : (tensor<8x64xf16>) -> tensor<8x64xf32> loc("model.py":12:8)
+  %squares = stablehlo.multiply %hidden_f32, %hidden_f32 {castopt.wide} : tensor<8x64xf32> loc("model.py":12:8)
+  %total = stablehlo.reduce(%squares init: %zero) applies stablehlo.add across dimensions = [1] {castopt.wide} : (tensor<8x64xf32>, tensor<f32>) -> tensor<8xf32> loc("model.py":12:8)
+  %spread = stablehlo.sqrt %total {castopt.wide} : tensor<8xf32> loc("model.py":13:8)
+  %spreads = stablehlo.broadcast_in_dim %spread, dims = [0] : (tensor<8xf32>) -> tensor<8x64xf32> loc("model.py":14:8)
+  %shares = stablehlo.divide %squares, %spreads {castopt.wide} : tensor<8x64xf32> loc("model.py":14:8)
+  %shares_f16 = stablehlo.convert %shares : (tensor<8x64xf32>) -> tensor<8x64xf16> loc("model.py":14:8)
+  return %shares_f16 : tensor<8x64xf16>
+}
