@@ -1,8 +1,8 @@
 """Reads and writes a file without loading its long hex strings, the weights, into the text."""
 
 import re
-from binascii import a2b_hex
-from collections.abc import Iterator
+from binascii import a2b_hex, b2a_hex
+from collections.abc import Callable, Iterator
 from typing import BinaryIO, NamedTuple
 
 from castopt.diagnostics import BLOB_MARK, Source
@@ -17,17 +17,28 @@ class Extent(NamedTuple):
     length: int
 
 
+class Lazy(NamedTuple):
+    """Bytes that are made a piece at a time, whenever they are read, so that they never lie in memory whole."""
+
+    size: int
+    read: Callable[[int, int], bytes]  # takes the first byte and the number of bytes
+
+
+Blob = Extent | Lazy | bytes | bytearray
+
+
 class Blobs:
     """Holds the runs of hex digits. In the text, each is replaced by its number and length between two marks."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._blobs: list[Extent | bytes | bytearray] = []
+        self._blobs: list[Blob] = []
+        self.checked: set[str] = set()  # the blobs that have been read to their end, and so are known to be hex
 
-    def add(self, blob: Extent | bytes | bytearray) -> str:
+    def add(self, blob: Blob) -> str:
         """Store digits that are in the file, or new bytes. Returns what stands for them in the text."""
         self._blobs.append(blob)
-        length = blob.length if isinstance(blob, Extent) else 2 * len(blob)
+        length = blob.length if isinstance(blob, Extent) else 2 * (blob.size if isinstance(blob, Lazy) else len(blob))
         return f"{BLOB_MARK}{len(self._blobs) - 1}x{length}{BLOB_MARK}"
 
     def digit_count(self, digits: str) -> int:
@@ -38,12 +49,14 @@ class Blobs:
         blob = self._find(digits)
         if blob is None:
             return bytes.fromhex(digits[2 * start : 2 * (start + count)])
+        if isinstance(blob, Lazy):
+            return blob.read(start, count)
         if not isinstance(blob, Extent):
             return bytes(blob[start : start + count])
         self._file.seek(blob.offset + 2 * start)
         return a2b_hex(self._file.read(2 * count))
 
-    def _find(self, digits: str) -> Extent | bytes | bytearray | None:
+    def _find(self, digits: str) -> Blob | None:
         return self._blobs[int(digits[1:].partition("x")[0])] if digits.startswith(BLOB_MARK) else None
 
     def encode(self, text: str) -> Iterator[bytes]:
@@ -56,7 +69,10 @@ class Blobs:
                     self._file.seek(blob.offset + start)
                     yield self._file.read(min(CHUNK, blob.length - start))
             else:
-                yield from (blob[start : start + CHUNK].hex().upper().encode() for start in range(0, len(blob), CHUNK))
+                digits = f"{BLOB_MARK}{part}{BLOB_MARK}"
+                size = self.digit_count(digits) // 2
+                for start in range(0, size, CHUNK):
+                    yield b2a_hex(self.read(digits, start, min(CHUNK, size - start))).upper()
 
     def expand(self, text: str) -> str:
         return decode(b"".join(self.encode(text))) if BLOB_MARK in text else text

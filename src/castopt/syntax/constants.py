@@ -19,6 +19,7 @@ from castopt.ir.types import INDEX, Shaped
 from castopt.semantics import packed
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FLOATS, FloatFormat, Format, format_of, storage_bytes
+from castopt.syntax.blobs import Lazy
 from castopt.syntax.numbers import print_number, read_number
 from castopt.syntax.parser import ParsedModule
 from castopt.syntax.resources import ALIGNMENT_BYTES
@@ -28,6 +29,7 @@ SHORT_LIST = 16  # a register's worth of elements
 ELEMENTS_AT_ONCE = 1 << 19
 LARGEST_INLINED = 256  # in bytes. IREE 3.14 inlines such constants, and then cannot convert a bf16 resource
 WIDEST_INTEGER = 4096
+_FEW_ELEMENTS = 1024
 _ELEMENT = re.compile(r"[^\s,\[\]]+")
 
 
@@ -152,6 +154,7 @@ class ConstantData:
             blobs.read(digits, 0, start)  # the alignment must be hex too
             for first in range(0, count, at_once):
                 yield blobs.read(digits, start + first * size, min(at_once, count - first) * size)
+            blobs.checked.add(digits)
         else:
             if sum(1 for _ in _ELEMENT.finditer(literal.body)) != count:
                 raise ValueError(count)
@@ -191,6 +194,8 @@ class ConstantData:
         target, data = conversion.target.at_index_width(packed.INDEX_BITS), bytearray()
         reason = f"an element would be poison, or has no defined value in {target.name}"
         try:
+            if self._converts_lazily(conversion):
+                return self._write(self._lazily(conversion), target)
             for chunk in self._read(ELEMENTS_AT_ONCE):
                 if target.width > WIDEST_INTEGER or (new := packed.convert(chunk, conversion, index_widths)) is None:
                     return MatchFailure("constant-undefined", reason, self._op)
@@ -199,13 +204,36 @@ class ConstantData:
             return MatchFailure("constant-malformed", "the constant's data does not match its type", self._op)
         return self._write(data, target)
 
-    def _write(self, data: bytearray, target: Format) -> Converted:
+    def _converts_lazily(self, conversion: Conversion) -> bool:
+        """Whether the elements are many, and each is sure to convert, so that this can wait until they are written."""
+        is_total = conversion.is_float and conversion.is_plain and conversion.target.name in ("f16", "bf16", "f32")
+        return is_total and self._literal.is_hex and self.splat is None and self._literal.element_count > _FEW_ELEMENTS
+
+    def _lazily(self, conversion: Conversion) -> Lazy:
+        literal, blobs = self._literal, self._module.blobs
+        digits, offset = literal.digits or "", ALIGNMENT_BYTES if literal.is_resource else 0
+        old, new = storage_bytes(self.format), storage_bytes(conversion.target)
+        for _ in () if digits in blobs.checked else self._read(ELEMENTS_AT_ONCE):
+            pass  # Bad digits must show now, and not halfway through the output.
+
+        def read(start: int, count: int) -> bytes:
+            first, end = start // new, -(-(start + count) // new)
+            data = packed.convert(blobs.read(digits, offset + first * old, (end - first) * old), conversion)
+            assert data is not None
+            return data[start % new : start % new + count]
+
+        return Lazy(literal.element_count * new, read)
+
+    def _write(self, data: bytearray | Lazy, target: Format) -> Converted:
         """Stores new elements in the way that the old ones were stored, or as a splat or in hex if that is shorter."""
         literal, size = self._literal, storage_bytes(target)
-        is_inlined = self.splat is not None or (target.name == "bf16" and len(data) <= LARGEST_INLINED)
+        is_small = not isinstance(data, Lazy) and len(data) <= LARGEST_INLINED
+        is_inlined = self.splat is not None or (target.name == "bf16" and is_small)
         if literal.is_resource and not is_inlined:
             return Converted([], [partial(self._module.resources.store, literal.body, data, size)])
         commits = [partial(self._module.resources.release, literal.body)] if literal.is_resource else []
+        if isinstance(data, Lazy):
+            return Converted([(literal.item.start, literal.item.end, f'dense<"0x{self._module.blobs.add(data)}">')])
         if self.splat is not None or (data and not literal.is_hex and data == data[:size] * literal.element_count):
             return Converted(splat_text(self._op.form, int.from_bytes(data[:size], "little"), target).edits, commits)
         if literal.is_hex or (literal.element_count > LONGEST_LIST and target.width > 1):

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from castopt.ir.core import Operation
 from castopt.ir.form import Edit, edited
-from castopt.syntax.blobs import Blobs
+from castopt.syntax.blobs import Blobs, Lazy
 from castopt.syntax.forms import METADATA, definition
 
 ALIGNMENT_BYTES = 4  # a blob starts with its alignment
@@ -44,11 +44,11 @@ class Resources:
         name = name.strip('"')
         return self._stored.get(name) or (self._entries[name][1]["digits"] if name in self._entries else None)
 
-    def store(self, name: str, data: bytearray, element_size: int) -> None:
+    def store(self, name: str, data: bytearray | Lazy, element_size: int) -> None:
         """Replace a blob. The metadata shows it after `flush`."""
         stated = int.from_bytes(self._blobs.read(self.digits(name) or "", 0, ALIGNMENT_BYTES), "little")
-        data[:0] = max(stated, 1 << (element_size - 1).bit_length()).to_bytes(ALIGNMENT_BYTES, "little")
-        self._stored[name.strip('"')] = self._blobs.add(data)
+        alignment = max(stated, 1 << (element_size - 1).bit_length()).to_bytes(ALIGNMENT_BYTES, "little")
+        self._stored[name.strip('"')] = self._blobs.add(_with_prefix(alignment, data))
 
     def release(self, name: str) -> None:
         """Notes that an op has stopped using a blob. `flush` removes it if no other op uses it."""
@@ -65,6 +65,17 @@ class Resources:
             edits += _removals(list(entries.values()), set(kept.values()))
             metadata.form = definition(METADATA, edited(metadata.form.template, edits))
             metadata.touched = True
+
+
+def _with_prefix(prefix: bytes, data: bytearray | Lazy) -> bytes | Lazy:
+    if not isinstance(data, Lazy):
+        return prefix + data
+
+    def read(start: int, count: int) -> bytes:
+        head = prefix[start : start + count]
+        return head + data.read(max(start - len(prefix), 0), count - len(head)) if count > len(head) else head
+
+    return Lazy(len(prefix) + data.size, read)
 
 
 def _mentions_in(ops: Sequence[Operation]) -> Counter[str]:
