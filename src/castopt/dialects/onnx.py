@@ -37,8 +37,9 @@ _EXTREMES = """
     ReduceMin=reduce-minimum ReduceMinV13=reduce-minimum ReduceMinV18=reduce-minimum
 """
 _MAY_PICK_OR_COMPARE = "MaxPool Sum Mean Equal Greater GreaterOrEqual Less LessOrEqual"
+_PRODUCTS = "MatMul Gemm Einsum Conv ConvTranspose"
 _SUMS = """
-    MatMul Gemm Einsum Conv ConvTranspose AveragePool GlobalAveragePool CumSum
+    AveragePool GlobalAveragePool CumSum
     ReduceSum ReduceSumV11 ReduceMean ReduceMeanV13 ReduceL1 ReduceL2 ReduceSumSquare ReduceLogSumExp
 """
 _OTHERS = """
@@ -71,8 +72,9 @@ def common_definitions(syntax: Syntax, integers: str) -> list[OpSpec]:
             takes=moved,
             attributes=f"allowzero perm axis axes {_NAMED}",
         ),
+        *views("onnx: Gather GatherElements", syntax, Trait.ANY_INDEX_TYPE, takes=numbers, attributes=f"axis {_NAMED}"),
         *views(
-            "onnx: Slice=slice Expand Tile Gather GatherElements GatherND DepthToSpace SpaceToDepth",
+            "onnx: Slice=slice Expand Tile GatherND DepthToSpace SpaceToDepth",
             syntax,
             takes=numbers,
             attributes=f"axis axes starts ends batch_dims blocksize mode {_NAMED}",
@@ -95,6 +97,7 @@ def common_definitions(syntax: Syntax, integers: str) -> list[OpSpec]:
         *functions(f"onnx: {_FUNCTIONS} BatchNormalization", syntax, takes=_FLOATS),
         *functions(f"onnx: {_NORMS}", syntax, Trait.NORMALIZES, takes=_FLOATS, accumulator="stash_type"),
         *functions(f"onnx: {_MAY_PICK_OR_COMPARE}", syntax, Trait.CATCH_ALL, takes=_FLOATS),
+        *sums(f"onnx: {_PRODUCTS}", syntax, Trait.MULTIPLIES, takes=_FLOATS),
         *sums(f"onnx: {_SUMS}", syntax, takes=_FLOATS),
         *others("onnx: BitCast", syntax, Trait.READS_BITS),
         *others(f"onnx: {_OTHERS}", syntax),

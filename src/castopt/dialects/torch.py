@@ -37,14 +37,15 @@ _MORE_FUNCTIONS = """
     floor ceil round leaky_relu elu selu softplus mish hardswish hardsigmoid log_sigmoid prelu rsub.Scalar
     batch_norm native_batch_norm upsample_bilinear2d upsample_bilinear2d.vec
 """
-_NORMS = """
-    layer_norm native_layer_norm rms_norm group_norm native_group_norm instance_norm scaled_dot_product_attention
-"""
+_NORMS = "layer_norm native_layer_norm rms_norm group_norm native_group_norm instance_norm"
 _EXTREMES = "amax=reduce-maximum max=reduce-maximum amin=reduce-minimum min=reduce-minimum"
 _MAY_PICK_OR_SUBTRACT = "max.dim min.dim addcmul addcdiv lerp.Tensor lerp.Scalar mse_loss l1_loss"
+_PRODUCTS = """
+    mm bmm matmul mv dot linear addmm baddbmm convolution conv1d conv2d conv3d
+    conv1d.padding conv2d.padding conv3d.padding conv_transpose1d conv_transpose2d.input conv_transpose3d.input
+"""
 _SUMS = """
-    mm bmm matmul mv dot linear addmm baddbmm convolution conv1d conv2d conv3d logsumexp
-    var var.dim var.correction std std.dim std.correction var_mean var_mean.dim var_mean.correction
+    logsumexp var var.dim var.correction std std.dim std.correction var_mean var_mean.dim var_mean.correction
     avg_pool1d avg_pool2d avg_pool3d adaptive_avg_pool1d adaptive_avg_pool2d _adaptive_avg_pool2d
 """
 # Each of these sums maps to the position of its `dtype` operand.
@@ -147,7 +148,8 @@ DEFINITIONS = [
     *views("torch: aten.slice.Tensor=slice aten.select.int=slice aten.expand aten.broadcast_to", ARROW),
     *views("torch: aten.squeeze aten.squeeze.dim aten.unsqueeze prims.collapse prims.split_dim", ARROW),
     *views("torch: aten.detach aten.alias aten.narrow aten.repeat aten.roll", ARROW),
-    *views("torch: aten.index_select=gather aten.gather=gather aten.embedding=gather", ARROW),
+    *views("torch: aten.index_select=gather aten.embedding=gather", ARROW, Trait.ANY_INDEX_TYPE),
+    *views("torch: aten.gather=gather", ARROW),
     *views("torch: aten.cat aten.stack", ARROW, Trait.LISTED),
     *commuting("torch: aten.neg=negate aten.abs=abs aten.relu aten.relu6", ARROW, data=FIRST, takes=_NUMBERS),
     *commuting(_of_aten(_EXTREMES), ARROW, Trait.NEVER_EMPTY, data=FIRST, takes=_NUMBERS),
@@ -161,6 +163,8 @@ DEFINITIONS = [
     *functions(_of_aten("_softmax _log_softmax"), ARROW, Trait.NORMALIZES, Trait.UNIFORM),  # without half_to_float
     *functions(_of_aten(_MAY_PICK_OR_SUBTRACT), ARROW, Trait.CATCH_ALL),
     *functions(_of_aten("softmax.int log_softmax.int"), ARROW, Trait.NORMALIZES, absent=(2,)),
+    *functions(_of_aten("scaled_dot_product_attention"), ARROW, Trait.NORMALIZES, Trait.MULTIPLIES),
+    *sums(_of_aten(_PRODUCTS), ARROW, Trait.MULTIPLIES),
     *sums(_of_aten(_SUMS), ARROW),
     *(spec for names, at in _SUMS_WITH_DTYPE.items() for spec in sums(_of_aten(names), ARROW, absent=(at,))),
     *define(_of_aten(" ".join(_SUMS_WITH_DTYPE)), Role.OTHER, ARROW, Trait.SUMS, Trait.FIXED_ROUNDING),

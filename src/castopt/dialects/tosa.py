@@ -73,7 +73,8 @@ DEFINITIONS = [
     *pure("tosa: intdiv=divide", _OP, takes="i32"),
     *define("tosa: equal=compare greater=compare greater_equal=compare", Role.COMPARE, _OP, Trait.PURE, takes=_WORDS),
     *sums("tosa: reduce_sum reduce_product", _OP),
-    *sums(f"tosa: {_CONVOLUTIONS} avg_pool2d", _OP, Trait.UNIFORM, accumulator="acc_type"),
+    *sums("tosa: avg_pool2d", _OP, Trait.UNIFORM, accumulator="acc_type"),
+    *sums(f"tosa: {_CONVOLUTIONS}", _OP, Trait.UNIFORM, Trait.MULTIPLIES, accumulator="acc_type"),
     *sums(f"tosa: {_CONVOLUTIONS}", _OP, Trait.FIXED_ROUNDING),  # with f8 inputs, the result can only be f16
     *functions("tosa: sin cos floor ceil", _OP, takes=_FLOATS),
     *others("tosa: *", (_OP, FUNCTIONAL)),

@@ -62,6 +62,8 @@ class Trait(IntEnum):
     ACCUMULATES = auto()  # adds to what its destination holds
     FUSED = auto()  # may write other operands besides its destination
     SUMS = auto()  # its result is a sum over the elements of its operands, though its role is not `Role.SUM`
+    MULTIPLIES = auto()  # a matmul, a convolution or an attention, though its role is not `Role.CONTRACTION`
+    ANY_INDEX_TYPE = auto()  # its operands besides the data are indices, which may all be i32 or all be i64
     CATCH_ALL = auto()  # only its types are known, and not what it computes
     ANY_CONTAINER = auto()  # a cast that takes scalars, vectors and tensors
     PLAIN_NAMES = auto()  # MLIR 22 cannot read `%r#1` among some of its operands
