@@ -10,7 +10,9 @@ config.name = "castopt"
 config.test_format = lit.formats.ShTest()
 config.test_exec_root = os.path.join(os.path.dirname(__file__), "build", "lit")
 config.environment["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
-config.environment.update({name: os.environ[name] for name in ("HOME", "XDG_CACHE_HOME", "PYTHONPATH") if name in os.environ})
+config.environment.update(
+    {name: os.environ[name] for name in ("HOME", "XDG_CACHE_HOME", "PYTHONPATH") if name in os.environ}
+)
 
 uses_llvm = lit_config.params.get("filecheck") == "llvm"
 config.substitutions.append((r"\bFileCheck\b", "FileCheck-22" if uses_llvm else "filecheck --reject-empty-vars"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 from castopt.comparison.baseline import Baseline, Progress, Times, open_baseline
 from castopt.comparison.findings import Findings, neighbour
@@ -16,6 +17,7 @@ from castopt.comparison.verdict import compare_run
 from castopt.diagnostics import CompareError
 from castopt.ir.core import Operation
 from castopt.pipeline import Run, Step
+from castopt.report.names import Names
 from castopt.rewrite.marks import mark
 
 _BUDGETS = {"f16": 2e-3, "bf16": 1.6e-2}  # four units of roundoff
@@ -65,6 +67,8 @@ def _diagnose(baseline: Baseline, steps: Sequence[Step], request: Request) -> Ve
     is_compared_next = will_change and request.task != "mark"
     times = Times() if is_compared_next else baseline.times(trials.program, trials.reference, trials.is_strict)
     warnings, baseline.warnings = [*baseline.warnings, *trials.warnings, *times.warnings()], []
+    wide_ops = sorted(chosen, key=lambda op: op.start)
+    names = list(map(Names(sites.analyses).of, wide_ops))
     diagnosis = Diagnosis(
         backend=baseline.backend.name,
         entry=baseline.program.entry,
@@ -73,7 +77,9 @@ def _diagnose(baseline: Baseline, steps: Sequence[Step], request: Request) -> Ve
         error=error,
         not_finite=trials.not_finite,
         error_if_wide=least,
-        wide_ops=[neighbour(op, baseline.module) for op in sorted(chosen, key=lambda op: op.start)],
+        wide_ops=[neighbour(op, baseline.module) for op in wide_ops],
+        wide_names=list(dict.fromkeys(chain.from_iterable(names))),
+        unnamed_ops=names.count(()),
         candidates=len(sites.all) - len(sites.weight_casts - chosen),
         findings=findings,
         trials=len(trials.errors) - 1,

@@ -16,6 +16,7 @@ from castopt.comparison.trials import Trials
 from castopt.ir.core import Operation
 from castopt.ir.spec import Role
 from castopt.passes.promotion.choice import is_narrow
+from castopt.report.names import Names
 from castopt.report.remark import Neighbour
 from castopt.syntax.locations import python_line
 from castopt.syntax.parser import ParsedModule
@@ -32,6 +33,7 @@ class Findings:
         self._module, self._sites = trials.baseline.module, trials.sites
         self._trials, self._symptoms = trials, trials.symptoms
         self._chosen: frozenset[Operation] = frozenset()
+        self._names = Names(trials.sites.analyses)
 
     def of_choice(self, chosen: frozenset[Operation], measures_each: bool) -> list[Finding]:
         """One for each group of chosen ops, worst first."""
@@ -160,7 +162,9 @@ class Findings:
             self._module.source.diagnostic("warning", op.start, what),
             python_line(op, self._module.forms.aliases),
         )
-        return Finding(kind, op.name, place.location, what, origin, (), None, None, place.source_line)
+        return Finding(
+            kind, op.name, place.location, what, origin, (), None, None, place.source_line, self._names.of(op)
+        )
 
     def _symptom(self, op: Operation, group: Sequence[Operation]) -> Symptom:
         symptom, growth = self._symptoms.of(op), self._symptoms.growth.get(op, 0)

@@ -13,7 +13,7 @@ from castopt.report.text import table
 Message = Diagnostic | str  # a piece of text ends its line
 
 _HEADINGS = ("", "type", "max change", "max relative", "new NaN", "new inf", "error before", "error after")
-_MOST_FINDINGS_SHOWN = 10
+_MOST_FINDINGS_SHOWN, _MOST_NAMES_SHOWN = 10, 50
 _ONLY_IN_PYTHON = ("text", "marked", "comparison", "is_repair", "what", "source_line", "cast")
 
 
@@ -100,10 +100,12 @@ class Finding(NamedTuple):
     error_if_wide: float | None  # with only those in f32; None if that was not measured
     obstacle: str | None  # why it cannot be promoted
     source_line: str = ""
+    names: tuple[str, ...] = ()  # the ONNX node, the JAX name stacks or the PyTorch modules that the op belongs to
 
     @property
     def message(self) -> str:
-        text = f"'{self.op}'{f' from {self.origin}' if self.origin else ''} {self.what}"
+        inside = f" in {_listed(self.names, 1)}" if self.names else ""
+        text = f"'{self.op}'{inside}{f' from {self.origin}' if self.origin else ''} {self.what}"
         if self.obstacle:
             return f"{text}; it cannot be promoted: {self.obstacle}"
         if self.error_if_wide is None:
@@ -140,6 +142,8 @@ class Diagnosis(NamedTuple):
     seconds: float | None = None  # of a call; None if a comparison follows, which has the times
     reference_seconds: float | None = None
     integers_differing: float = 0.0  # the largest share of an output of integers or booleans
+    wide_names: Sequence[str] = ()  # the nodes, name stacks or modules that the `wide_ops` belong to
+    unnamed_ops: int = 0  # how many of the `wide_ops` have no name, so that `wide_names` leaves them out
 
     @property
     def is_healthy(self) -> bool:
@@ -196,6 +200,11 @@ def figure(number: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _listed(names: Sequence[str], most: int) -> str:
+    shown = ", ".join(name or "the model's own forward" for name in names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
 def _as_text(messages: Sequence[Message]) -> str:
@@ -257,6 +266,9 @@ def _diagnosis_messages(diagnosis: Diagnosis, prefix: str) -> list[Message]:
     lines += _lines(f"{prefix}warning: ", *diagnosis.warnings)
     if (hidden := len(diagnosis.findings) - _MOST_FINDINGS_SHOWN) > 0:
         lines += _lines(prefix, f"note: and {hidden} more, which --report lists")
+    if diagnosis.wide_names:
+        rest = f"; also {counted(diagnosis.unnamed_ops, 'op')} with no name" if diagnosis.unnamed_ops else ""
+        lines += _lines(prefix, f"keep in f32: {_listed(diagnosis.wide_names, _MOST_NAMES_SHOWN)}{rest}")
     if diagnosis.wide_ops:
         share = f"{len(diagnosis.wide_ops):,} of {counted(diagnosis.candidates, 'narrow op')}"
         advice = "" if diagnosis.is_repair else "; --repair does that"

@@ -14,11 +14,12 @@ from castopt.ir.spec import CAST_ROLES, Role
 from castopt.pipeline import Run
 from castopt.report.extremes import lost_numbers
 from castopt.report.hints import Hints
+from castopt.report.names import Names
 from castopt.report.reasons import Reasons
 from castopt.report.remark import ArgumentChange, FileReport, Neighbour, Remark, Survivor, Tally, UnknownOp, merge
 from castopt.report.unknown import is_understood, may_be_cast, why_not_understood
 from castopt.semantics.formats import format_of
-from castopt.syntax.locations import layer, origin, python_line
+from castopt.syntax.locations import origin, python_line
 from castopt.syntax.parser import ParsedModule
 from castopt.syntax.symbols import symbols_in
 
@@ -34,8 +35,9 @@ class Collector:
 
     def __init__(self, module: ParsedModule) -> None:
         source, casts, analyses = module.source, _casts(module), Analyses(module)
+        names = Names(analyses)
         self._described = {
-            op.start: _described(op, module)._replace(note=lost_numbers(op, analyses, module)) for op in casts
+            op.start: _described(op, module, names)._replace(note=lost_numbers(op, analyses, module)) for op in casts
         }
         self._tallies = [_tally(op, analyses.costs, is_before=True) for op in casts]
         unknown = {op: why_not_understood(op, module) for op in module.ops() if not is_understood(op)}
@@ -43,7 +45,7 @@ class Collector:
             UnknownOp(op.name, 1, source.locate(op.start), why, int(may_be_cast(op))) for op, why in unknown.items()
         ]
         self._uncounted = {
-            op.start: _of_unknown_cast(op, why, module) for op, why in unknown.items() if may_be_cast(op)
+            op.start: _of_unknown_cast(op, why, module, names) for op, why in unknown.items() if may_be_cast(op)
         }
         self._arguments = _public_arguments(analyses)
         origins = {op.start: analyses.flow(MOVES).origin(op.operands[0]) for op in casts if op.role is Role.CAST}
@@ -57,12 +59,13 @@ class Collector:
             for key, argument in _public_arguments(analyses).items()
             if argument.before != self._arguments[key].before
         }
-        remarks = self._of_the_input(run, changes) + _of_generics(run)
+        names = Names(analyses)
+        remarks = self._of_the_input(run, changes) + _of_generics(run, names)
         hints = Hints(run, casts, analyses)
         reasons, survivors = Reasons(run, hints, analyses), []
         for op, tally in zip(casts, after, strict=True):
             size = tally.bytes_after + tally.estimated_after
-            remark = self._staying(op, run)._replace(hint=hints.passes.get(op) if op.spans else None, bytes=size)
+            remark = self._staying(op, run, names)._replace(hint=hints.passes.get(op) if op.spans else None, bytes=size)
             survivors.append(Survivor(tally.kind, _with_reason(remark, reasons.explain(op), op, source)))
         remarks += [survivor.remark for survivor in survivors]
         remarks.sort(key=lambda remark: remark.location)
@@ -80,8 +83,8 @@ class Collector:
                 remarks.append(remark._replace(outcome="removed", rule=rule.name, exact=rule.is_exact, note=note))
         return remarks
 
-    def _staying(self, op: Operation, run: Run) -> Remark:
-        remark = (self._described.get(op.start) if op.spans else None) or _described(op, run.module)
+    def _staying(self, op: Operation, run: Run, names: Names) -> Remark:
+        remark = (self._described.get(op.start) if op.spans else None) or _described(op, run.module, names)
         if (changer := run.history.changed.get(op)) is None:
             return remark
         return remark._replace(outcome="rewritten" if op.spans else "added", rule=changer.name, exact=changer.is_exact)
@@ -108,16 +111,16 @@ def _casts(module: ParsedModule) -> list[Operation]:
     return [op for op in module.ops() if op.role in CAST_ROLES]
 
 
-def _of_unknown_cast(op: Operation, why: str, module: ParsedModule) -> Remark:
-    return _described(op, module)._replace(code="unknown-cast", reason=f"it is not understood, as {why}")
+def _of_unknown_cast(op: Operation, why: str, module: ParsedModule, names: Names) -> Remark:
+    return _described(op, module, names)._replace(code="unknown-cast", reason=f"it is not understood, as {why}")
 
 
-def _of_generics(run: Run) -> list[Remark]:
+def _of_generics(run: Run, names: Names) -> list[Remark]:
     """The remarks on the generics that did not become a matmul."""
     generics = (
         (op, failure) for op, failure in run.history.failures.items() if op.role is Role.GENERIC and not op.erased
     )
-    return [_with_reason(_described(op, run.module), failure, op, run.module.source) for op, failure in generics]
+    return [_with_reason(_described(op, run.module, names), failure, op, run.module.source) for op, failure in generics]
 
 
 def _with_reason(remark: Remark, failure: MatchFailure, op: Operation, source: Source) -> Remark:
@@ -125,7 +128,7 @@ def _with_reason(remark: Remark, failure: MatchFailure, op: Operation, source: S
     return remark._replace(code=failure.code, reason=failure.reason, blocker=blocker)
 
 
-def _described(op: Operation, module: ParsedModule) -> Remark:
+def _described(op: Operation, module: ParsedModule, names: Names) -> Remark:
     source, aliases = module.source, module.forms.aliases
     place = source.diagnostic("remark", op.start, "")
     operands, results = op.operands if op.role is Role.UNREALIZED_CAST else op.operands[:1], op.results
@@ -142,7 +145,7 @@ def _described(op: Operation, module: ParsedModule) -> Remark:
         producer=_neighbour(defining_op, source) if defining_op else None,
         users=tuple(_neighbour(user, source) for user in users),
         source_line=place.source_line,
-        layer=layer(op, aliases),
+        layer=names.layer(op),
         python_line=python_line(op, aliases),
         origin=origin(op, aliases),
     )

@@ -5,8 +5,10 @@ from typing import NamedTuple
 from castopt.diagnostics import Diagnostic, Location
 
 
-def from_origin(origin: Location | str | None) -> str:
-    """The end of a message about an op that has a `loc(...)`."""
+def from_origin(origin: Location | str | None, layer: str | None = None) -> str:
+    """The end of a message about an op that has a `loc(...)`. An origin that is a name holds the layer already."""
+    if layer and isinstance(origin, Location):
+        return f" [in {layer}, from {origin}]"
     return f" [from {origin}]" if origin else ""
 
 
@@ -51,7 +53,7 @@ class Remark(NamedTuple):
             parts.append(f"; --pass='{self.hint}' removes it")
         if self.note:
             parts.append(f"; {self.note}")
-        return "".join(parts) + from_origin(self.origin)
+        return "".join(parts) + from_origin(self.origin, self.layer)
 
     def diagnostic(self) -> Diagnostic:
         return Diagnostic("remark", self.message, self.location, self.source_line)

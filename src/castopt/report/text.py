@@ -78,7 +78,9 @@ def _ranking(survivors: Sequence[Survivor]) -> str:
     lines = ["kept casts that cost most, by reason:"] if whole else []
     for group in _costliest(survivors, _reason_of, _REASONS_SHOWN):
         kind, remark = max(group, key=lambda survivor: survivor.remark.bytes)
-        lines.append(f"{_cost(group, whole)}: {kind}, as at {remark.location}{from_origin(remark.origin)}")
+        lines.append(
+            f"{_cost(group, whole)}: {kind}, as at {remark.location}{from_origin(remark.origin, remark.layer)}"
+        )
         lines += [f"       why: {remark.reason}", f"       removed by: {_remedy(remark)}"]
     for title, place_of in _PLACES.items():
         groups = _costliest(survivors, place_of, _PLACES_SHOWN)

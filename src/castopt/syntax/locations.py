@@ -13,15 +13,18 @@ from castopt.ir.items import Aliases
 _PART = re.compile(r'"(?P<text>(?:[^"\\]|\\.)*)"(?: ?: ?(?P<line>\d{1,18})(?: ?: ?(?P<column>\d{1,18}))?)?|#[\w$.-]+')
 _METADATA = re.compile(r'(?<=fused)<(?:"(?:[^"\\]|\\.)*"|[^"])*?>(?= ?\[)')
 _ESCAPES = re.compile(r'((?:\\[0-9A-Fa-f]{2})+)|\\(["\\])')
-_TRANSFORMATION = re.compile(r"p?jit\(.*\)")
+_NO_SCOPE = re.compile(r"p?jit\(.*\)|(?:\w+\()*\)*")  # as in `jit(apply)/transpose(jvp())/mul`
 _NO_FILE = ("", "-", "<stdin>")
+_GENERATED_BY_FX = "<eval_with_key>"
+
+MODULE_PREFIX = "nn.Module:"  # `castopt.torch.export` names a location with this and the path of a module
 
 
 def origin(op: Operation, aliases: Aliases) -> Location | str | None:
     """Returns the first place outside a .mlir file, or else any place, or else the location's name."""
-    parts = list(_parts(op, aliases))
-    places = [part for part in parts if isinstance(part, Location)]
-    return next(iter([*filter(_is_in_model, places), *places, *parts]), None)
+    if places := [part for part in _parts(op, aliases) if isinstance(part, Location)]:
+        return next(filter(_is_in_model, places), places[0])
+    return next(_names(op, aliases), "").removeprefix(MODULE_PREFIX) or None
 
 
 def python_line(op: Operation, aliases: Aliases) -> str | None:
@@ -30,15 +33,32 @@ def python_line(op: Operation, aliases: Aliases) -> str | None:
     return f"{place.file}:{place.line}" if isinstance(place, Location) and _is_in_model(place) else None
 
 
-def layer(op: Operation, aliases: Aliases) -> str | None:
+def node_name(op: Operation, aliases: Aliases) -> str | None:
+    """The name of the ONNX node that an op stands for."""
+    if not op.name.startswith("onnx."):
+        return None
+    return "".join(words_attribute(op, "onnx_node_name")) or next(_names(op, aliases), None)
+
+
+def module_paths(op: Operation, aliases: Aliases) -> tuple[str, ...]:
+    """The PyTorch modules whose own `forward` an op comes from."""
+    paths = (name.removeprefix(MODULE_PREFIX) for name in _names(op, aliases) if name.startswith(MODULE_PREFIX))
+    return tuple(dict.fromkeys(paths))
+
+
+def name_stack(op: Operation, aliases: Aliases) -> str:
     """Returns `encoder/norm` for an op that JAX or ONNX calls `jit(apply)/encoder/norm/convert`."""
-    located = (part for part in _parts(op, aliases) if isinstance(part, str) and "/" in part)
-    name = next(located, "") or "".join(words_attribute(op, "onnx_node_name"))
-    return "/".join(scope for scope in name.split("/")[:-1] if scope and not _TRANSFORMATION.fullmatch(scope)) or None
+    stacks = (name for name in _names(op, aliases) if "/" in name and not name.startswith(MODULE_PREFIX))
+    name = next(stacks, "") or "".join(words_attribute(op, "onnx_node_name"))
+    return "/".join(scope for scope in name.split("/")[:-1] if not _NO_SCOPE.fullmatch(scope))
+
+
+def _names(op: Operation, aliases: Aliases) -> Iterator[str]:
+    return (part for part in _parts(op, aliases) if isinstance(part, str))
 
 
 def _is_in_model(place: Location) -> bool:
-    return not place.file.endswith(".mlir")
+    return not place.file.endswith(".mlir") and not place.file.startswith(_GENERATED_BY_FX)
 
 
 def _parts(op: Operation, aliases: Aliases) -> Iterator[Location | str]:
