@@ -14,12 +14,16 @@ from castopt.ir.core import Operation
 from castopt.ir.spec import CAST_ROLES, Role
 from castopt.rewrite.options import (
     ARGUMENTS,
+    ASSUME_FIT,
     CALLS,
+    DEMOTED_OPS,
+    DEMOTED_TO,
     INDEX_WIDTHS,
     INTEGERS,
     MIN_BITS,
     NARROW_OPS,
     PROMOTED_OPS,
+    SIGNATURES,
     SUMS,
     TARGET,
     WIDEN_OPS,
@@ -38,6 +42,8 @@ class Pass(NamedTuple):
     roles: tuple[Role, ...] = (Role.CAST, Role.SHAPE_CAST, Role.UNREALIZED_CAST)
     options: tuple[Option[Any], ...] = ()
     ignored: tuple[str, ...] = ()  # options of mlir-opt's pass of this name, which change nothing here
+    prelude: tuple[Rules, ...] = ()  # rules that run to a fixed point before the others start
+    demotes: bool = False
 
     def rules(self) -> list[AnyRule]:
         return self.stages({ARGUMENTS.name: ARGUMENTS in self.options})[-1]
@@ -45,7 +51,8 @@ class Pass(NamedTuple):
     def stages(self, options: Mapping[str, Any]) -> list[list[AnyRule]]:
         """The lists of rules to run in turn, each to a fixed point. Signatures change last, for the casts left."""
         rules = [rule for listed in self.rule_lists for rule in listed()]
-        return [rules, rules + _ARGUMENTS()] if options.get(ARGUMENTS.name) else [rules]
+        stages = [*(listed() for listed in self.prelude), rules]
+        return [*stages, rules + _ARGUMENTS()] if options.get(ARGUMENTS.name) else stages
 
     def selects(self, op: Operation) -> bool:
         return op.role in self.roles and (not self.dialects or op.spec.dialect in self.dialects)
@@ -146,6 +153,24 @@ PASSES = {
             ),
             roles=(Role.CAST, Role.ARITHMETIC, Role.SUM, Role.CONTRACTION, Role.COMPARE, Role.OTHER),
             options=(PROMOTED_OPS, TARGET),
+        ),
+        Pass(
+            "demote-floats",
+            "Give weights, the inputs of contractions or all ops a narrower float; this adds casts and changes results",
+            (_REPEATS, _rules("demotion.floats", "demote_float_ops")),
+            roles=tuple(Role),
+            options=(DEMOTED_TO, DEMOTED_OPS, SIGNATURES, TARGET),
+            prelude=(_REPEATS,),
+            demotes=True,
+        ),
+        Pass(
+            "demote-integers",
+            "Give 64-bit integers 32 bits where every value fits",
+            (_REPEATS, _rules("demotion.integers", "demote_integer_ops", "demote_unproved_integer_ops")),
+            roles=tuple(Role),
+            options=(ASSUME_FIT, SIGNATURES, INDEX_WIDTHS, TARGET),
+            prelude=(_REPEATS,),
+            demotes=True,
         ),
         Pass(
             "arith-cast-canonicalize",

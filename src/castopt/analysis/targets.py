@@ -16,13 +16,14 @@ from castopt.ir.attributes import integer_attribute
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import MatchFailure, Outcome
 from castopt.ir.spec import Role
-from castopt.ir.types import Scalar
+from castopt.ir.types import Scalar, Type
 from castopt.semantics.formats import format_of
 
 LARGE_RESULT = 1 << 20  # A result with this many elements does not stay in the cache.
 _SMALL_BELOW = 8  # XLA does not call its matmul library for matrices whose sizes are all below this.
 _MOST_VIEWS = 4  # This many views are followed from a dot to a slice.
 
+_BF16 = Scalar("bf16")
 _ON_XLA = ("portable", "xla-cpu")
 _ON_IREE = ("portable", "iree")
 
@@ -33,12 +34,10 @@ class Targets:
 
     def why_not_widen(self, op: Operation, target: str) -> Outcome:
         """Why a contraction should keep its result narrow."""
-        if target in _ON_XLA and _is_bf16_matmul(op):
-            return MatchFailure("target", "XLA's CPU back end may fail to run a bf16 dot with an f32 result", op)
+        if failure := why_not_mix(op, _factor_type(op), target):
+            return failure
         if target in (*_ON_XLA, *_ON_IREE) and _is_8_bit_dot(op):
             return MatchFailure("target", "an 8-bit dot may run several times slower with a wide result", op)
-        if target in _ON_IREE and _is_grouped_convolution(op):
-            return MatchFailure("target", "IREE may fail to compile a grouped convolution with a wide result", op)
         if target in _ON_IREE and _is_large_dot_mostly_dropped(op):
             return MatchFailure(
                 "target", "IREE would write all of this large result wide, though most of it is dropped", op
@@ -55,20 +54,35 @@ class Targets:
         for value in values:
             origin = self._flow.origin(value)
             dot = origin.op if origin else None
-            if dot and _is_bf16_matmul(dot) and dot.result.known_type.scalar != Scalar("bf16"):
+            if dot and _is_bf16_matmul(dot, _factor_type(dot)) and dot.result.known_type.scalar != _BF16:
                 return MatchFailure(
                     "target", "XLA's CPU back end may need this narrowing to run the bf16 dot before it", dot
                 )
         return None
 
 
-def _is_bf16_matmul(op: Operation) -> bool:
+def why_not_mix(op: Operation, factor: Type | None, target: str) -> Outcome:
+    """Why a back end may not run a contraction that has inputs of this element type and a wider result."""
+    if target in _ON_XLA and _is_bf16_matmul(op, factor):
+        return MatchFailure("target", "XLA's CPU back end may fail to run a bf16 dot with an f32 result", op)
+    if target in _ON_IREE and _is_grouped_convolution(op):
+        return MatchFailure("target", "IREE may fail to compile a grouped convolution with a wide result", op)
+    return None
+
+
+def _factor_type(op: Operation) -> Type | None:
+    """The element type of an op's inputs. If one of them is bf16, that counts."""
+    types = [value.type.scalar for value in op.operands if value.type]
+    return _BF16 if _BF16 in types else next(iter(types), None)
+
+
+def _is_bf16_matmul(op: Operation, factor: Type | None) -> bool:
     """Whether `op` is a bf16 dot that XLA may give to its matmul library.
 
     With an f32 result, such a dot compiles and then fails at run time if XLA folds a transpose into it. XLA finds
     transposes far from the dot, and makes its own for gathers and convolutions, so every such dot is taken to fail.
     """
-    if op.computes != "dot" or all(value.known_type.scalar != Scalar("bf16") for value in op.operands):
+    if op.computes != "dot" or factor != _BF16:
         return False
     return not _is_vector(op.result) and not all(map(_is_small_matrix, (*op.operands, op.result)))
 

@@ -52,12 +52,22 @@ def function_of(op: Operation) -> Function | None:
     return _named(op.name)
 
 
+def is_named(op: Operation, names: frozenset[str]) -> bool:
+    """Whether an op is named after one of these functions, which are spelt as in the table above."""
+    return not names.isdisjoint(_words(op.name))
+
+
 @lru_cache(maxsize=4096)
 def _named(op_name: str) -> Function | None:
+    return _first(_words(op_name))
+
+
+@lru_cache(maxsize=4096)
+def _words(op_name: str) -> list[str]:
     # The function may come before an overload, as in `torch.aten.pow.Tensor_Scalar`, or after a group, as in
     # `llvm.intr.log`. The dialect itself does not count.
     words = [word.replace("_", "").lower() for word in op_name.split(".")[1:]]
-    return _first([*words, *(word.rpartition("v")[0] for word in words if word[-1:].isdigit())])  # `ReduceMeanV13`
+    return [*words, *(word.rpartition("v")[0] for word in words if word[-1:].isdigit())]  # `ReduceMeanV13`
 
 
 def library_function(symbol: bytes) -> Function | None:

@@ -49,7 +49,7 @@ def retype_argument(op: Operation, rewriter: Rewriter) -> Outcome:
         return GONE if other.conversion == conversion else None
 
     constraint = partial(_why_not_retype, policy, rewriter)
-    return retype(op, policy._replace(sink=sink, constraint=constraint, clones=False), rewriter)
+    return retype(op, policy._replace(sink=sink, constraint=constraint, clones=()), rewriter)
 
 
 def _is_plain(conversion: Conversion) -> bool:

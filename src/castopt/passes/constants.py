@@ -32,8 +32,8 @@ def fold_constant_cast(op: Operation, rewriter: Rewriter) -> Outcome:
     if not origin.op.has(Trait.LOADS_GLOBAL):
         failure = retype(op, into_constants(cast, flow), rewriter) if flow.is_constant(origin) else None
         return None if failure and failure.code == "isolated" and _replace_by_splat(cast, rewriter) else failure
-    policy = into_constants(cast, rewriter.analyses.flow(MOVES, _global_edges))
-    return retype(op, policy._replace(constraint=lambda edge: _why_not_weights(edge, policy, rewriter)), rewriter)
+    policy = into_constants(cast, rewriter.analyses.flow(MOVES, global_edges))
+    return retype(op, policy._replace(constraint=lambda edge: why_not_weights(edge, policy, rewriter)), rewriter)
 
 
 def _replace_by_splat(cast: Cast, rewriter: Rewriter) -> bool:
@@ -66,7 +66,7 @@ def into_constants(cast: Cast, flow: Flow) -> Policy:
     return policy._replace(sink=sink, constants=Constants(cast.conversion, weights=True))
 
 
-def _global_edges(analyses: Analyses) -> ExtraEdges:
+def global_edges(analyses: Analyses) -> ExtraEdges:
     """Adds one edge for all loads of a global, since they share its type."""
     symbols = analyses.symbols
 
@@ -81,7 +81,7 @@ def _global_edges(analyses: Analyses) -> ExtraEdges:
     return edge
 
 
-def _why_not_weights(loads: Edge, policy: Policy, rewriter: Rewriter) -> Outcome:
+def why_not_weights(loads: Edge, policy: Policy, rewriter: Rewriter) -> Outcome:
     """Why a global's elements cannot be converted. A private one that is only loaded never changes, even if mutable."""
     op, symbols = loads.op, rewriter.analyses.symbols
     if op.role is not Role.GLOBAL or (symbol := symbols.of(op)) is None:

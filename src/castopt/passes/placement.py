@@ -81,7 +81,7 @@ def _move_to_end(cast: Cast, path: list[Value], rewriter: Rewriter) -> None:
         source=lambda _: GONE,
         constraint=lambda edge: None if edge.targets[-1] in path else needed_by(edge.op, old),
         to_old=lambda value: Caster(cast.op, old, rewriter, cast.spelling) if value is path[-1] else None,
-        clones=False,
+        clones=(),
         key=cast.op,
     )
     retype(cast.op, policy, rewriter, [cast.result])
@@ -97,7 +97,7 @@ def _move_to_start(cast: Cast, view: Operation, rewriter: Rewriter) -> None:
         objective=FEWER_BYTES,
         constraint=lambda edge: None if edge.op in (view, cast.op.parent) else needed_by(edge.op, old),
         to_new=lambda _, edge: Caster(cast.op, new, rewriter, cast.spelling) if edge.op is view else None,
-        clones=False,
+        clones=(),
         key=cast.op,
     )
     retype(cast.op, policy, rewriter)

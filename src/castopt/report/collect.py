@@ -10,7 +10,7 @@ from castopt.analysis.origins import MOVES, is_parameter
 from castopt.diagnostics import Source
 from castopt.ir.core import Operation, Value
 from castopt.ir.reasons import MatchFailure
-from castopt.ir.spec import CAST_ROLES, Role
+from castopt.ir.spec import CAST_ROLES, Role, Trait
 from castopt.pipeline import Run
 from castopt.report.extremes import lost_numbers
 from castopt.report.hints import Hints
@@ -18,6 +18,8 @@ from castopt.report.names import Names
 from castopt.report.reasons import Reasons
 from castopt.report.remark import ArgumentChange, FileReport, Neighbour, Remark, Survivor, Tally, UnknownOp, merge
 from castopt.report.unknown import is_understood, may_be_cast, why_not_understood
+from castopt.rewrite.history import NamedRule
+from castopt.rewrite.rule import effect_of
 from castopt.semantics.formats import format_of
 from castopt.syntax.locations import origin, python_line
 from castopt.syntax.parser import ParsedModule
@@ -60,7 +62,7 @@ class Collector:
             if argument.before != self._arguments[key].before
         }
         names = Names(analyses)
-        remarks = self._of_the_input(run, changes) + _of_generics(run, names)
+        remarks = self._of_the_input(run, changes) + _of_generics(run, names) + kept_wide(run, names)
         hints = Hints(run, casts, analyses)
         reasons, survivors = Reasons(run, hints, analyses), []
         for op, tally in zip(casts, after, strict=True):
@@ -80,14 +82,18 @@ class Collector:
             if rule := erased.get(start):
                 argument = self._cast_arguments.get(start)
                 note = changes[argument].message if argument in changes else remark.note
-                remarks.append(remark._replace(outcome="removed", rule=rule.name, exact=rule.is_exact, note=note))
+                remarks.append(_by(rule, remark)._replace(outcome="removed", note=note))
         return remarks
 
     def _staying(self, op: Operation, run: Run, names: Names) -> Remark:
         remark = (self._described.get(op.start) if op.spans else None) or _described(op, run.module, names)
         if (changer := run.history.changed.get(op)) is None:
             return remark
-        return remark._replace(outcome="rewritten" if op.spans else "added", rule=changer.name, exact=changer.is_exact)
+        return _by(changer, remark)._replace(outcome="rewritten" if op.spans else "added")
+
+
+def _by(rule: NamedRule, remark: Remark) -> Remark:
+    return remark._replace(rule=rule.name, exact=rule.is_exact, effect=effect_of(rule))
 
 
 def _public_arguments(analyses: Analyses) -> dict[_Argument, ArgumentChange]:
@@ -123,6 +129,12 @@ def _of_generics(run: Run, names: Names) -> list[Remark]:
     return [_with_reason(_described(op, run.module, names), failure, op, run.module.source) for op, failure in generics]
 
 
+def kept_wide(run: Run, names: Names) -> list[Remark]:
+    """The remarks on the ops and weights that demotion left as they were."""
+    kept = ((op, failure) for op, failure in run.history.kept_wide.items() if not op.erased)
+    return [_with_reason(_described(op, run.module, names), failure, op, run.module.source) for op, failure in kept]
+
+
 def _with_reason(remark: Remark, failure: MatchFailure, op: Operation, source: Source) -> Remark:
     blocker = _neighbour(failure.blocker, source) if failure.blocker and failure.blocker.start != op.start else None
     return remark._replace(code=failure.code, reason=failure.reason, blocker=blocker)
@@ -132,7 +144,7 @@ def _described(op: Operation, module: ParsedModule, names: Names) -> Remark:
     source, aliases = module.source, module.forms.aliases
     place = source.diagnostic("remark", op.start, "")
     operands, results = op.operands if op.role is Role.UNREALIZED_CAST else op.operands[:1], op.results
-    if op.role is Role.GENERIC:
+    if op.has(Trait.STRUCTURED):
         operands, results = op.operands[: op.form.input_count], op.operands[op.form.input_count :]
     defining_op = operands[0].owner if operands else None
     users = dict.fromkeys(user for result in op.results for user, _ in islice(result.uses, _USERS_SHOWN))

@@ -18,7 +18,7 @@ class Neighbour(NamedTuple):
 
 
 class Remark(NamedTuple):
-    """What happened to one cast, or to a generic that did not become a matmul, and why."""
+    """What happened to one cast and why, or why a generic did not become a matmul, or why an op was not demoted."""
 
     location: Location
     op: str
@@ -39,12 +39,13 @@ class Remark(NamedTuple):
     layer: str | None = None  # This and the next two come from its location.
     python_line: str | None = None
     origin: Location | str | None = None  # the place that its `loc(...)` gives, or else the name
+    effect: str = ""  # of the rule on the results, in words
 
     @property
     def message(self) -> str:
         parts = [f"{self.outcome} {self.op} {self.source_type} to {self.result_type}"]
         if self.rule:
-            parts.append(f" by {self.rule} ({'exact' if self.exact else 'rounds less'})")
+            parts.append(f" by {self.rule} ({self.effect})")
         if self.reason:
             parts.append(f"{'; it stays' if self.rule else ''}: {self.reason}")
         if self.blocker:

@@ -76,8 +76,18 @@ def retype_operands(
     return True
 
 
+def retype_all(starts: Sequence[Start], policy: Policy, rewriter: Rewriter) -> list[Outcome]:
+    """Give the new type to as many of `starts` as can have it, in one plan. Returns why not, for each of them."""
+    graph = Graph(None, starts, policy, rewriter, {})
+    problem = Problem(graph, {})
+    failures = list(map(problem.why_not_change, graph.starts))
+    failure = apply(graph, problem.solve(policy.objective)) if None in failures else None
+    return [own or failure for own in failures]
+
+
 def _best_plan(graph: Graph, veto: Veto | None, refusals: dict[Operation, MatchFailure]) -> Plan | None:
     """Finds a plan that folds or retypes `graph.op`. If there is none, adds the targets' reasons to `refusals`."""
+    assert graph.op is not None
     objective, vetoed = graph.policy.objective, dict[Operation, MatchFailure]()
     for attempt in range(_MOST_VETOES + 1):
         problem = Problem(graph, vetoed)

@@ -24,6 +24,7 @@ class Objective(NamedTuple):
     order: tuple[str, ...]  # the measures of `Cost` to minimise, the most important first
     most_casts: int | None = None
     most_elements: int | None = None
+    prefers_new: bool = False  # whether a value gets the new type if that costs no more
 
     def weight(self, cost: Cost) -> int:
         """One number that orders costs by the first measure in which they differ."""

@@ -23,7 +23,6 @@ from castopt.rewrite.rewriter import Prepared, Rewriter
 
 Start = Value | Edge
 Obstacles = dict[Value | Use, MatchFailure]
-_CLONED_ROLES = (Role.VIEW, Role.SHAPE_CAST, Role.COMMUTING, Role.ARITHMETIC)
 
 
 class Node:
@@ -65,10 +64,13 @@ class Sink(NamedTuple):
 
 
 class Graph:
-    """The nodes that are reachable from `starts`, for a rule that was applied to `op`. Adds to `obstacles`."""
+    """The nodes that are reachable from `starts`, for a rule that was applied to `op`. Adds to `obstacles`.
+
+    Without an op, the rule was applied to the whole module, and wants the new type at all of `starts`.
+    """
 
     def __init__(
-        self, op: Operation, starts: Sequence[Start], policy: Policy, rewriter: Rewriter, obstacles: Obstacles
+        self, op: Operation | None, starts: Sequence[Start], policy: Policy, rewriter: Rewriter, obstacles: Obstacles
     ) -> None:
         self.op, self.policy, self.rewriter = op, policy, rewriter
         self.legality = Legality(policy, rewriter)
@@ -118,7 +120,7 @@ class Graph:
         if op is None or any(member.opaque_use is OpaqueUse.MAY_DEFINE for member in node.values):
             return MatchFailure("pinned", f"{value.name} is defined or used in a way that is not understood", op)
         if node.edge:
-            node.can_clone = policy.clones and _can_clone(node.edge)
+            node.can_clone = node.edge.role in policy.clones and _can_clone(node.edge)
             return self._add_inputs(node, node.edge)
         if value.op is None:
             return MatchFailure(
@@ -189,7 +191,7 @@ class Graph:
             if len(value.uses) > 1 and node.can_clone and _is_cheap_to_clone(value):
                 # Following its other users would join parts of the program that have nothing else in common.
                 node.readers.append(Reader(value, MatchFailure("used", f"{value.name} has other users", value.op)))
-                self._add_uses(node, value, [(self.op, 0)] if self.op.operands[0] is value else [])
+                self._add_uses(node, value, [(self.op, 0)] if self.op and self.op.operands[0] is value else [])
             else:
                 self._add_uses(node, value, value.uses)
 
@@ -243,7 +245,7 @@ class Graph:
 def _can_clone(edge: Edge) -> bool:
     op = edge.op
     if edge.role is not Role.GENERIC:
-        return edge.role in _CLONED_ROLES and len(op.results) < 2 and (not op.regions or op.has_implied_body)
+        return len(op.results) < 2 and (not op.regions or op.has_implied_body)
     # An output that the body reads is an accumulator, which a second result could not share.
     argument = edge.targets[0]
     return generics.can_grow(op) and (argument.index < op.input_count or not argument.uses)

@@ -34,6 +34,8 @@ def why_not_convert(op: Operation, policy: Policy, rewriter: Rewriter) -> Outcom
     data, constants = literals.data_of(op, rewriter), policy.constants
     if isinstance(data, MatchFailure):
         return data
+    if constants and constants.constraint and (failure := constants.constraint(op)):
+        return failure
     if constants is not None and data.splat is None and may_clone(op, policy, rewriter):
         return None
     if constants is None or (data.splat is None and not constants.weights):

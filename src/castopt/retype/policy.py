@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from typing import NamedTuple
 
 from castopt.analysis.flow.edges import Edge
@@ -10,7 +10,8 @@ from castopt.analysis.ops.casts import Cast, is_number_cast
 from castopt.analysis.origins import Flow
 from castopt.dialects.casts import CastSpelling
 from castopt.ir.core import Operation, Use, Value
-from castopt.ir.reasons import MatchFailure
+from castopt.ir.reasons import MatchFailure, Outcome
+from castopt.ir.spec import Role
 from castopt.ir.types import Type
 from castopt.retype.cost import FEWER_CASTS, Objective
 from castopt.rewrite.casts import Caster
@@ -34,6 +35,7 @@ class Constants(NamedTuple):
     back: Conversion | None = None  # if given, a constant converts only if this restores its value
     short_lists: bool = False  # whether short lists convert too; they are cloned where the old type is needed
     weights: bool = False  # whether all other constants convert too, in place
+    constraint: Callable[[Operation], Outcome] | None = None  # why a constant or a global must keep its type
 
 
 class Policy(NamedTuple):
@@ -56,8 +58,8 @@ class Policy(NamedTuple):
     to_new: Callable[[Use, Edge], Caster | None] | None = None
     # The cast that may be added after a value that becomes f16, for the users that stay f32.
     to_old: Callable[[Value], Caster | None] | None = None
-    # Whether a cheap op whose result is needed in both types may be cloned.
-    clones: bool = True
+    # The roles of the ops that may be cloned, if their result is needed in both types.
+    clones: Collection[Role] = (Role.VIEW, Role.SHAPE_CAST, Role.COMMUTING, Role.ARITHMETIC, Role.GENERIC)
     # The ops at which the type changes.
     is_cast: Callable[[Operation], bool] = is_number_cast
     # Failures are cached per rule, types, flow and key. So the key must hold whatever else a rule's policies differ in.

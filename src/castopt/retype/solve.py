@@ -56,6 +56,7 @@ class Problem:
         self._terms: list[tuple[int, int | None, Cost]] = []  # paid if the first is chosen and the second is not
         self._entries: list[tuple[Value, Entry, int, int]] = []
         self._exits: list[tuple[Value, Caster, int, int]] = []
+        self._wanted = set(graph.starts if graph.op is None else ())
         self._add_nodes()
         self._propagate_forbidden()
 
@@ -73,6 +74,10 @@ class Problem:
             else:
                 links.append((first, second, objective.weight(cost)))
         return self._plan(cheapest_set(costs, links))
+
+    def why_not_change(self, node: Node) -> Outcome:
+        """Why no plan can give a node the new type alone."""
+        return self.forbidden.get(self._gone[node])
 
     def why_not_worthwhile(self) -> MatchFailure:
         """Why it costs too much to change all the targets that are not forbidden."""
@@ -116,7 +121,9 @@ class Problem:
             self._add_entry(value, links)
 
     def _add_targets(self, node: Node) -> None:
-        op = self._graph.op
+        if (op := self._graph.op) is None:
+            self._terms += [(self._gone[node], None, Cost(targets=-1))] if node in self._wanted else []
+            return
         targets = [(sink.cast, self._new[node]) for sink in node.sinks if sink.cast not in self._vetoed]
         if node.edge and not node.values:
             targets.append((node.edge.op, self._new[node]))
@@ -129,7 +136,7 @@ class Problem:
 
     def _add_own_costs(self, node: Node) -> None:
         new, gone, terms = self._new[node], self._gone[node], self._terms
-        terms.append((new, None, Cost(edits=_RETYPING)))
+        terms.append((new, None, Cost(edits=-_RETYPING if self._graph.policy.objective.prefers_new else _RETYPING)))
         if node.can_clone:
             self._require(gone, new)
         if node.cast:
@@ -152,8 +159,7 @@ class Problem:
         for sink in node.sinks:
             if sink.cast in self._vetoed:
                 readers.setdefault(sink.value, []).append(self._vetoed[sink.cast])
-        # A buffer is not made larger if a reader would only narrow its elements again.
-        may_cast_back = node.edge is not None and not any(link.node.buffer for link in node.inputs)
+        may_cast_back = self._may_cast_back(node)
         for value, listed in readers.items():
             all_gone = self._gone[node]
             if may_cast_back and value.home and (caster := self._graph.legality.cast_back(value)):
@@ -166,6 +172,12 @@ class Problem:
                 else:
                     self._require(all_gone, self._gone[reader])
 
+    def _may_cast_back(self, node: Node) -> bool:
+        if self._wanted:
+            return node.edge is not None or (node in self._wanted and node.cast is None)
+        # A buffer is not made larger if a reader would only narrow its elements again.
+        return node.edge is not None and not any(link.node.buffer for link in node.inputs)
+
     def _add_entry(self, value: Value, links: list[tuple[Node, Input]]) -> None:
         """Adds one cast that serves all the nodes which need `value` in the new type, if it keeps the old one."""
         is_needed, (_, first) = self._add_variable(), links[0]
@@ -176,6 +188,8 @@ class Problem:
         user = first.use[0] if all(link.use[0] is first.use[0] for _, link in links) else None
         if user and user.has(Trait.INSERTS):
             user = user.parent  # The region of a parallel loop's terminator may hold nothing but insertions.
+        if user and self._costs.runs(user.block).number > self._costs.runs(value.home).number:
+            user = None  # The cast stays out of a loop that does not change the value.
         cost = self._cast(value, user.block if user else value.home, 1)
         origin = self._graph.policy.flow.origin(value) if first.node.obstacle is None else None
         if origin and (cast := as_cast(origin.op)) and cast.is_narrowing:

@@ -19,7 +19,7 @@ from castopt.rewrite.rewriter import Place, Rewriter
 from castopt.semantics.conversion import Conversion
 from castopt.syntax.write import templates
 from castopt.syntax.write.casts import cast_text
-from castopt.syntax.write.float_casts import float_cast
+from castopt.syntax.write.float_casts import WITH_OWN_CASTS, float_cast
 
 _USUAL_FLOATS = ("f16", "bf16", "f32", "f64")
 
@@ -27,14 +27,15 @@ _USUAL_FLOATS = ("f16", "bf16", "f32", "f64")
 class Caster(NamedTuple):
     """How to write a new cast to `target`, which is an element type unless `like` is a shape or an unrealized cast.
 
-    With a spelling, the new cast is a copy of the cast `like`. Without one, it is the usual cast between floats in the
-    dialect of `like`, which may then be any op.
+    With a spelling, the new cast is a copy of the cast `like`. Without one, it is the usual cast in the dialect of
+    `style`, or else of `like`, which may then be any op.
     """
 
     like: Operation
     target: Type
     rewriter: Rewriter
     spelling: CastSpelling | None = None
+    style: Operation | None = None
 
     def can_cast(self, value: Value) -> bool:
         type_, like = value.type, self.like
@@ -58,13 +59,13 @@ class Caster(NamedTuple):
         forms = self.rewriter.module.forms
         if isinstance(source, Shaped) and source.kind in forms.dialects.shaped_types:
             return False  # no built-in cast takes the types of a dialect file
-        form = forms.form(float_cast(self.like.form, source, source.with_scalar(self.target)).template)
+        form = forms.form(float_cast((self.style or self.like).form, source, source.with_scalar(self.target)).template)
         conversion = conversion_of(form)
         return not (conversion and why_not_cast(form.spec, conversion, self.like, self.rewriter.option(TARGET)))
 
     def _needs_generic(self, value: Value) -> bool:
         """Whether the cast must be put in a generic. Not every linalg pipeline lowers arith ops on tensors."""
-        like = self.like
+        like = self.style or self.like
         if self.spelling:
             is_among_generics = like.parent and like.parent.role is Role.GENERIC and not kind_of(like.result.type)
         else:
@@ -81,10 +82,10 @@ class Caster(NamedTuple):
         if self._needs_generic(value):
             return build.elementwise(value, target, self.cast, located_at, like.parent, place, rewriter)
         type_ = result_type or value.known_type.with_scalar(target)
-        if self.spelling:
+        if self.spelling and (like.result.known_type.scalar == target or not _names_its_result_type(like)):
             template, settings = cast_text(like.form, self.spelling), like.operands[1:]
         else:
-            template, constants = float_cast(like.form, value.known_type, type_)
+            template, constants = float_cast((self.style or like).form, value.known_type, type_)
             settings = [rewriter.constant_for(constant, like) for constant in constants]
             place = rewriter.after_shared_constants(place)
         op = rewriter.create(template, [value, *settings], place, located_at, [rewriter.fresh_name(value, target)])
@@ -98,11 +99,23 @@ class Caster(NamedTuple):
 def caster_like(model: Cast, wanted: Sequence[Conversion], target: Type, rewriter: Rewriter) -> Caster | None:
     """A caster that does one of the wanted conversions in the dialect of `model`, if the target runs one."""
     op = model.op
-    if len(op.operands) > 1 or has_attribute(op, "to") or has_attribute(op, "torch.onnx.to"):
-        # The model names its result type outside its signature, so a copy of it cannot convert to another.
+    if _names_its_result_type(op):
         return Caster(op, target, rewriter) if any(map(_is_usual, wanted)) else None
     spelling = spelling_for(wanted, [model.spelling], op, rewriter)
     return Caster(op, target, rewriter, spelling) if isinstance(spelling, CastSpelling) else None
+
+
+def shows_how_to_cast(op: Operation, kind: str) -> bool:
+    """Whether an op is of a dialect that has its own way to cast a value of this kind, so that it can be a `style`."""
+    if kind not in WITH_OWN_CASTS or kind not in (kind_of(value.type) for value in op.results):
+        return False
+    is_in_any_torch_file = op.role is Role.CONSTANT and kind != "tensor"  # in imported ONNX too
+    return op.has(Trait.STRUCTURED) or (op.spec.dialect in WITH_OWN_CASTS[kind] and not is_in_any_torch_file)
+
+
+def _names_its_result_type(cast: Operation) -> bool:
+    """Whether a cast names its result type outside its signature, so that a copy of it cannot convert to another."""
+    return len(cast.operands) > 1 or has_attribute(cast, "to") or has_attribute(cast, "torch.onnx.to")
 
 
 def _is_usual(conversion: Conversion) -> bool:

@@ -30,6 +30,7 @@ class History:
         self.removed: dict[Operation, NamedRule] = {}
         self.changed: dict[Operation, NamedRule] = {}  # ops that were created or got a new text
         self.failures: dict[Operation, MatchFailure] = {}
+        self.kept_wide: dict[Operation, MatchFailure] = {}  # the ops and weights that demotion left as they were
 
     @property
     def is_full(self) -> bool:

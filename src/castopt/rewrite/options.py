@@ -34,3 +34,7 @@ INTEGERS = switch("integers", "also drop integer round trips, assuming that the 
 WIDEN_OPS = switch("widen-ops", "do narrow arithmetic in the wide type where that removes casts")
 SUMS = switch("sums", "add up in the wide type where a sum is widened")
 PROMOTED_OPS = Option("ops", {name: name for name in ("sums", "marked", "all")}, "the ops to do in f32")
+DEMOTED_TO = Option("to", {name: name for name in ("f16", "bf16", "f32")}, "the type that wider floats get")
+DEMOTED_OPS = Option("ops", {name: name for name in ("contractions", "weights", "all")}, "what becomes narrow")
+SIGNATURES = switch("signatures", "also narrow the arguments and results of public functions")
+ASSUME_FIT = switch("assume-fit", "take every 64-bit integer to fit in 32 bits")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from castopt.ir.core import Operation
 from castopt.ir.reasons import Outcome
 from castopt.ir.spec import Role
+from castopt.rewrite.history import NamedRule
 from castopt.rewrite.rewriter import Rewriter
 
 
@@ -27,6 +28,7 @@ class ModuleRule(NamedTuple):
     summary: str
     apply: Callable[[list[Operation], Rewriter], None]
     is_exact: bool = True
+    narrows: bool = False  # whether a rule that is not exact loses precision, where most gain it
 
 
 AnyRule = Rule | ModuleRule
@@ -39,8 +41,17 @@ def rule(
     return lambda function: Rule(*_described(function), roles, function, exact, after)
 
 
-def module_rule(*, exact: bool = True) -> Callable[[Callable[[list[Operation], Rewriter], None]], ModuleRule]:
-    return lambda function: ModuleRule(*_described(function), function, exact)
+def effect_of(rule: NamedRule) -> str:
+    """What a rule does to the results, in the words of reports."""
+    if rule.is_exact:
+        return "exact"
+    return "loses bits" if isinstance(rule, ModuleRule) and rule.narrows else "rounds less"
+
+
+def module_rule(
+    *, exact: bool = True, narrows: bool = False
+) -> Callable[[Callable[[list[Operation], Rewriter], None]], ModuleRule]:
+    return lambda function: ModuleRule(*_described(function), function, exact, narrows)
 
 
 def _described(function: Callable[..., object]) -> tuple[str, str]:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 from castopt.ir.core import Operation
 from castopt.ir.form import Form
+from castopt.ir.items import Item
 
 # These attributes name or place an argument, and hold for any element type.
 _FOR_ANY_ELEMENTS = frozenset(
     {"mhlo.sharding", "sdy.sharding", "mhlo.layout_mode", "mhlo.memory_kind", "mhlo.is_same_data_across_replicas"}
     | {"jax.arg_info", "jax.buffer_donor", "iree.abi.name", "iree.abi.affinity", "onnx.name", "onnx.dim_params"}
-    | {"ml_program.identifier", "tf_saved_model.index_path"}
+    | {"ml_program.identifier", "tf_saved_model.index_path", "jax.result_info"}
 )
 
 
@@ -27,7 +29,22 @@ def can_retype_argument(function: Operation, index: int) -> bool:
     else:
         entries = [entry for item in form.items if item.type == "PAREN" for entry in item.entries()]
         around = next((entry for entry in entries if slot.item in entry), [])
-    dictionaries = (item.resolved() for item in around if item.resolved().type == "BRACE")
+    return _hold_for_any_elements(around)
+
+
+def can_retype_results(function: Operation) -> bool:
+    """Whether the result types are written in known places, and no attribute in the signature may depend on them."""
+    form = function.form
+    if form.return_types is None or sum(bool(slot.returns) for slot in form.type_slots) != len(form.return_types):
+        return False
+    lists = [item for item in form.items if item.type == "PAREN"]
+    lists += [form.attributes[name][0].resolved() for name in ("arg_attrs", "res_attrs") if name in form.attributes]
+    parts = (part for item in lists for part in item.children)
+    return "iree.reflection" not in form.attributes and _hold_for_any_elements(parts)
+
+
+def _hold_for_any_elements(items: Iterable[Item]) -> bool:
+    dictionaries = (item.resolved() for item in items if item.resolved().type == "BRACE")
     return all(entry[0].head in _FOR_ANY_ELEMENTS for found in dictionaries for entry in found.entries() if entry)
 
 

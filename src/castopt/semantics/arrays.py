@@ -45,12 +45,17 @@ def _is_plain(conversion: Conversion) -> bool:
     return simple and not is_scale and conversion.is_plain
 
 
+def read_floats(data: bytes, number: Format) -> Array:
+    """The elements of an f16, bf16, f32 or f64 constant."""
+    if number.name == "bf16":
+        return (np.frombuffer(data, "<u2").astype(np.uint32) << 16).view(np.float32)
+    return np.frombuffer(data, _NATIVE_FLOATS[number.name])
+
+
 def _read(data: bytes, conversion: Conversion) -> Array:
     source = conversion.source
-    if source.name == "bf16":
-        return (np.frombuffer(data, "<u2").astype(np.uint32) << 16).view(np.float32)
     if isinstance(source, FloatFormat):
-        return np.frombuffer(data, _float_dtype(source))
+        return read_floats(data, source)
     return np.frombuffer(data, f"<{'i' if conversion.signed_source else 'u'}{storage_bytes(source)}")
 
 

@@ -29,6 +29,11 @@ def stem(computes: str) -> str:
     return computes.removesuffix("-signed").removesuffix("-unsigned")
 
 
+def depends_on_width(computes: str) -> bool:
+    """Whether an integer op may differ in fewer bits though its operands and result fit, as a shift by 40 does."""
+    return computes.startswith("shift") or (stem(computes) in DIVIDING and computes.endswith("-unsigned"))
+
+
 def reads_signed(computes: str, type_is_signed: bool) -> bool:
     """Whether an integer op reads its operands as signed numbers."""
     if computes == "abs":

@@ -21,6 +21,7 @@ from castopt.ir.spec import Role, Trait
 
 # Ops of these roles have one edge, from their data operands to their result or destination.
 _PLAIN = frozenset({Role.VIEW, Role.SHAPE_CAST, Role.COMMUTING, Role.ARITHMETIC, Role.SUM, Role.CONTRACTION})
+_IN_A_BODY = (Role.ARITHMETIC, Role.COMMUTING, Role.YIELD)
 _MANY_SOURCES = 16
 
 TIED = Role.OTHER  # the role of the edge from a destination to its result
@@ -148,6 +149,11 @@ def ending_at(op: Operation, data: Sequence[int]) -> Edge:
     return Edge(op, op.role, [(op, index) for index in data], [])
 
 
+def leaving(function: Operation, returns: Sequence[Operation], index: int) -> Edge:
+    """An edge with no targets, for one result of a function that is called from outside the code."""
+    return Edge(function, Role.RETURN, [(op, index) for op in returns], [])
+
+
 def across(op: Operation, operands: Sequence[int], results: Sequence[Value]) -> Edge:
     """An edge over operands and results that can change type together, whatever the op computes."""
     if not results:
@@ -156,6 +162,15 @@ def across(op: Operation, operands: Sequence[int], results: Sequence[Value]) -> 
     edge = Edge(op, op.role, [(op, at) for at in operands if not is_overwritten or at < op.input_count], results)
     edge.unread_inits = [(op, at) for at in operands if is_overwritten and at >= op.input_count]
     return edge
+
+
+def with_body(edge: Edge, changes: Callable[[Value], bool]) -> Edge:
+    """The edge of an op such as a scatter, joined with its body, in which back ends expect no cast."""
+    op = edge.op
+    inside = [inner for inner in op.body if inner.role in _IN_A_BODY and not inner.is_protected]
+    uses = [(inner, at) for inner in inside for at, value in enumerate(inner.operands) if changes(value)]
+    values = (*op.body.arguments, *(value for inner in inside for value in inner.results))
+    return Edge(op, edge.role, edge.sources + uses, [*edge.targets, *filter(changes, values)])
 
 
 def from_destination(result: Value) -> Edge | None:

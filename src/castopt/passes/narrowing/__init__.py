@@ -103,8 +103,11 @@ def _can_narrow(value: Value, narrow: Type, op: Operation, rewriter: Rewriter) -
 
 def _policy(model: Cast, expressions: Expressions, wide: Value, narrow: Type, rewriter: Rewriter) -> Policy:
     old, new = wide.known_type.scalar, narrow.scalar
-    kind = FloatArithmetic if isinstance(format_of(old), FloatFormat) else IntegerArithmetic
-    return narrowing(model, expressions, old, new, kind(model, expressions, old, new, rewriter), rewriter)
+    if isinstance(format_of(old), FloatFormat):
+        return narrowing(
+            model, expressions, old, new, FloatArithmetic(model, expressions, old, new, rewriter), rewriter
+        )
+    return narrowing(model, expressions, old, new, IntegerArithmetic(model.op, old, new, rewriter), rewriter)
 
 
 def _expressions_of(value: Value, rewriter: Rewriter) -> Expressions:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypeVar
 
-from castopt.analysis.expressions import Expressions
 from castopt.analysis.ops.casts import Cast
 from castopt.analysis.ops.computations import Computation
 from castopt.analysis.ranges.derived import Ranges, is_on_integers
@@ -32,8 +31,9 @@ _Sized = tuple[list[IntRange], int]  # the ranges of an op's inputs, and the nar
 class IntegerArithmetic:
     """The narrow form of a value is its low bits. Its range says whether the high bits can be recovered."""
 
-    def __init__(self, model: Cast, expressions: Expressions, old: Type, new: Type, rewriter: Rewriter) -> None:
-        self._model, self._rewriter, self._index_widths = model, rewriter, rewriter.index_widths(model.op)
+    def __init__(self, model: Operation, old: Type, new: Type, rewriter: Rewriter) -> None:
+        """New casts are of the kinds that the dialect of `model` has."""
+        self._model, self._rewriter, self._index_widths = model, rewriter, rewriter.index_widths(model)
         wide, narrow = format_of(old), format_of(new)
         assert isinstance(wide, IntFormat)
         assert isinstance(narrow, IntFormat)
@@ -100,7 +100,7 @@ class IntegerArithmetic:
         target = cast.conversion.target
         if not (cast.conversion.is_integer and _wraps(cast) and self._is_at_most(target, self._narrow)):
             return None
-        return Composition(target == self._narrow, tuple(_resizes(self._narrow, target, (True, False), cast)))
+        return Composition(target == self._narrow, tuple(_resizes(self._narrow, target, (True, False), cast.op)))
 
     def _is_at_most(self, first: Format, second: Format) -> bool:
         return all((first.width or bits) <= (second.width or bits) for bits in self._index_widths)
@@ -110,9 +110,9 @@ def _wraps(cast: Cast) -> bool:
     return cast.conversion.kind is Kind.WRAP or cast.op.has(Trait.WRAPS)
 
 
-def _resizes(source: Format, target: Format, signs: Sequence[bool], model: Cast) -> list[Conversion]:
+def _resizes(source: Format, target: Format, signs: Sequence[bool], model: Operation) -> list[Conversion]:
     """The conversions that keep the low bits, of the kinds that the dialect of `model` may have."""
-    kinds = (Kind.WRAP, Kind.OPEN) if model.op.has(Trait.WRAPS) else (Kind.WRAP,)
+    kinds = (Kind.WRAP, Kind.OPEN) if model.has(Trait.WRAPS) else (Kind.WRAP,)
     return [Conversion(kind, source, target, sign, sign) for kind in kinds for sign in signs]
 
 

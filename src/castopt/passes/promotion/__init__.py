@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from castopt.analysis.flow.edges import Edge, across
+from castopt.analysis.flow.edges import Edge, across, with_body
 from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.analysis.origins import Flow
 from castopt.ir.attributes import is_marked
@@ -33,8 +33,6 @@ from castopt.rewrite.rule import module_rule, rule
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FLOATS, format_of
 
-_IN_A_BODY = (Role.ARITHMETIC, Role.COMMUTING, Role.YIELD)
-
 
 @module_rule(exact=False)
 def promote_float_ops(ops: list[Operation], rewriter: Rewriter) -> None:
@@ -57,11 +55,8 @@ def _promote(op: Operation, keeps_inputs_narrow: bool, rewriter: Rewriter) -> Ou
     if keeps_inputs_narrow:
         operands = [index for index in operands if index == op.destination]
     edge, old = across(op, operands, list(filter(is_narrow, op.results))), narrow[0].known_type.scalar
-    if has_own_body(op):  # The body changes type with its op, so that it still holds no cast.
-        inside = [inner for inner in op.body if inner.role in _IN_A_BODY and not inner.is_protected]
-        edge.sources += [(inner, at) for inner in inside for at, value in enumerate(inner.operands) if is_narrow(value)]
-        values = (*op.body.arguments, *(value for inner in inside for value in inner.results))
-        edge.targets = [*edge.targets, *filter(is_narrow, values)]
+    if has_own_body(op):
+        edge = with_body(edge, is_narrow)
 
     def only_edge(place: Value | Use) -> Edge | None:
         return edge if place in edge.targets or place in edge.sources else None
@@ -74,7 +69,7 @@ def _promote(op: Operation, keeps_inputs_narrow: bool, rewriter: Rewriter) -> Ou
         constants=Constants(Conversion(Kind.ROUND, format_of(old) or FLOATS["f16"], FLOATS["f32"])),
         to_new=lambda *_: Caster(op, F32, rewriter),
         to_old=lambda _: Caster(op, old, rewriter),
-        clones=False,
+        clones=(),
     )
     return retype(op, policy, rewriter, [edge])
 

@@ -8,8 +8,10 @@ from castopt.dialects import onnx, torch
 from castopt.ir.form import Form
 from castopt.ir.items import VALUE_MARK
 from castopt.ir.types import Type
-from castopt.semantics.formats import format_of
+from castopt.semantics.formats import IntFormat, format_of
 
+# The dialects that do not use arith's casts, by the kind of value that theirs take.
+WITH_OWN_CASTS = {"tensor": ("stablehlo", "chlo", "mhlo", "tosa", "onnx"), "!torch.vtensor": ("torch",)}
 _TORCH_SETTINGS = "!torch.int, !torch.bool, !torch.bool, !torch.none"
 
 
@@ -27,7 +29,7 @@ class FloatCast(NamedTuple):
 
 
 def float_cast(like: Form, source: Type, target: Type) -> FloatCast:
-    """A cast between f32 and a 16-bit float that may stand next to an op of this form.
+    """A cast between two floats, or between two signed integers, that may stand next to an op of this form.
 
     Next to an op in generic form it is generic too, so that a tool which lacks the dialect still reads the file.
     """
@@ -35,6 +37,7 @@ def float_cast(like: Form, source: Type, target: Type) -> FloatCast:
     assert old is not None
     assert new is not None
     value, signature, widens = VALUE_MARK, f"({source}) -> {target}", new.width > old.width
+    is_integer = isinstance(new, IntFormat)
     match like.spec.dialect:
         case "stablehlo" | "chlo" | "mhlo" | "tosa":
             name = {"mhlo": "mhlo.convert", "tosa": "tosa.cast"}.get(like.spec.dialect, "stablehlo.convert")
@@ -44,7 +47,8 @@ def float_cast(like: Form, source: Type, target: Type) -> FloatCast:
         case "migraphx":
             return FloatCast(f"migraphx.convert {value} : {source} to {target}")
         case "llvm":
-            return FloatCast(f"llvm.{'fpext' if widens else 'fptrunc'} {value} : {source} to {target}")
+            extend, truncate = ("sext", "trunc") if is_integer else ("fpext", "fptrunc")
+            return FloatCast(f"llvm.{extend if widens else truncate} {value} : {source} to {target}")
         case "onnx":
             return FloatCast(f'"onnx.Cast"({value}) {{saturate = 1 : si64, to = {new.name}}} : {signature}')
         case "torch" if like.name == "torch.operator":
@@ -54,7 +58,8 @@ def float_cast(like: Form, source: Type, target: Type) -> FloatCast:
             return FloatCast(f"{generic if like.is_generic else custom} {to} : {signature}")
         case "torch":
             return _to_dtype(source, target, like.is_generic)
-    return FloatCast(f"arith.{'extf' if widens else 'truncf'} {value} : {source} to {target}")
+    extend, truncate = ("extsi", "trunci") if is_integer else ("extf", "truncf")
+    return FloatCast(f"arith.{extend if widens else truncate} {value} : {source} to {target}")
 
 
 def torch_dtype(scalar: Type, is_generic: bool) -> Setting:
