@@ -56,6 +56,12 @@ class Blobs:
         self._file.seek(blob.offset + 2 * start)
         return a2b_hex(self._file.read(2 * count))
 
+    def part(self, digits: str, offset: int) -> Lazy:
+        """The bytes from `offset` on."""
+        return Lazy(
+            self.digit_count(digits) // 2 - offset, lambda start, count: self.read(digits, offset + start, count)
+        )
+
     def _find(self, digits: str) -> Blob | None:
         return self._blobs[int(digits[1:].partition("x")[0])] if digits.startswith(BLOB_MARK) else None
 

@@ -167,6 +167,13 @@ class ConstantData:
         with suppress(ValueError):
             yield from self._read(at_once)
 
+    def stored(self) -> Lazy | None:
+        """The little-endian elements, if they are written out in hex."""
+        literal = self._literal
+        if not literal.is_hex or self.splat is not None or literal.digits is None:
+            return None
+        return self._module.blobs.part(literal.digits, ALIGNMENT_BYTES if literal.is_resource else 0)
+
     def elements(self, most: int) -> list[int] | None:
         """The bits of each element, or of a splat's one value. None if they are unreadable or more than `most`."""
         is_short = self.splat is not None or self._literal.element_count <= most
@@ -212,17 +219,9 @@ class ConstantData:
     def _lazily(self, conversion: Conversion) -> Lazy:
         literal, blobs = self._literal, self._module.blobs
         digits, offset = literal.digits or "", ALIGNMENT_BYTES if literal.is_resource else 0
-        old, new = storage_bytes(self.format), storage_bytes(conversion.target)
         for _ in () if digits in blobs.checked else self._read(ELEMENTS_AT_ONCE):
             pass  # Bad digits must show now, and not halfway through the output.
-
-        def read(start: int, count: int) -> bytes:
-            first, end = start // new, -(-(start + count) // new)
-            data = packed.convert(blobs.read(digits, offset + first * old, (end - first) * old), conversion)
-            assert data is not None
-            return data[start % new : start % new + count]
-
-        return Lazy(literal.element_count * new, read)
+        return converted_lazily(blobs.part(digits, offset), conversion)
 
     def _write(self, data: bytearray | Lazy, target: Format) -> Converted:
         """Stores new elements in the way that the old ones were stored, or as a splat or in hex if that is shorter."""
@@ -242,6 +241,19 @@ class ConstantData:
             elements = iter(packed.unpack(bytes(data), target))
             text = _ELEMENT.sub(lambda _: print_number(next(elements), target), literal.body)
         return Converted([(literal.item.start, literal.item.end, f"dense<{text}>")], commits)
+
+
+def converted_lazily(elements: Lazy, conversion: Conversion) -> Lazy:
+    """The conversion must be defined for every element."""
+    old, new = storage_bytes(conversion.source), storage_bytes(conversion.target)
+
+    def read(start: int, count: int) -> bytes:
+        first, end = start // new, -(-(start + count) // new)
+        data = packed.convert(elements.read(first * old, (end - first) * old), conversion)
+        assert data is not None
+        return data[start % new : start % new + count]
+
+    return Lazy(elements.size // old * new, read)
 
 
 def _read_literals(texts: list[str], number: Format) -> bytes:

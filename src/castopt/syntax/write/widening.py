@@ -8,9 +8,11 @@ from functools import cache
 
 from castopt.dialects import onnx
 from castopt.ir.form import Form
-from castopt.semantics import packed, scalars
+from castopt.semantics import scalars
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FLOATS, format_of, storage_bytes
+from castopt.syntax.blobs import Lazy
+from castopt.syntax.constants import converted_lazily
 from castopt.syntax.forms import METADATA
 from castopt.syntax.numbers import print_number, read_number
 from castopt.syntax.parser import ParsedModule
@@ -71,11 +73,8 @@ class Widener:
             self._widened_resources.add(name)
             resources.store(name, self._bytes(digits, ALIGNMENT_BYTES, conversion), storage_bytes(self._wide))
 
-    def _bytes(self, digits: str, start: int, conversion: Conversion) -> bytearray:
-        blobs = self._module.blobs
-        return bytearray(
-            packed.convert(blobs.read(digits, start, blobs.digit_count(digits) // 2 - start), conversion) or b""
-        )
+    def _bytes(self, digits: str, start: int, conversion: Conversion) -> Lazy:
+        return converted_lazily(self._module.blobs.part(digits, start), conversion)
 
 
 def _number(text: str, conversion: Conversion) -> str:
