@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
+from castopt.ir.attributes import integer_attribute
 from castopt.ir.core import Operation, Region, Use, Value
 from castopt.ir.form import Form
 from castopt.ir.spec import Carry, Role, Trait
 
 Place = TypeVar("Place")
+
+_COUNTER_AND_CONDITION = 2  # the first arguments of an ONNX Loop
 
 
 def iter_args(op: Operation) -> list[tuple[list[Use], list[Value]]]:
@@ -41,8 +44,8 @@ class IterArgsByForm:
 
 
 def _iter_args(op: Operation, carry: Carry) -> list[tuple[list[Use], list[Value]]] | None:
-    targets = [listed for word in carry.targets for listed in _values(op, word)]
-    sources = [listed for word in carry.sources for listed in _uses(op, word)]
+    targets = [_part(op, word, listed) for word in carry.targets for listed in _values(op, word.partition(".")[0])]
+    sources = [_part(op, word, listed) for word in carry.sources for listed in _uses(op, word.partition(".")[0])]
     if op.role is Role.GENERIC and "results" in carry.targets:
         targets = targets if op.results else targets[:-1]  # A generic on buffers has no results.
         count = len(op.operands) - op.input_count
@@ -58,6 +61,18 @@ def _iter_args(op: Operation, carry: Carry) -> list[tuple[list[Use], list[Value]
         for uses, values in zip(carried_uses, carried_values, strict=True):
             uses += _inserts_into(values[0])
     return list(zip(carried_uses, carried_values, strict=True))
+
+
+def _part(op: Operation, word: str, listed: Sequence[Place]) -> Sequence[Place]:
+    """Each list of an ONNX Loop or Scan has its states, and then the values that are sliced or stacked."""
+    name, _, part = word.partition(".")
+    if not part or not op.regions:
+        return listed
+    sliced = integer_attribute(op, "num_scan_inputs")
+    states = len(op.body.arguments) - (_COUNTER_AND_CONDITION if sliced is None else sliced)
+    scanned = (sliced or 0) if name in ("operands", "arguments") else len(op.results) - states
+    end = max(len(listed) - scanned, 0)
+    return listed[end:] if part == "scanned" else listed[max(end - states, 0) : end]
 
 
 def _matched(lists: Sequence[Sequence[Place]], count: int, is_first_repeated: bool) -> list[list[Place]]:
