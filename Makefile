@@ -9,7 +9,7 @@ example: $(VENV)/installed
 	$(BIN)/castopt --pass=remove-redundant-casts --explain examples/softmax.mlir
 
 # The back ends, without which their tests skip.
-extras: $(VENV)/installed-xla $(VENV)/installed-iree
+extras: $(VENV)/installed-xla $(VENV)/installed-iree $(VENV)/installed-onnx
 
 test: $(VENV)/installed-test
 	$(BIN)/pytest -n auto -m 'not long'

@@ -13,7 +13,7 @@ TOOL_PACKAGES = {
     "git": "git",
     "make": "make",
 }
-EXTRA_MODULES = {"xla": ["jax"], "iree": ["iree", "iree.compiler", "iree.runtime"]}
+EXTRA_MODULES = {"onnx": ["onnx", "onnxruntime"], "xla": ["jax"], "iree": ["iree", "iree.compiler", "iree.runtime"]}
 
 
 def pytest_addoption(parser):

@@ -8,14 +8,16 @@ from collections.abc import Iterable
 from io import BytesIO
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from castopt.artifact import as_text
+from castopt.artifact import has_onnx_name, read_input, why_not_onnx
 from castopt.diagnostics import Source
 from castopt.dialects import Dialects, load_dialects
+from castopt.files import replacing
 from castopt.pipeline import Run, Step, check_rule_names, parse_pipeline
 from castopt.report.collect import Collector
 from castopt.report.remark import Remark
-from castopt.syntax.blobs import decode, read_source
-from castopt.syntax.parser import ParsedModule, parse_module
+from castopt.syntax.blobs import decode
+from castopt.syntax.foreign import foreign_model, parse_input
+from castopt.syntax.parser import ParsedModule
 from castopt.syntax.printer import print_module
 
 # What runs a model is imported only when it is needed, because importing numpy takes longer than most runs.
@@ -44,6 +46,7 @@ class Options(TypedDict, total=False):
     compile_flags: Iterable[str]
     disable: Iterable[str]
     dialect_files: Iterable[Path]
+    output: Path | None
 
 
 class Module:
@@ -63,6 +66,10 @@ class Module:
     def text(self, *, keep_layout: bool = False) -> str:
         """The IR, one op a line, or with every untouched character of the input kept."""
         return _printed(self._run.module, keep_layout)
+
+    def save(self, path: Path) -> None:
+        """Write a file as `-o` does: an ONNX model if its name ends in `.onnx`, and otherwise the IR."""
+        _save(self._run.module, path)
 
     def remarks(self) -> list[Remark]:
         """What the passes so far did to each cast, and why."""
@@ -107,10 +114,12 @@ def compare(
     compile_flags: Iterable[str] = (),
     disable: Iterable[str] = (),
     dialect_files: Iterable[Path] = (),
+    output: Path | None = None,
 ) -> Comparison:
     """Run a program, given as text or as a `pathlib.Path`, before and after the passes, as `--compare` does.
 
     `reference` is what errors are measured against: the f32 original of the program, or the arrays that it gave.
+    `output` is a file for the new program, which is written as by `-o`, and only if the result is `ok`.
     A worse program raises nothing, so check the result's `ok`, `faults` and `blame`.
     Raises `CompareError` if the input program cannot be run.
     """
@@ -118,9 +127,9 @@ def compare(
 
     request = Request(backend, entry, inputs, seed, tolerance, time_limit, reference=reference)
     request = request._replace(parameters=_strings(parameters), compile_flags=_strings(compile_flags))
-    run, measured = _measured(program, passes, request, disable, dialect_files)
+    run, measured = _measured(program, passes, request, disable, dialect_files, output)
     assert measured.comparison is not None
-    return measured.comparison._replace(text=_printed(run.module))
+    return measured.comparison if foreign_model(run.module) else measured.comparison._replace(text=_printed(run.module))
 
 
 def diagnose(
@@ -139,7 +148,7 @@ def repair(
 ) -> Diagnosis:
     """Compute in f32 the ops that `diagnose` names, as `--repair` does.
 
-    If the result is `ok`, its `text` is the new program.
+    If the result is `ok`, its `text` is the new program. An ONNX model is given back only through `output`.
     """
     return _diagnosed(program, passes, "repair", max_error, options)
 
@@ -152,13 +161,14 @@ def _diagnosed(program: Program, passes: str, task: str, max_error: float | None
         raise TypeError(f"{task}() got an unexpected keyword argument '{unknown[0]}'")
     fields: dict[str, Any] = dict(options)
     disable, dialect_files = fields.pop("disable", ()), fields.pop("dialect_files", ())
+    output = fields.pop("output", None)
     fields |= {name: _strings(fields.get(name, ())) for name in ("parameters", "compile_flags")}
     run, measured = _measured(
-        program, passes, Request(task=task, max_error=max_error, **fields), disable, dialect_files
+        program, passes, Request(task=task, max_error=max_error, **fields), disable, dialect_files, output
     )
     assert measured.diagnosis is not None
     diagnosis = measured.diagnosis._replace(comparison=measured.comparison)
-    if task == "diagnose" or not diagnosis.ok:
+    if task == "diagnose" or not diagnosis.ok or foreign_model(run.module):
         return diagnosis
     marked = run.module.as_read()
     mark(marked, measured.marks)
@@ -166,7 +176,12 @@ def _diagnosed(program: Program, passes: str, task: str, max_error: float | None
 
 
 def _measured(
-    program: Program, passes: str, request: Request, disable: Iterable[str], dialect_files: Iterable[Path]
+    program: Program,
+    passes: str,
+    request: Request,
+    disable: Iterable[str],
+    dialect_files: Iterable[Path],
+    output: Path | None,
 ) -> tuple[Run, Verdict]:
     from castopt.comparison.driver import run_measured
 
@@ -174,7 +189,25 @@ def _measured(
     disabled, dialects = frozenset(_strings(disable)), load_dialects(_strings(dialect_files))
     steps_of([passes], disabled)  # reports a bad pass before anything is compiled
     run = Run(_parsed(program, _UNNAMED, dialects))
-    return run, run_measured(run, request, lambda target: steps_of([passes], disabled, target), run.apply)
+    _check_format(run.module, output)
+    verdict = run_measured(run, request, lambda target: steps_of([passes], disabled, target), run.apply)
+    if output is not None and verdict.ok:
+        _save(run.module, output)
+    return run, verdict
+
+
+def _check_format(module: ParsedModule, output: Path | None) -> None:
+    if output is not None and has_onnx_name(os.fspath(output)) and not foreign_model(module):
+        raise why_not_onnx(module.source.name)
+
+
+def _save(module: ParsedModule, path: Path) -> None:
+    _check_format(module, path)
+    if has_onnx_name(os.fspath(path)) and (model := foreign_model(module)):
+        model.save(module, os.fspath(path))
+    else:
+        with replacing(os.fspath(path)) as file:
+            file.writelines(module.blobs.encode(print_module(module)))
 
 
 def _printed(module: ParsedModule, keep_layout: bool = False) -> str:
@@ -214,8 +247,8 @@ def _is_file_name(text: str) -> bool:
 
 def _parsed_file(path: Path, name: str, dialects: Dialects) -> ParsedModule:
     with open(path, "rb") as file:
-        return _parsed_bytes(file.read(), name, dialects)
+        return _parsed_bytes(file.read(), name, dialects, os.fspath(path))
 
 
-def _parsed_bytes(data: bytes, name: str, dialects: Dialects) -> ParsedModule:
-    return parse_module(*read_source(as_text(BytesIO(data), name), name), dialects)
+def _parsed_bytes(data: bytes, name: str, dialects: Dialects, path: str | None = None) -> ParsedModule:
+    return parse_input(*read_input(BytesIO(data), name, path), dialects)

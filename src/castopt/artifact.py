@@ -1,4 +1,4 @@
-"""Input that is not text. MLIR bytecode becomes text with the help of an installed tool, and the rest is refused."""
+"""Input that is not text. MLIR bytecode and ONNX become text with the help of a package, and the rest is refused."""
 
 from __future__ import annotations
 
@@ -11,11 +11,14 @@ from importlib.util import find_spec
 from io import BytesIO
 from typing import BinaryIO, NamedTuple
 
-from castopt.diagnostics import Source, printable
+from castopt.diagnostics import InputError, Source, printable
+from castopt.syntax.blobs import Blobs, read_source
 
 # MLIR bytecode starts with a magic number, its version, and the name of what wrote it.
 _MAGIC, _PORTABLE = b"ML\xefR", b"StableHLO_v"
 _HEAD_BYTES = 1024
+# An ONNX model starts with the version of its format, and then the tag of another field.
+_ONNX_START = rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]"
 
 # How each kind of file starts, and what to say about it.
 _NOT_TEXT = {
@@ -24,7 +27,6 @@ _NOT_TEXT = {
     rb"\x1f\x8b": "a gzip file; unpack it first",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "a compressed file; unpack it first",
     rb"PK\x03\x04|.{257}ustar[\0 ][0 ]": "an archive, or a model that has not been exported to MLIR",
-    rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]": "a protobuf; import an ONNX model with iree-import-onnx first",
 }
 _STRING_OR_COMMENT = rb'"(?:[^"\\\r\n]|\\.)*"?|//[^\r\n]*'
 # MLIR reads NUL as white space, and ESC starts a colour code, for which the parser has a message of its own.
@@ -94,6 +96,31 @@ class _Reader(NamedTuple):
 
 def is_bytecode(file: BinaryIO) -> bool:
     return _head(file).startswith(_MAGIC)
+
+
+def has_onnx_name(path: str | None) -> bool:
+    return path is not None and path.lower().endswith(".onnx")
+
+
+def is_onnx(file: BinaryIO, path: str | None) -> bool:
+    return has_onnx_name(path) or re.match(_ONNX_START, _head(file)) is not None
+
+
+def read_input(file: BinaryIO, name: str, path: str | None) -> tuple[Source, Blobs]:
+    """The text of a file in any format that castopt reads. `path` says where it lies, if it is on a disk."""
+    if not is_onnx(file, path):
+        return read_source(as_text(file, name), name)
+    try:
+        from castopt.onnx.model import OnnxModel
+    except ImportError as error:
+        message = f"to read an ONNX model, pip install 'castopt[onnx]' ({error})"
+        raise Source(name, "").error(0, message) from None
+    model = OnnxModel(file, name, path)
+    return model.source, model
+
+
+def why_not_onnx(name: str) -> InputError:
+    return Source(name, "").error(0, "this is MLIR, and only a model that was read from ONNX can be written as .onnx")
 
 
 def as_text(file: BinaryIO, name: str) -> BinaryIO:

@@ -47,7 +47,6 @@ NOT_TEXT = [
     (ROUND_TRIP.encode("utf-32"), "UTF-32"),
     (gzip.compress(ROUND_TRIP.encode(), mtime=0), "a gzip file"),
     (lzma.compress(ROUND_TRIP.encode()), "a compressed file"),
-    (b"\x08\x09\x12\x07pytorch\x1a\x032.5:\x1b[\n\x01x", "a protobuf"),
     (b'P\0\0\0\0\0\0\0{"weight":{"dtype":"F16"}}', "a binary file"),
     (b"\x93NUMPY\x01\0v\0{'descr': '<f8'}", "a binary file"),
     (random.Random(0).randbytes(2000) + b"\n\x1b[0m\n// -----\n\x01", "a binary file"),

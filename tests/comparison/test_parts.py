@@ -374,6 +374,8 @@ def test_bisection_follows_the_worst_fault_and_not_a_slight_one():
 
 def test_a_child_that_dies_is_a_message_and_is_started_again():
     class Fatal:
+        save = None
+
         def __reduce__(self):
             return exec, ("import os; os.kill(os.getpid(), 9)",)
 

@@ -12,7 +12,7 @@ from castopt.cli.settings import SPLIT_MARKER
 from castopt.diagnostics import unknown_name
 from castopt.registry import ALIASES, PASSES
 
-BACK_ENDS = ("auto", "iree", "xla", "mlir-runner")
+BACK_ENDS = ("auto", "iree", "xla", "mlir-runner", "onnxruntime")
 
 # Flags that may have a value after `=`, each with the value that it has without one.
 _OPTIONAL_VALUES = {

@@ -111,7 +111,12 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
     shell_complete=_complete_pass,
     help="Run these passes, in order. --NAME does the same, and so does builtin.module(func.func(NAME)).",
 )
-@click.option("-o", "--output", type=click.Path(readable=False, allow_dash=True), help="Write the IR to this file.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(readable=False, allow_dash=True),
+    help="Write the IR to this file, or the model if it is named .onnx.",
+)
 @click.option("--keep-layout", is_flag=True, help="Keep comments and every other untouched byte.")
 @click.option("-i", "--in-place", is_flag=True, help="Rewrite the files that change.")
 @click.option("--diff", is_flag=True, help="Print a unified diff instead of the IR.")
@@ -132,7 +137,7 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
 @click.option(
     "--compare",
     type=click.Choice(BACK_ENDS),
-    metavar="[=iree|xla|mlir-runner]",
+    metavar="[=iree|xla|mlir-runner|onnxruntime]",
     help="Run the program before and after the passes, and exit 4 if it got worse. Without a value, pick a back end.",
 )
 @click.option(

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, BinaryIO
 
-from castopt.artifact import as_text, is_bytecode
+from castopt.artifact import has_onnx_name, is_bytecode, is_onnx, read_input, why_not_onnx
 from castopt.cli.optimizer import Optimizer, Output
 from castopt.cli.settings import SPLIT_MARKER, Settings
 from castopt.cli.streams import Message, opened
@@ -16,7 +17,8 @@ from castopt.ir.form import Edit, edited
 from castopt.report.diff import patch_path, unified_diff
 from castopt.report.expectations import mismatches
 from castopt.report.remark import FileReport, merge
-from castopt.syntax.blobs import Blobs, read_source
+from castopt.syntax.blobs import Blobs
+from castopt.syntax.foreign import ForeignModel
 from castopt.syntax.layout import layout_edits
 from castopt.syntax.parser import ParsedModule
 
@@ -39,19 +41,22 @@ class Job:
 
     def run(self, write: Callable[[Iterable[bytes]], None] | None = None) -> Job:
         """Process the file. The IR is printed with `write`, unless the settings send it elsewhere."""
-        place = self.name
+        place, settings = self.name, self._settings
         try:
             with opened(self._path) as file:
-                if self._settings.edits_text and is_bytecode(file):
-                    raise Source(self.name, "").error(0, "bytecode has no text to edit; write text with -o")
-                source, blobs = read_source(as_text(file, self.name), self.name)
-                text = self._process(source, blobs)
+                source, blobs = self._read(file)
+                if isinstance(blobs, ForeignModel) and (settings.edits_files or has_onnx_name(settings.output)):
+                    module = self._optimized(source, blobs, lambda module: module)
+                    self.changed = module is not None and module.edit_count > 0
+                    deliver = partial(self._save, module, blobs)
+                else:
+                    deliver = partial(self._deliver, self._process(source, blobs), blobs, write)
                 self.is_counted = not self._has_refused_chunks
-                place = self._path if self._settings.in_place else self._settings.output or "<stdout>"
+                place = self._path if settings.in_place else settings.output or "<stdout>"
                 if self.is_harmed:
                     self.changed = False
                 else:
-                    self._deliver(text, blobs, write)
+                    deliver()
         except InputError as error:
             self._fail([error.diagnostic])
         except CompareError as error:
@@ -66,6 +71,17 @@ class Job:
             self._fail_whole(f"{place}: internal error: {error!r}")
         self._optimizer.add_instrumentation()
         return self
+
+    def _read(self, file: BinaryIO) -> tuple[Source, Blobs]:
+        settings, path = self._settings, None if self._path == "-" else self._path
+        if settings.edits_text and is_bytecode(file):
+            raise Source(self.name, "").error(0, "bytecode has no text to edit; write text with -o")
+        if settings.diff and is_onnx(file, path):
+            raise Source(self.name, "").error(0, "an ONNX model has no text to patch; use --check or --explain")
+        source, blobs = read_input(file, self.name, path)
+        if has_onnx_name(settings.output) and not isinstance(blobs, ForeignModel):
+            raise why_not_onnx(self.name)
+        return source, blobs
 
     def _fail(self, errors: list[Diagnostic]) -> None:
         self.failed |= bool(errors)
@@ -110,9 +126,16 @@ class Job:
             return unified_diff(self.name if self._path == "-" else patch_path(self._path), source.text, edits)
         return edited(source.text, edits)
 
+    @property
+    def _target(self) -> str | None:
+        return self._path if self._settings.in_place and self.changed else self._settings.output
+
+    def _save(self, module: ParsedModule | None, model: ForeignModel) -> None:
+        if module and self._target and not self.failed:
+            model.save(module, self._target)
+
     def _deliver(self, text: str, blobs: Blobs, write: Callable[[Iterable[bytes]], None] | None) -> None:
-        settings = self._settings
-        target = self._path if settings.in_place and self.changed else settings.output
+        settings, target = self._settings, self._target
         if settings.diff:
             self.diff = b"".join(blobs.encode(text))
         elif target and target != "-":

@@ -19,6 +19,7 @@ from castopt.report.collect import Collector
 from castopt.report.remark import FileReport
 from castopt.report.unknown import misread_diagnostics, unknown_neighbours
 from castopt.syntax.blobs import Blobs
+from castopt.syntax.foreign import parse_input
 from castopt.syntax.parser import ParsedModule, parse_module
 from castopt.syntax.printer import print_module
 
@@ -55,7 +56,7 @@ class Optimizer:
         """
         settings = self._settings
         with self._timed("Parser"):
-            run = Run(parse_module(chunk, blobs, settings.dialects), rewrite_limit=settings.rewrite_limit)
+            run = Run(parse_input(chunk, blobs, settings.dialects), rewrite_limit=settings.rewrite_limit)
         if settings.verify_roundtrip:
             _verify_round_trip(run.module, settings.dialects)
         if settings.strict and (errors := unknown_neighbours(run.module)):

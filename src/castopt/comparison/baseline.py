@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from castopt.comparison.backends import BackendError, CallingError, Setup
-from castopt.comparison.backends.choice import Backend, backend_named, backends_for
+from castopt.comparison.backends.choice import Backend, backend_named, backends_for, check_format
 from castopt.comparison.input_files import given_reference
 from castopt.comparison.program import Array, Program, read_program, reordered, text_of
 from castopt.comparison.reference import Widening, widened
@@ -19,6 +19,7 @@ from castopt.comparison.runner import Execution, Runner
 from castopt.comparison.samples import Dataset, given_dataset, seeded_dataset
 from castopt.diagnostics import CompareError, InputError, printable
 from castopt.pipeline import Run, Step
+from castopt.syntax.foreign import foreign_model
 from castopt.syntax.parser import ParsedModule
 
 Progress = Callable[[str], None]
@@ -70,7 +71,7 @@ class Baseline:
 
     def widened(self, text: str, widening: Widening) -> Program:
         """A version of the program in which these floats are wide, its arguments included."""
-        wide = widened(text, widening, self.module.forms.dialects)
+        wide = widened(text, widening, self.module.forms.dialects, foreign_model(self.module))
         if wide == self.program.text:
             return self.program
         if "memref.view" in self.program.op_names or "!llvm.ptr" in self.program.element_counts:
@@ -80,7 +81,7 @@ class Baseline:
     def read(self, text: str) -> Program:
         gc.collect()  # earlier versions hold their weights in cycles, and the command turns automatic collection off
         try:
-            return read_program(text, self.program.entry, self.module.forms.dialects)
+            return read_program(text, self.program.entry, self.module.forms.dialects, foreign_model(self.module))
         except InputError as error:
             raise BackendError(error.diagnostic.message) from None
 
@@ -156,7 +157,7 @@ def through_passes(
 def open_baseline(module: ParsedModule, request: Request, progress: Progress) -> Iterator[Baseline]:
     """Run a module that no pass has changed, on the first back end that can. Raises `CompareError` if none can."""
     dialects, warnings = module.forms.dialects, list[str]()
-    program = read_program(text_of(module), request.entry, dialects)
+    program = read_program(text_of(module), request.entry, dialects, foreign_model(module))
     if not program.outputs:
         raise CompareError(f"@{program.entry} has no results and no buffer arguments, so there is nothing to compare")
     # The original of a model gets float32 inputs as they are, and the model gets them rounded.
@@ -169,6 +170,9 @@ def open_baseline(module: ParsedModule, request: Request, progress: Progress) ->
     setup, refusals = _setup(request, program, reference), list[str]()
     name = request.backend or ("iree" if request.parameters else None)
     backends = [backend_named(name)] if name else backends_for(program)
+    for version in (program, reference.source if reference else None):
+        if isinstance(version, Program):
+            check_format(backends[0], version)
     for backend in backends[:1] if request.compile_flags else backends:  # flags are for one compiler
         progress(f"running the input on {backend.name}")
         with Runner(backend.name, request.time_limit, setup) as runner:

@@ -14,12 +14,22 @@ from zlib import error as ZlibError
 
 import numpy as np
 
-from castopt.artifact import as_text
-from castopt.comparison.program import Array, ArrayType, Program, dtype_of, encoded, is_integer, read_program, reordered
+from castopt.artifact import read_input
+from castopt.comparison.program import (
+    Array,
+    ArrayType,
+    Program,
+    dtype_of,
+    encoded,
+    is_integer,
+    read_program,
+    reordered,
+    text_with,
+)
 from castopt.comparison.results import counted
 from castopt.diagnostics import CompareError, InputError, printable
 from castopt.dialects import Dialects
-from castopt.syntax.blobs import decode
+from castopt.syntax.foreign import ForeignModel
 
 if TYPE_CHECKING:
     from castopt.comparison.request import Input, Inputs
@@ -171,7 +181,9 @@ def given_reference(
         words = f"the outputs {f'in {name}' if is_path else 'that were given'}"
         return words, _saved_outputs(program, given, files, warnings)
     try:
-        return f"the reference {name}", _original(program, decode(as_text(BytesIO(data), name).read()), dialects)
+        source, blobs = read_input(BytesIO(data), name, str(given) if is_path else None)
+        model = blobs if isinstance(blobs, ForeignModel) else None
+        return f"the reference {name}", _original(program, text_with(blobs, source.text), dialects, model)
     except InputError as error:
         place = error.diagnostic.location
         raise CompareError(f"the reference {name}, line {place.line}: {error.diagnostic.message}") from None
@@ -179,12 +191,12 @@ def given_reference(
         raise CompareError(f"the reference {name} cannot be used: {error}") from None
 
 
-def _original(program: Program, text: str, dialects: Dialects) -> Program:
+def _original(program: Program, text: str, dialects: Dialects, model: ForeignModel | None) -> Program:
     """Its entry may have another name, its floats other types, and its named arguments another order."""
     try:
-        original = read_program(text, program.entry, dialects)
+        original = read_program(text, program.entry, dialects, model)
     except CompareError:
-        original = read_program(text, None, dialects)
+        original = read_program(text, None, dialects, model)
     original = original._replace(
         argument_order=_order(program.argument_names, original.argument_names),
         output_order=_order(original.stated_output_names, program.stated_output_names),

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from io import BytesIO
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,14 +15,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from castopt.analysis.flow.symbols import Symbol
-from castopt.diagnostics import CompareError, printable, unknown_name
+from castopt.diagnostics import CompareError, Source, printable, unknown_name
 from castopt.dialects import Dialects
 from castopt.dialects.index_width import stated_index_width
 from castopt.ir.attributes import words_attribute
 from castopt.ir.core import Operation, walk
 from castopt.ir.spec import Role
 from castopt.ir.types import Shape, Shaped, Type
-from castopt.syntax.blobs import read_source
+from castopt.syntax.blobs import Blobs, read_source
+from castopt.syntax.foreign import ForeignModel, parse_input
 from castopt.syntax.interface import argument_names, parameters_in, result_names, symbol_name
 from castopt.syntax.parser import ParsedModule, parse_module
 from castopt.syntax.printer import print_module
@@ -79,6 +81,9 @@ class Program(NamedTuple):
     # and its own output for each of the model's. They are empty if the order is the same.
     argument_order: Sequence[int] = ()
     output_order: Sequence[int] = ()
+    # A model of another format reaches its back end as a file. The runner has it saved, strict or not, and names it.
+    save: Callable[[str, bool], None] | None = None
+    path: str = ""
 
     @property
     def dialects(self) -> set[str]:
@@ -114,10 +119,12 @@ def reordered(items: list[T], order: Sequence[int]) -> list[T]:
     return [items[index] for index in order] if order else items
 
 
-def read_program(text: str, entry: str | None = None, dialects: Dialects | None = None) -> Program:
+def read_program(
+    text: str, entry: str | None = None, dialects: Dialects | None = None, model: ForeignModel | None = None
+) -> Program:
     """Raises `CompareError` if there is no such function, or if arrays cannot stand for its arguments and results."""
     lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    module = parse_text(lines, "<program>", dialects or Dialects())
+    module = parse_text(lines, "<program>", dialects or Dialects(), model)
     name, function = find_entry(module, entry)
     if function.form.return_types is None:
         raise CompareError(f"the results of @{name} cannot be read")
@@ -127,7 +134,7 @@ def read_program(text: str, entry: str | None = None, dialects: Dialects | None 
         lines,
         name,
         function.name.partition(".")[0],
-        len(module.blobs.expand(module.source.text[: function.spans[-1][1]])),
+        0 if model else len(module.blobs.expand(module.source.text[: function.spans[-1][1]])),
         [_array_type(type_, f"argument {index} of @{name}") for index, type_ in enumerate(arguments)],
         argument_names(function, module),
         [_array_type(type_, f"result {index} of @{name}") for index, type_ in enumerate(function.form.return_types)],
@@ -137,15 +144,24 @@ def read_program(text: str, entry: str | None = None, dialects: Dialects | None 
         Counter(_element(value.type.scalar) for value in values if value.type),
         {key: _parameter(type_) for key, type_ in parameters_in(module).items()},
         stated_index_width(function.body.last or function),
+        save=partial(model.save_to_run, module) if model else None,
     )
 
 
 def text_of(module: ParsedModule) -> str:
     """With its weights. A module that is as it was read keeps its lines, to which a back end's messages refer."""
-    return module.blobs.expand(print_module(module) if module.edit_count else module.source.text)
+    return text_with(module.blobs, print_module(module) if module.edit_count else module.source.text)
 
 
-def parse_text(text: str, name: str, dialects: Dialects) -> ParsedModule:
+def text_with(blobs: Blobs, text: str) -> str:
+    """The weights of a foreign model stay out of its text, so a comment tells it from another of the same shape."""
+    return f"{text}// {id(blobs)}\n" if isinstance(blobs, ForeignModel) else blobs.expand(text)
+
+
+def parse_text(text: str, name: str, dialects: Dialects, model: ForeignModel | None = None) -> ParsedModule:
+    """`model` is the one that the text is a version of."""
+    if model:
+        return parse_input(Source(name, text), model, dialects)
     return parse_module(*read_source(BytesIO(encoded(text)), name), dialects)
 
 

@@ -75,6 +75,9 @@ class _Recorder:
             arms = (block for region in op.regions for block in region.blocks)
             if inner := [probe for block in arms for probe in self._in_block(block) if _is_static(probe)]:
                 yield from _moved(inner, results.yield_from_arms(op, _values(inner), self._rewriter))
+        elif op.name in results.ONNX_CONTROL:
+            inner = [probe for region in op.regions for probe in self._in_block(region.blocks[0])]
+            yield from _moved(inner, results.yield_from_subgraphs(op, _values(inner), self._rewriter)) if inner else ()
         elif op.results and op.regions and op.regions[0].blocks and not op.has_implied_body:
             yield from self._in_body(op)
         if self._is_wanted(op):
@@ -97,7 +100,10 @@ class _Recorder:
 
 def _can_be_shown(value: Value) -> bool:
     is_ranked = not isinstance(value.type, Shaped) or value.type.shape is not None
-    return isinstance(format_of(value.type), FloatFormat) and is_ranked and not is_buffer(value.type)
+    takes_any_rank = value.op is not None and value.op.spec.dialect == "onnx"
+    return (
+        isinstance(format_of(value.type), FloatFormat) and (is_ranked or takes_any_rank) and not is_buffer(value.type)
+    )
 
 
 def _is_static(probe: Probe) -> bool:

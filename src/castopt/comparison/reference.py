@@ -22,6 +22,7 @@ from castopt.rewrite.rewriter import Rewriter, after
 from castopt.rewrite.rule import ModuleRule
 from castopt.semantics.conversion import Kind
 from castopt.semantics.formats import format_of
+from castopt.syntax.foreign import ForeignModel
 from castopt.syntax.write.float_casts import torch_dtype
 from castopt.syntax.write.widening import Widener
 
@@ -37,9 +38,9 @@ class Widening(NamedTuple):
         return number is not None and number.name in self.narrow
 
 
-def widened(text: str, widening: Widening, dialects: Dialects | None = None) -> str:
+def widened(text: str, widening: Widening, dialects: Dialects | None = None, model: ForeignModel | None = None) -> str:
     """Constants keep their values. The text itself is returned if it has no narrow float."""
-    module = parse_text(text, "<program>", dialects or Dialects())
+    module = parse_text(text, "<program>", dialects or Dialects(), model)
     rewriter, widener = Rewriter(module, {}, History()), Widener(module, *widening)
     rewriter.rule = ModuleRule("reference", "", lambda *_: None)
     ops = module.ops()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -22,6 +23,7 @@ from castopt.comparison.program import Array, Program
 from castopt.comparison.request import TIME_LIMIT
 
 _SLACK = 8
+_KEPT_FILES, _FILE_NAME = 3, "model.onnx"
 _KEPT_ELEMENTS = 4096  # of each recorded value
 
 
@@ -76,6 +78,7 @@ class Runner:
         self._backend, self._time_limit, self._setup = backend, time_limit, setup or Setup()
         self._folder = tempfile.TemporaryDirectory(prefix="castopt-", ignore_cleanup_errors=True)
         self._longest = 0.0
+        self._saved: dict[tuple[str, bool], str] = {}  # the folder of each program, from the least recently used
         self._log = Path(self._folder.name, "log")
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
 
@@ -88,19 +91,34 @@ class Runner:
         """
         limit = min(self._time_limit, round(_SLACK * (1 + self._longest))) if hurried else self._time_limit
         started = time.monotonic()
-        execution = Execution(*self._ask(limit, "run", program, input_sets, strict))
+        execution = Execution(*self._ask(limit, "run", self._to_send(program, strict), input_sets, strict))
         self._longest = max(self._longest, time.monotonic() - started)
         return execution
 
     def record(self, program: Program, input_sets: Sequence[Sequence[Array]], first: int) -> list[Recorded]:
         """A summary of each result from the `first` on. The results themselves stay in the child, as they are large."""
-        return list(self._ask(self._time_limit, "record", program, input_sets, first))
+        return list(self._ask(self._time_limit, "record", self._to_send(program), input_sets, first))
 
     def time(self, calls: Sequence[tuple[Program, Sequence[Array], bool]]) -> list[float]:
         """The least CPU seconds of each program on one core, with its inputs and its `strict`."""
-        for number, call in enumerate(calls):  # one at a time, as each text may hold gigabytes of weights
-            self._ask(self._time_limit, "prepare_timing", number, *call)
+        # They are sent one at a time, as each text may hold gigabytes of weights.
+        for number, (program, inputs, strict) in enumerate(calls):
+            self._ask(self._time_limit, "prepare_timing", number, self._to_send(program, strict), inputs, strict)
         return list(self._ask(self._time_limit, "time"))
+
+    def _to_send(self, program: Program, strict: bool = False) -> Program:
+        """Saves a model that its back end reads from a file. Only the latest few are kept, as each may be large."""
+        if program.save is None:
+            return program
+        key = program.text, strict
+        if (folder := self._saved.pop(key, None)) is None:
+            if len(self._saved) == _KEPT_FILES:
+                shutil.rmtree(self._saved.pop(next(iter(self._saved))))
+            folder = tempfile.mkdtemp(dir=self._folder.name)
+            program.save(os.path.join(folder, _FILE_NAME), strict)
+        self._saved[key] = folder
+        # The text is only a key for the worker, which could not encode the marks that stand for weights.
+        return program._replace(text=ascii(program.text), save=None, path=os.path.join(folder, _FILE_NAME))
 
     def _ask(self, time_limit: float, *request: object) -> Any:
         is_new = self._child is None

@@ -5,13 +5,14 @@ The module is only fit for printing afterwards.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from castopt.analysis.flow.symbols import Symbol
 from castopt.ir.core import Block, Operation, Region, Value
 from castopt.ir.spec import Role
-from castopt.ir.types import Type
+from castopt.ir.types import Shaped, Type
 from castopt.rewrite import build, generics
 from castopt.rewrite.rewriter import Place, Rewriter
 from castopt.syntax.symbols import symbols_in
@@ -31,6 +32,9 @@ _STABLEHLO = _Dialect("stablehlo", "stablehlo.return", "stablehlo.abs", "stableh
 _SCF = _Dialect("arith", "scf.yield", "math.absf", "arith.maximumf")
 LOOPS = {"stablehlo.while": _STABLEHLO, "scf.for": _SCF, "scf.while": _SCF}
 BRANCHES = {"stablehlo.if": _STABLEHLO, "stablehlo.case": _STABLEHLO, "scf.if": _SCF}
+ONNX_CONTROL = ("onnx.If", "onnx.Loop", "onnx.Scan")
+
+_MOST_STACKED = 4096  # elements of a value that is kept from every iteration
 
 
 def return_also(symbol: Symbol, values: Sequence[Value], rewriter: Rewriter) -> dict[Operation, list[Value]]:
@@ -100,6 +104,34 @@ def yield_from_arms(branch: Operation, values: Sequence[Value], rewriter: Rewrit
     results = _add_results(branch, values, rewriter)
     _add_operands(branch, [], rewriter)
     return results
+
+
+def yield_from_subgraphs(op: Operation, values: Sequence[Value], rewriter: Rewriter) -> list[Value]:
+    """Add results to an ONNX If, Loop or Scan that show these values. Another branch gives a zero in their place.
+
+    A loop stacks the values of all iterations. Of one that is large, or may change its shape, it stacks the peak.
+    """
+    for block in (region.blocks[0] for region in op.regions):
+        end, yielded = block.terminator, []
+        for value in values:
+            if value.home is not block:
+                yielded.append(_create(templates.onnx_zero(value.known_type.scalar), [], end, end, rewriter))
+            elif len(op.regions) == 1 and not _is_small(value.known_type):
+                size = _elementwise("onnx.Abs", [value], end, rewriter)
+                yielded.append(_create(templates.onnx_largest(value.known_type), [size], end, end, rewriter))
+            else:
+                yielded.append(value)
+        _add_operands(end, yielded, rewriter)
+    read_type = rewriter.module.forms.read_type
+    models = [Value(value.name, read_type(templates.unranked(value.known_type))) for value in values]
+    added = _add_results(op, models, rewriter)
+    rewriter.set_text(op, templates.with_signature(op))
+    return added
+
+
+def _is_small(type_: Type) -> bool:
+    shape = type_.shape if isinstance(type_, Shaped) and type_.is_static else None
+    return shape is not None and math.prod(size or 0 for size in shape) <= _MOST_STACKED
 
 
 def as_tensor(scalar: Value, before: Operation, rewriter: Rewriter) -> Value:

@@ -22,6 +22,7 @@ class Backend(NamedTuple):
     is_installed: Callable[[], bool]
     takes: Callable[[Program], bool]
     skips_roundings: bool = False  # of its own accord, unless it is told to be strict
+    reads_onnx: bool = False  # and no MLIR
 
 
 def mlir_tools() -> tuple[str, str] | None:
@@ -35,6 +36,14 @@ def mlir_tools() -> tuple[str, str] | None:
 
 def _has_iree() -> bool:
     return all(map(find_spec, ("iree", "iree.compiler", "iree.runtime")))
+
+
+def _has_onnxruntime() -> bool:
+    return all(map(find_spec, ("onnx", "onnxruntime")))
+
+
+def _is_onnx(program: Program) -> bool:
+    return program.save is not None
 
 
 def _xla_takes(program: Program) -> bool:
@@ -59,6 +68,7 @@ BACKENDS = {
     for row in (
         Backend("xla", "xla-cpu", "pip install jax", lambda: bool(find_spec("jax")), _xla_takes, True),
         Backend("iree", "iree", "pip install iree-base-compiler iree-base-runtime", _has_iree, _iree_takes),
+        Backend("onnxruntime", "portable", "pip install 'castopt[onnx]'", _has_onnxruntime, _is_onnx, True, True),
         Backend("mlir-runner", "portable", "apt install mlir-22-tools", lambda: bool(mlir_tools()), _runner_takes),
     )
 }
@@ -72,9 +82,18 @@ def backend_named(name: str) -> Backend:
     return BACKENDS[name]
 
 
+def check_format(backend: Backend, program: Program) -> None:
+    if backend.reads_onnx and not _is_onnx(program):
+        raise CompareError(f"{backend.name} runs only models that are read from .onnx files, and no MLIR")
+    if _is_onnx(program) and not backend.reads_onnx:
+        raise CompareError(f"{backend.name} does not run .onnx files; onnxruntime does")
+
+
 def backends_for(program: Program) -> list[Backend]:
     """Those that take the program and are installed; at least one."""
-    suited = [backend for backend in BACKENDS.values() if backend.takes(program)]
+    suited = [
+        backend for backend in BACKENDS.values() if backend.reads_onnx == _is_onnx(program) and backend.takes(program)
+    ]
     if not suited:
         raise CompareError("no back end takes this mix of dialects and types; name one to try it, as in --compare=iree")
     if installed := [backend for backend in suited if backend.is_installed()]:

@@ -40,6 +40,24 @@ def generic_form(name: str, operands: Sequence[Value], results: Sequence[Value] 
     return f'"{name}"({marks(len(operands))}){bodies} : {_signature(operands, results)}'
 
 
+def with_signature(op: Operation) -> str:
+    """An op in generic form, with the types of the operands and results that it has now."""
+    colon = [item for item in op.form.items if item.head == ":"][-1]
+    return f"{op.form.template[: colon.end]} {_signature(op.operands, op.results)}"
+
+
+def unranked(type_: Type) -> str:
+    return f"tensor<*x{type_.scalar}>"
+
+
+def onnx_zero(scalar: Type) -> str:
+    return f'"onnx.Constant"() {{value = dense<0.0> : tensor<{scalar}>}} : () -> tensor<{scalar}>'
+
+
+def onnx_largest(type_: Type) -> str:
+    return f'"onnx.ReduceMax"({VALUE_MARK}) {{keepdims = 0 : si64}} : ({type_}) -> tensor<{type_.scalar}>'
+
+
 def zeros(dialect: str, type_: Type) -> str:
     return f"{dialect}.constant {'dense<0.0>' if isinstance(type_, Shaped) else '0.0'} : {type_}"
 
