@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from castopt.analysis.flow.edges import Edge, Edges, of_whole_values, without_compare
 from castopt.analysis.flow.solver import Solver
 from castopt.analysis.flow.sums import is_contraction_multiply, is_summing_step
+from castopt.analysis.memory.allocations import attribution_of, is_allocated
 from castopt.analysis.memory.buffers import Buffer, Buffers, element_of
 from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.ir.core import OpaqueUse, Operation, Use, Value
@@ -157,7 +158,7 @@ class _Origins:
             return None
         if not is_buffer(node.type):
             edges = [flow.into(node)]
-        elif Role.ALLOC in flow.roles and node.op and node.op.role is Role.ALLOC:
+        elif Role.ALLOC in flow.roles and (is_allocated(node) or attribution_of(node)):
             edges = [edge for _, edge in flow.writes(flow.buffers.analyse(node))]
         else:
             return None
@@ -188,7 +189,8 @@ def _loads_from_allocation(op: Operation) -> bool:
 
 def is_parameter(value: Value) -> bool:
     owner = value.owner
-    return owner is not None and owner.role is Role.FUNCTION and value.block is owner.body
+    is_argument = owner is not None and owner.role is Role.FUNCTION and value.block is owner.body
+    return is_argument and not attribution_of(value)
 
 
 def scalar_of(node: Value) -> Type | None:

@@ -1,4 +1,4 @@
-"""The scf, cf, gpu and shape dialects."""
+"""The scf, cf and shape dialects."""
 
 from castopt.dialects.definitions import (
     ANYTHING,
@@ -12,8 +12,6 @@ from castopt.dialects.definitions import (
     carries,
     control,
     define,
-    function,
-    pure,
 )
 from castopt.ir.spec import Role, Trait
 
@@ -36,12 +34,6 @@ DEFINITIONS = [
     *define("cf: br cond_br", Role.BRANCH, "..."),
     *define("cf: switch", Role.BRANCH, SWITCH, Trait.PLAIN_NAMES),
     *define("cf: assert", Role.OTHER, "..."),
-    *function("gpu"),
-    *control("gpu: launch=launch", ANYTHING, Trait.ASSIGNS, Trait.DECLARES, Trait.THREADS),
-    *pure("gpu: thread_id=id block_id=id cluster_id=id cluster_block_id=id lane_id=id subgroup_id=id", "..."),
-    *pure("gpu: block_dim=id-count grid_dim=id-count subgroup_size=id-count num_subgroups=id-count", "..."),
-    *define("gpu: module", Role.OTHER, ANYTHING, Trait.SYMBOL_TABLE),
-    *define("gpu: terminator barrier", Role.OTHER, ANYTHING),
     *define("shape: shape_of", Role.QUERY, FIRST_TO_RESULT, Trait.PURE),
     *control("shape: assuming", (ARMS, ANYTHING), carries=FROM_ARMS),
     *define("shape: assuming_yield", Role.YIELD, TERMINATOR),

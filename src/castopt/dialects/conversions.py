@@ -15,7 +15,7 @@ class Fixed(NamedTuple):
     kind: Kind
     source: str  # int, float, or any (either of them)
     target: str
-    width: str = ""  # wider, narrower, equal, or index at one end
+    width: str = ""  # wider, narrower, equal, other, or index at one end
     signed: bool = True
     flags: tuple[str, ...] = ()
 
@@ -28,6 +28,8 @@ class Fixed(NamedTuple):
             if _class_of(found) not in (("int", "float") if wanted == "any" else (wanted,)):
                 return f"needs {_CLASS_NAMES[wanted]} as its {end}, not {found.name}"
         relation = "wider" if target.width > source.width else "narrower" if target.width < source.width else "equal"
+        if self.width == "other":
+            return "needs a result of another width than its operand" if relation == "equal" else None
         if self.width and relation != self.width:
             wanted = "as wide as" if self.width == "equal" else f"{self.width} than"
             return f"needs a result {wanted} its operand, but goes from {source.name} to {target.name}"
@@ -113,6 +115,9 @@ DECLARABLE: dict[str, Meaning] = {
 CONVERSIONS: dict[str, Meaning] = {
     **DECLARABLE,
     "same-width-float": Fixed(Kind.ROUND, "float", "float", "equal", flags=FAST_MATH),
+    "resize-float": Fixed(Kind.ROUND, "float", "float", "other"),
+    "resize-signed": Fixed(Kind.WRAP, "int", "int", "other"),
+    "resize-unsigned": Fixed(Kind.WRAP, "int", "int", "other", signed=False),
     "same-bits": _same_bits,
     "convert-triton": _between_floats,
     "quantized": lambda source, target: None,  # a quantized type is no number format: see `dialects.quant`

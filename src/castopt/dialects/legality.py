@@ -8,8 +8,9 @@ A contraction or a cast lists `inputs:results`, each side with commas.
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from castopt.dialects.matrices import has_instruction
 from castopt.ir.core import Operation
-from castopt.ir.spec import OpSpec
+from castopt.ir.spec import OpSpec, Trait
 from castopt.ir.types import Type, is_quantized
 from castopt.semantics.formats import FloatFormat, Format, IntFormat, format_of
 
@@ -67,6 +68,8 @@ def factor_types(contraction: Operation) -> list[Type | None]:
 def may_produce(contraction: Operation, result: Type | None, inputs: Sequence[Type | None] = ()) -> bool:
     """Whether a contraction may have this result, from these inputs or else from those that it has."""
     inputs = inputs or factor_types(contraction)
+    if contraction.has(Trait.MATRIX_INSTRUCTION) and not has_instruction(contraction, result, inputs):
+        return False
     pairs = [pair.split(":") for pair in contraction.spec.products.split()]
     return not pairs or any(
         is_listed(format_of(result), results) and all(is_listed(format_of(type_), factors) for type_ in inputs)

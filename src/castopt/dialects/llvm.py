@@ -56,7 +56,7 @@ DEFINITIONS = [
     ),
     *define("llvm: mlir.constant", Role.CONSTANT, "( literal (? : type(element) ?) ) attrs : type(r0)", Trait.PURE),
     *define("llvm: mlir.undef mlir.poison", Role.EMPTY, "attrs : type(r0)", Trait.PURE),
-    *define("llvm: alloca", Role.ALLOC, "% x type(element) attrs : ( type(0) ) -> type(r0)"),
+    *define("llvm: alloca=stack", Role.ALLOC, "% x type(element) attrs : ( type(0) ) -> type(r0)"),
     *define("llvm: intr.lifetime.start intr.lifetime.end", Role.QUERY, "% attrs : type(0)", Trait.FREES),
     *views(
         "llvm: getelementptr",

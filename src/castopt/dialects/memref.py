@@ -14,7 +14,7 @@ _BOUNDS = "static_offsets static_sizes static_strides"
 
 DEFINITIONS = [
     *define("memref: cast", Role.SHAPE_CAST, "% attrs : type(0) to type(r0)", Trait.PURE, Trait.ALIASES, data=FIRST),
-    *define("memref: alloc alloca", Role.ALLOC, RESULT_ONLY, Trait.ANY_LAYOUT),
+    *define("memref: alloc alloca=stack", Role.ALLOC, RESULT_ONLY, Trait.ANY_LAYOUT),
     *define("memref: global", Role.GLOBAL, "... : type(element) (? = literal ?) attrs"),
     *define("memref: get_global", Role.GET_GLOBAL, "... : type(r0) attrs", Trait.PURE),
     *define("memref: dealloc", Role.QUERY, FIRST_ONLY, Trait.FREES, *_TOLERANT),

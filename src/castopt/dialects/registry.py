@@ -9,6 +9,7 @@ from castopt.dialects import (
     arith,
     builtin,
     control_flow,
+    gpu,
     iree,
     linalg,
     llvm,
@@ -24,10 +25,11 @@ from castopt.dialects import (
     triton,
     vector,
 )
+from castopt.dialects.matrices import MATRIX
 from castopt.ir.spec import OpSpec, Role, Trait
 
 _FILES = (
-    *(affine, arith, builtin, control_flow, iree, linalg, llvm, memref, migraphx),
+    *(affine, arith, builtin, control_flow, gpu, iree, linalg, llvm, memref, migraphx),
     *(onnx, quant, rock, stablehlo, tensor, torch, tosa, triton, vector),
 )
 _TAKES: dict[str, str] = {dialect: types for file in _FILES for dialect, types in file.TAKES.items()}
@@ -52,7 +54,7 @@ class Dialects:
     """Looks ops up by name."""
 
     def __init__(self, own_specs: Iterable[OpSpec] = (), shaped_types: Iterable[str] = ()) -> None:
-        self.shaped_types = frozenset(shaped_types)  # a private dialect's types that are written like a tensor
+        self.shaped_types = frozenset((MATRIX, *shaped_types))  # the types of dialects that are written like a tensor
         self.own_specs = tuple(own_specs)  # from dialect files
         self._tables: dict[str, dict[str, list[OpSpec]]] = {}
 

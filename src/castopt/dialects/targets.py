@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from castopt.dialects.legality import factor_types, may_produce, takes
+from castopt.dialects.matrices import is_factor_matrix
 from castopt.dialects.registry import BUILT_IN
 from castopt.ir.core import Operation
 from castopt.ir.form import Form
@@ -21,18 +22,27 @@ from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FloatFormat, Format, IntFormat, format_of
 
 ANY = "any"
+GPUS = ("nvvm", "rocdl")
 # A target that names none of a suite's back ends stands for them all.
-_BACKENDS = {"portable": (), "xla-cpu": ("xla",), "iree": ("iree", "torch-to-linalg")}
+_BACKENDS = {
+    "portable": (),
+    "xla-cpu": ("xla",),
+    "iree": ("iree", "torch-to-linalg"),
+    # TOSA and torch reach a GPU through the same lowerings to linalg as they reach a CPU.
+    **{target: (target, "mlir", "torch-to-linalg") for target in GPUS},
+}
 TARGETS = (*_BACKENDS, ANY)
 
 # A suite is the part of the table that covers a dialect. Dialects that are not listed use `upstream`.
+# In a kernel, or for a GPU, `gpu` takes the place of the suites that were run on a CPU.
 _SUITES = {
     **dict.fromkeys(("stablehlo", "mhlo", "chlo", "sdy"), "stablehlo"),
     **dict.fromkeys(("tosa", "migraphx"), "tosa"),  # MIGraphX is lowered to TOSA
     **dict.fromkeys(("tt", "ttg"), "triton"),
+    **dict.fromkeys(("gpu", "amdgpu", "nvgpu", "nvvm", "rocdl"), "gpu"),
     **{dialect: dialect for dialect in ("torch", "onnx", "rock")},  # the last two have no back end to sweep
 }
-FAIL_ON_ORDINARY_TYPES = ("tosa", "torch", "triton")  # for the other suites, ordinary types need no table
+FAIL_ON_ORDINARY_TYPES = ("tosa", "torch", "triton", "gpu")  # for the others, ordinary types need no table
 
 _COMPUTING = {
     Role.COMMUTING: "order",
@@ -71,7 +81,7 @@ def why_not_cast(spec: OpSpec, conversion: Conversion, place: Operation, target:
 
 def why_not_give(op: Operation, scalar: Type, target: str) -> Outcome:
     """Why the data of an op should not get this element type. For a contraction, that means its inputs."""
-    if not takes(op.spec, scalar):
+    if not takes(op.spec, scalar) or _has_fixed_factors(op):
         return MatchFailure("type-not-taken", f"'{op.name}' may not take {scalar}", op)
     if failure := _why_any_tied(op):
         return failure
@@ -90,6 +100,11 @@ def why_not_give(op: Operation, scalar: Type, target: str) -> Outcome:
         return None
     reason = f"{fault} '{op.name}' on {scalar}"
     return MatchFailure("narrow-arithmetic", reason, op) if _computes(op) else MatchFailure("target", reason, op)
+
+
+def _has_fixed_factors(op: Operation) -> bool:
+    """Whether an op is a matrix instruction, or makes an input for one."""
+    return op.has(Trait.MATRIX_INSTRUCTION) or any(map(is_factor_matrix, (op.form.result_types or ())[:1]))
 
 
 def why_not_accumulate(
@@ -148,9 +163,11 @@ def _shaped_types(form: Form) -> tuple[Shaped, ...]:
 
 def _suite_of(spec: OpSpec, place: Operation, target: str) -> str | None:
     """Returns None if any type is allowed, as it is for the ops of a dialect file, whose back end is the user's."""
-    if target == ANY or spec.dialect not in BUILT_IN:
+    if target == ANY or spec.dialect not in BUILT_IN or Trait.FROM_FILE in spec.traits:
         return None
-    return _SUITES.get(spec.dialect) or ("triton" if _is_in_triton_kernel(place) else "upstream")
+    suite = _SUITES.get(spec.dialect) or ("triton" if _is_in_triton_kernel(place) else "upstream")
+    is_for_gpu = target in GPUS or place.block.region.is_in_kernel
+    return "gpu" if is_for_gpu and suite in ("upstream", "stablehlo") else suite
 
 
 def _is_in_triton_kernel(op: Operation) -> bool:
@@ -177,7 +194,7 @@ def _family(op: Operation) -> str:
 
 def _name_in(suite: str, number: Format) -> str:
     """The swept type that stands for a format. LLVM treats all odd widths between two usual ones alike."""
-    if not isinstance(number, IntFormat) or suite not in ("upstream", "tosa"):
+    if not isinstance(number, IntFormat) or suite not in ("upstream", "tosa", "gpu"):
         return number.name
     if is_ordinary(number):
         return f"i{number.width or 64}"

@@ -271,18 +271,19 @@ class Region:
     nearest such region. Its `captured` holds the outside values that it already uses, and it may use no others.
     """
 
-    __slots__ = ("blocks", "captured", "is_protected", "isolated_region", "op")
+    __slots__ = ("blocks", "captured", "is_in_kernel", "is_protected", "isolated_region", "op")
 
     def __init__(self) -> None:
         self.blocks: list[Block] = []
         self.op: Operation | None = None
         self.isolated_region = self
-        self.is_protected = False
+        self.is_protected = self.is_in_kernel = False
         self.captured: set[Value] | None = None
 
     def attach(self, op: Operation) -> None:
         self.op = op
         self.is_protected = op.is_protected
+        self.is_in_kernel = op.has(Trait.KERNEL) or op.block.region.is_in_kernel
         if op.has(Trait.OPEN_REGIONS):
             self.isolated_region = op.isolated_region
 

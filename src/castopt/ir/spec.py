@@ -44,6 +44,10 @@ class Trait(IntEnum):
     WHILE = auto()  # loops while the first value that its first region yields is true
     REDUCES = auto()  # its body combines the elements of its inputs
     THREADS = auto()  # its body runs on many threads at once
+    KERNEL = auto()  # its regions hold code that runs on a GPU
+    CONVERGENT = auto()  # several threads run it together and exchange values, so it is never cloned or erased
+    MATRIX_INSTRUCTION = auto()  # a contraction whose shape goes with its types: see `dialects.matrices`
+    FLAGGED = auto()  # has one more result, which says whether the first is valid
     SYMBOL_TABLE = auto()
     ASSIGNS = auto()  # binds region arguments as `%a = %b`
     DECLARES = auto()  # binds region arguments as `%a: type`

@@ -103,7 +103,7 @@ def _public_arguments(analyses: Analyses) -> dict[_Argument, ArgumentChange]:
         is_defined = op.role is Role.FUNCTION and op.regions and op.regions[0].blocks
         if is_defined and (symbol := analyses.symbols.of(op)) and not symbol.is_private:
             name = symbols_in(op.form)[0].decode(errors="replace")
-            for value in op.body.arguments:
+            for value in filter(is_parameter, op.body.arguments):
                 arguments[_key(value)] = ArgumentChange(name, value.index, value.name, str(value.type), str(value.type))
     return arguments
 

@@ -244,6 +244,8 @@ class Graph:
 
 def _can_clone(edge: Edge) -> bool:
     op = edge.op
+    if op.has(Trait.CONVERGENT):
+        return False
     if edge.role is not Role.GENERIC:
         return len(op.results) < 2 and (not op.regions or op.has_implied_body)
     # An output that the body reads is an accumulator, which a second result could not share.

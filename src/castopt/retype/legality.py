@@ -16,6 +16,7 @@ from castopt.ir.reasons import MatchFailure, Outcome, protected
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer
 from castopt.retype.policy import Policy
+from castopt.retype.threads import why_not_grow_loop
 from castopt.rewrite.casts import Caster
 from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
@@ -49,6 +50,8 @@ class Legality:
                     return failure
                 if not value.op.states_type_of_result(value.index):
                     return _unwritable(value.op)
+        if edge.role is Role.CONTROL and flow.is_of_elements:
+            return why_not_grow_loop(edge.op, old, self.policy.new, self._target)
         if edge.role is not Role.CALL:
             return None
         return _why_not_change_signature(edge.op, self.rewriter) or self.why_not_take(edge.op)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from castopt.analysis.memory.allocations import attribution_of
 from castopt.analysis.memory.buffers import Buffer, element_of
 from castopt.ir.attributes import has_attribute, integer_attribute
 from castopt.ir.core import Operation
@@ -10,7 +11,9 @@ from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Pointer, Type
 from castopt.retype.legality import Legality
 from castopt.retype.policy import Policy
+from castopt.retype.threads import why_not_grow_buffer
 from castopt.rewrite.literals import can_set_integer
+from castopt.rewrite.options import TARGET
 from castopt.semantics.formats import format_of
 
 
@@ -27,16 +30,16 @@ def why_not_retype(buffer: Buffer, legality: Legality) -> Outcome:
     root, constant, policy = buffer.root, buffer.constant, legality.policy
     if constant and not constant.is_private:
         return MatchFailure("public", "the global is public, so other modules may read it", constant.op)
+    if buffer.is_shared and (buffer.is_local or constant or attribution_of(root)):
+        return MatchFailure(
+            "shared-memory", f"the buffer {root.name} may be in shared memory, which is never widened", root.owner
+        )
     if not (constant or (buffer.is_local and Role.ALLOC in policy.flow.roles)):
         return MatchFailure(
             "buffer-fixed", f"the elements pass through the buffer {root.name}, whose type is fixed", root.owner
         )
     if escape := buffer.escape or (buffer.writes[0][0] if constant and buffer.writes else None):
         return MatchFailure("escapes", f"the buffer {root.name} escapes to '{escape.name}'", escape)
-    if buffer.is_shared:
-        return MatchFailure(
-            "shared-memory", f"the buffer {root.name} may be in shared memory, which is never widened", root.owner
-        )
     if not (_bytes(policy.old) and _bytes(policy.new)):
         return MatchFailure(
             "memory-layout", f"how {policy.old} or {policy.new} lies in memory depends on the target", root.owner
@@ -49,7 +52,9 @@ def why_not_retype(buffer: Buffer, legality: Legality) -> Outcome:
             return MatchFailure(
                 "buffer-addressed", f"the buffer {root.name} is also addressed in another way", alias.op
             )
-    return _why_not_scale(buffer, policy) if isinstance(root.type, Pointer) else None
+    if isinstance(root.type, Pointer) and (failure := _why_not_scale(buffer, policy)):
+        return failure
+    return None if constant else why_not_grow_buffer(buffer, policy.old, policy.new, legality.rewriter.option(TARGET))
 
 
 def _why_not_update(op: Operation, legality: Legality) -> Outcome:

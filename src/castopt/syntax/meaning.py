@@ -256,7 +256,8 @@ class _Reading:
         elif spec.role in _WITH_ONE_RESULT:
             if written and not self._results:
                 self._results[0] = written
-            if not 1 <= len(self._results) <= spec.results:
+            most = 2 if Trait.FLAGGED in spec.traits else spec.results
+            if not 1 <= len(self._results) <= most:
                 raise _NoMatchError
         if spec.role in _ON_ELEMENTS and spec.traits.isdisjoint(_ON_BUFFERS) and self._has_buffers(destination):
             raise _NoMatchError  # what an op does to a buffer is known only if its definition says so
@@ -356,7 +357,7 @@ def _derive(type_: Type, derivation: str) -> Type:
         if type(type_) is Type:
             raise _NoMatchError
         return type_.with_scalar(BOOL)
-    return INDEX if derivation == "index" else type_
+    return {"index": INDEX, "flag": BOOL}.get(derivation, type_)
 
 
 def _keyword_attributes(flat: Sequence[Item]) -> Iterator[tuple[str, Sequence[Item]]]:

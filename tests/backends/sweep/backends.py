@@ -11,10 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.assembly import CHIPS, CompileError, assembly
 from castopt.comparison.backends import BackendError
 from castopt.comparison.program import read_program
 from castopt.dialects.target_table import COMPILES, FAILS, RIGHT, WRONG
-from tests.backends.sweep import triton, values
+from tests.backends.sweep import gpu, triton, values
 from tests.backends.sweep.probes import module_of
 
 
@@ -28,8 +29,7 @@ class Running:
 
     def version(self):
         if self._name == "mlir":
-            said = subprocess.run(["mlir-opt-22", "--version"], capture_output=True, text=True, check=True).stdout
-            return "MLIR " + re.search(r"version (\S+)", said)[1]
+            return _mlir_version()
         package = {"xla": "jaxlib", "iree": "iree-base-compiler"}[self._name]
         return f"{package} {version(package)}"
 
@@ -43,6 +43,30 @@ class Running:
         except BackendError:
             return [FAILS] * len(probes)
         return [RIGHT if values.agree(found, *probe.result) else WRONG for found, probe in zip(outputs, probes)]
+
+
+def _mlir_version():
+    said = subprocess.run(["mlir-opt-22", "--version"], capture_output=True, text=True, check=True).stdout
+    return "MLIR " + re.search(r"version (\S+)", said)[1]
+
+
+class GpuLowering:
+    """MLIR's own passes, down to PTX or GCN."""
+
+    takes_many = True
+
+    def __init__(self, target):
+        self._target = target
+
+    def version(self):
+        return f"{_mlir_version()} for {CHIPS[self._target]}"
+
+    def judge(self, probes, suite):
+        try:
+            assembly(gpu.kernels(probes), self._target)
+        except CompileError:
+            return [FAILS] * len(probes)
+        return [COMPILES] * len(probes)
 
 
 def _in_child(work):
@@ -206,6 +230,7 @@ def open_backends(runners):
         "iree": Running("iree", runners["iree"]),
         "torch-to-linalg": TorchLowering("linalg-on-tensors"),
         "torch-to-tosa": TorchLowering("tosa"),
+        **{target: GpuLowering(target) for target in CHIPS},
         "sm_90": TritonCompiler("cuda", 90, 32),
         "gfx942": TritonCompiler("hip", "gfx942", 64),
         "gfx90a": TritonOnCpu("hip", "gfx90a", 64),

@@ -4,13 +4,21 @@ import numpy as np
 
 from castopt.dialects.target_table import COMPILES, FAILS, MISREADS_NAN, RIGHT, UNTRIED, WRONG
 from tests.backends.sweep import values
+from tests.backends.sweep.gpu import Gpu
 from tests.backends.sweep.probes import FLOATS
 from tests.backends.sweep.stablehlo import StableHlo
 from tests.backends.sweep.torch import Torch
 from tests.backends.sweep.triton import Triton
 from tests.backends.sweep.upstream import Tosa, Upstream
 
-SUITES = {"upstream": Upstream(), "stablehlo": StableHlo(), "tosa": Tosa(), "torch": Torch(), "triton": Triton()}
+SUITES = {
+    "upstream": Upstream(),
+    "stablehlo": StableHlo(),
+    "tosa": Tosa(),
+    "torch": Torch(),
+    "triton": Triton(),
+    "gpu": Gpu(),
+}
 _WORST_FIRST = (FAILS, WRONG, COMPILES, RIGHT)
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from castopt.analysis.flow.symbols import Symbol, Symbols
+from castopt.analysis.memory.allocations import attribution_of, is_allocated
 from castopt.analysis.ops.effects import may_write
 from castopt.analysis.ops.structured import as_generic
 from castopt.ir.attributes import has_attribute, words_attribute
@@ -17,6 +18,7 @@ from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Pointer, Shaped, Type, is_buffer
 
 SHARED_SPACES = ("workgroup", "3")
+PRIVATE_SPACES = ("private", "5")
 
 
 class Buffer:
@@ -34,7 +36,7 @@ class Buffer:
 
     @property
     def is_local(self) -> bool:
-        return self.root.op is not None and self.root.op.role is Role.ALLOC
+        return is_allocated(self.root)
 
     @property
     def is_private(self) -> bool:
@@ -44,11 +46,19 @@ class Buffer:
     @property
     def is_shared(self) -> bool:
         """Whether it is in the memory that a GPU's threads share."""
+        # A space that castopt does not know may be shared too.
+        return self._space in SHARED_SPACES or "#" in self._space or attribution_of(self.root) == "workgroup"
+
+    @property
+    def is_of_one_thread(self) -> bool:
+        """Whether this local buffer is in the registers or the scratch memory of a GPU's thread."""
+        home = self.root.home
+        return self._space in PRIVATE_SPACES or (home is not None and home.region.is_in_kernel)
+
+    @property
+    def _space(self) -> str:
         type_ = self.root.type
-        space = (
-            type_.container.space if isinstance(type_, Shaped) else type_.space if isinstance(type_, Pointer) else ""
-        )
-        return space in SHARED_SPACES or "#" in space  # a space that castopt does not know may be shared too
+        return type_.container.space if isinstance(type_, Shaped) else type_.space if isinstance(type_, Pointer) else ""
 
     def _classify(self, alias: Value, use: Use) -> None:
         op, index = use

@@ -13,6 +13,7 @@ from itertools import groupby
 
 from castopt.analysis.flow.edges import Edges
 from castopt.analysis.memory.aliasing import Aliasing
+from castopt.analysis.memory.allocations import is_allocated
 from castopt.analysis.memory.buffers import Buffer, Buffers, reads, writes
 from castopt.analysis.memory.coverage import is_updated_in_place, overwrites
 from castopt.analysis.memory.order import OrderedOps, ProgramOrder
@@ -46,7 +47,7 @@ class _History:
         is_ordered = len(roots) == 1 and _starts_anew(root) and all(_statement(op, root.home) for op, _ in uses)
         self._home = root.home if is_ordered else None
         first = Contents(root)
-        first.is_given = any(value.op is None or value.op.role is not Role.ALLOC for value in roots)
+        first.is_given = not all(map(is_allocated, roots))
         first.writers = [value.op for value in roots if value.op and value.op.role not in (Role.ALLOC, Role.GET_GLOBAL)]
         self.contents, self._starts = [first], [(-1, True)]
         self.read: dict[Operation, Contents] = {}
@@ -147,7 +148,7 @@ def _starts_anew(root: Value) -> bool:
     """Whether a buffer is fresh each time its definition runs, and holds nothing from an earlier loop iteration."""
     home = root.home
     is_in_function = home is not None and home is home.region.blocks[0] and home.region is home.region.isolated_region
-    return is_in_function or (root.op is not None and root.op.role is Role.ALLOC)
+    return is_in_function or is_allocated(root)
 
 
 def _statement(op: Operation, home: Block | None) -> Operation | None:

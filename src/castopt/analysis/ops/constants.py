@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from castopt.ir.core import Value
 from castopt.ir.form import Form
-from castopt.ir.spec import Role
+from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Type, is_none_type
 from castopt.semantics.formats import FLOATS, FloatFormat, Format, format_of
 from castopt.semantics.scalars import as_float, to_integer
@@ -22,6 +22,8 @@ def splat_of(value: Value) -> float | None:
     """The number in a splat, also through broadcasts and other views. A signless integer is read as signed."""
     op = value.op
     for _ in range(_LONGEST_SEARCH):
+        if op and op.has(Trait.CONVERGENT):
+            return None  # A thread that has no partner in a shuffle may get any value.
         if op and op.role is Role.VIEW and len(op.data) == 1 and (not op.regions or op.has_implied_body):
             op = op.operands[op.data[0]].op
     return _number_in(op.form, op.results[0].type) if op and op.form.literal else None

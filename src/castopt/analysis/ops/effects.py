@@ -35,7 +35,9 @@ def is_stored_whole(op: Operation, index: int) -> bool:
 
 
 def has_unknown_effects(op: Operation) -> bool:
-    """Whether an op itself may write memory other than its `written_buffers`."""
+    """Whether an op itself may write memory other than its `written_buffers`, or wait for other threads."""
+    if op.has(Trait.CONVERGENT):
+        return True
     if op.has(Trait.FUSED):
         return any(is_buffer(value.type) or value.type is None for value in op.operands)
     is_known = op.has(Trait.PURE) or op.has(Trait.FREES) or op.role in _HARMLESS
@@ -47,14 +49,16 @@ def may_write(op: Operation) -> list[Value]:
     forwards = op.role in (Role.GENERIC, Role.CONTROL, Role.BRANCH, Role.YIELD, Role.RETURN) and not op.has(
         Trait.CATCH_ALL
     )
-    if forwards or not has_unknown_effects(op):
+    if forwards or op.has(Trait.CONVERGENT) or not has_unknown_effects(op):
         return written_buffers(op)
     return [value for value in op.operands if is_buffer(value.type)]
 
 
 def is_removable(op: Operation) -> bool:
     """Whether nothing would be lost with an op whose results are unused."""
-    if not op.has(Trait.PURE) or op.is_protected or any(result.opaque_use for result in op.results):
+    if not op.has(Trait.PURE) or op.has(Trait.CONVERGENT):
+        return False
+    if op.is_protected or any(result.opaque_use for result in op.results):
         return False
     if not op.regions and op.form.destination is None and Trait.STRUCTURED not in op.form.traits:
         return True

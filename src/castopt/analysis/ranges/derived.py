@@ -142,6 +142,8 @@ class _Equations:
         if counted := _counted(value, _width(value, index_width)):
             return counted
         edge = self._flow.into(value)
+        if edge and edge.op.has(Trait.CONVERGENT):
+            return None  # A thread that has no partner in a shuffle may get any value.
         uses = [(user, user.operands[index]) for user, index in edge.sources] if edge else []
         if any(format_of(source.type) != format_of(value.type) for _, source in uses):
             return None

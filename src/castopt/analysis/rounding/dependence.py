@@ -15,6 +15,7 @@ from castopt.analysis.cost import element_count
 from castopt.analysis.flow.cycles import successors
 from castopt.analysis.flow.edges import Edge, list_of
 from castopt.analysis.flow.sums import is_sum, is_summed
+from castopt.analysis.memory.allocations import attribution_of
 from castopt.analysis.memory.model import Contents
 from castopt.analysis.ops.constants import splat_of
 from castopt.analysis.ops.effects import may_write
@@ -68,7 +69,8 @@ class Graph:
             for use in node.reads():
                 yield from self.through(use)
             yield from [(Link.COPY, None, node.later)] if node.later else ()
-            yield from ((Link.UNKNOWN, None, op) for op in self._launchers(node.buffer.owner))
+            kernel = None if attribution_of(node.buffer) else node.buffer.owner
+            yield from ((Link.UNKNOWN, None, op) for op in self._launchers(kernel))
         else:
             yield from ((Link.ANY, None, op) for op in node)
 

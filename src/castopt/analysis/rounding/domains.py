@@ -121,6 +121,8 @@ class Domains:
             operands += [ANY_NUMBER if op.results else _ZERO] * (len(op.operands) - len(operands))
         if op.role is Role.CAST:
             return self._converted(op, operands[0])
+        if op.has(Trait.CONVERGENT) and op.role in (Role.SUM, Role.COMMUTING):  # a reduction over threads
+            return intervals.total(operands[0]) if op.role is Role.SUM else operands[0]
         function = function_of(op)
         if function and (function.is_power or function.is_sum) and op.role is not Role.COMMUTING:
             return self._power_or_sum(op, function, operands)

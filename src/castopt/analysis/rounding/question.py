@@ -269,7 +269,8 @@ def _is_moved(node: Node) -> bool:
     """Whether a node on a path of copies keeps the same elements. A maximum does not, so `x - max(x)` is not zero."""
     if not isinstance(node, Operation) or node.role is not Role.COMMUTING:
         return True
-    return len(set(node.operands)) == 1 and node.operands[0].type == node.result.type
+    is_unary = len(set(node.operands)) == 1 and node.operands[0].type == node.result.type
+    return is_unary and not node.has(Trait.CONVERGENT)
 
 
 def _is_buffer(node: Node) -> TypeGuard[Value]:

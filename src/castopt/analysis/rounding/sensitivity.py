@@ -76,4 +76,5 @@ def reads_bits(op: Operation) -> bool:
 
 
 def gives_truth_values(op: Operation) -> bool:
-    return any(value.type and (value.type.scalar == BOOL or is_truth_value(value.type)) for value in op.results)
+    results = op.results[:1] if op.has(Trait.FLAGGED) else op.results
+    return any(value.type and (value.type.scalar == BOOL or is_truth_value(value.type)) for value in results)

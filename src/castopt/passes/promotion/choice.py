@@ -68,7 +68,7 @@ class Chooser:
         return not (why_not_accumulate(op, F32, target) or self._rewriter.memo(Targets).why_not_widen(op, target))
 
     def _wants_wide_inputs(self, op: Operation) -> bool:
-        if self._ops != "all" and not is_marked(op):
+        if op.has(Trait.MATRIX_INSTRUCTION) or (self._ops != "all" and not is_marked(op)):
             return False
         narrowings = (self._narrowing_upstream(value) for value in op.operands if is_narrow(value))
         return any(cast and not why_keep_narrowing(cast, self._rewriter) for cast in narrowings)
