@@ -1,6 +1,6 @@
 # `make` optimises each model and checks the result against the model's own CHECK lines.
 # `make jax` and `make torch` optimise a fresh export, compare it with the original, and run an optimised model.
-# They need castopt[xla], or torch, torch-mlir and castopt[iree].
+# They need castopt[xla], or castopt[torch,iree].
 CASTOPT ?= castopt
 FILECHECK ?= filecheck
 PYTHON ?= python3

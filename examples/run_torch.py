@@ -1,4 +1,4 @@
-"""Takes a PyTorch layer through torch-mlir and castopt, and runs it on IREE. It needs those two and castopt[iree]."""
+"""Takes a PyTorch layer through castopt, and runs it on IREE. It needs castopt[torch,iree]."""
 
 import sys
 
@@ -6,13 +6,12 @@ import numpy as np
 import torch
 from export_torch import Layer
 from iree import compiler, runtime
-from torch_mlir import fx
 
 import castopt
 
 torch.manual_seed(0)
 layer, x = Layer(), torch.randn(8, 16)
-exported = str(fx.export_and_import(layer, x, output_type="linalg-on-tensors"))
+exported = castopt.torch.export(layer, (x,), dialect="linalg")
 
 comparison = castopt.compare(exported, "remove-redundant-casts", backend="iree", inputs=[x.numpy()])
 print(comparison)

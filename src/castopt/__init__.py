@@ -46,8 +46,8 @@ _HOMES = {
 if not TYPE_CHECKING:  # a type checker that saw `__getattr__` would accept any name
 
     def __getattr__(name: str) -> object:
-        if name == "jax":
-            return import_module("castopt.jax")
+        if name in ("jax", "torch"):
+            return import_module(f"castopt.{name}")
         for module, names in _HOMES.items():
             if name in names:
                 return getattr(import_module(f"castopt.{module}"), name)
