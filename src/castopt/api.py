@@ -36,6 +36,7 @@ class Options(TypedDict, total=False):
     """The keywords of `compare`, which `diagnose` and `repair` take too."""
 
     backend: str | None
+    device: str
     entry: str | None
     inputs: Inputs | None
     reference: Inputs | bytes | None
@@ -104,6 +105,7 @@ def compare(
     passes: str = "canonicalize",
     *,
     backend: str | None = None,
+    device: str = "cpu",
     entry: str | None = None,
     inputs: Inputs | None = None,
     reference: Inputs | bytes | None = None,
@@ -125,7 +127,7 @@ def compare(
     """
     from castopt.comparison.request import Request
 
-    request = Request(backend, entry, inputs, seed, tolerance, time_limit, reference=reference)
+    request = Request(backend, entry, inputs, seed, tolerance, time_limit, reference=reference, device=device)
     request = request._replace(parameters=_strings(parameters), compile_flags=_strings(compile_flags))
     run, measured = _measured(program, passes, request, disable, dialect_files, output)
     assert measured.comparison is not None

@@ -15,6 +15,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple, ParamSpec, TypeVar, overload
 
 import jax
+import jax.extend.backend
 import jax.extend.mlir
 import numpy as np
 from jax._src import checkify  # JAX has no public way to tell checkify about a primitive
@@ -23,6 +24,7 @@ from jax.extend.mlir.dialects import stablehlo
 from jax.interpreters import ad, batching, mlir
 
 from castopt import api
+from castopt.comparison.device import KINDS, Device
 from castopt.comparison.input_files import Samples
 from castopt.comparison.program import read_program
 from castopt.comparison.reference import Widening, widened
@@ -36,6 +38,8 @@ _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Arguments = tuple[Sequence[Any], dict[str, Any]]  # positional and by keyword
+_Platforms = tuple[str, ...]  # There are several only under `jax.export`.
+_Compute = Callable[[_Platforms, Sequence[Any]], Any]
 
 # What a checked function was called with. `jax.jit` itself passes on only tracers.
 _REAL_ARGUMENTS: ContextVar[_Arguments | None] = ContextVar("real_arguments", default=None)
@@ -212,7 +216,7 @@ class _Body:
     """What the primitive stands for."""
 
     jaxpr: ClosedJaxpr
-    compute: Callable[..., Any]  # the same function, as it is lowered
+    compute: _Compute  # the same function, as it is lowered for some platforms
     rebind: Callable[[Callable[..., Any], Sequence[Any], Sequence[int | None]], Any]  # for its batched version
     is_repaired: bool  # so that the jaxpr, as it stands, gives wrong values
     derives_in_f32: bool  # a derivative can overflow where the function itself is healthy
@@ -254,40 +258,63 @@ class _Optimizer(NamedTuple):
             advice = f"give real arguments of these shapes with inputs=(...): {shapes}{', ...' * (len(operands) > 4)}"
             raise UsageError(f"{self.name} has no real values to be repaired on, as {cause}; {advice}")
         original.__name__ = self.name
-        try:
-            exported = _exported(original, operands)
-        except (NotImplementedError, ValueError) as error:
-            self.warn(f"is not optimised, as JAX cannot export it: {error}")
-            return original(*operands)
         inputs = Samples(samples) if len(samples) > 1 else next(iter(samples), None)
-        text, is_repaired = (
-            self._repaired(exported, inputs) if self.repair else (self._rewritten(exported, inputs), False)
-        )
-        if text is None and not self.repair:
+        likely = _device_of(jax.tree.leaves(_REAL_ARGUMENTS.get()))
+        optimized, is_repaired = self._version(original, operands, inputs, (likely.kind,), likely.ordinal)
+        if optimized is None:
             return original(*operands)
+        versions: dict[_Platforms, Callable[..., Any]] = {(likely.kind,): optimized}
+
+        def compute(platforms: _Platforms, arrays: Sequence[Any]) -> Any:
+            """Tracers have no device, so only the lowering knows for sure where the function runs."""
+            if platforms not in versions:
+                versions[platforms] = self._version(original, arrays, inputs, platforms, 0)[0] or original
+            return versions[platforms](*arrays)
 
         def rebind(batched: Callable[..., Any], arrays: Sequence[Any], axes: Sequence[int | None]) -> Any:
             """The batched function is another program, and is optimised anew. Its samples repeat along the batch."""
             repeated = [list(map(_repeated, sample, arrays, axes)) for sample in samples]
             return self._bind(batched, arrays, repeated)
 
-        compute = original if text is None else _with_text(exported, text).call
         body = _Body(jax.make_jaxpr(original)(*operands), compute, rebind, is_repaired, derives_in_f32=self.repair)
         return _OPTIMIZED.bind(*operands, body=body)
 
-    def _rewritten(self, exported: Any, inputs: Any) -> str | None:
+    def _version(
+        self, original: Callable[..., Any], operands: Sequence[Any], inputs: Any, platforms: _Platforms, ordinal: int
+    ) -> tuple[Callable[..., Any] | None, bool]:
+        """The function to run on these platforms, if castopt has any part in it, and whether ops were promoted."""
+        try:
+            exported = _exported(original, operands, platforms)
+        except (NotImplementedError, ValueError) as error:
+            self.warn(f"is not optimised, as JAX cannot export it: {error}")
+            return None, False
+        device = str(Device(platforms[0], ordinal)) if platforms[0] in KINDS else "cpu"
+        if self.check and platforms[0] not in KINDS:
+            self.warn(f"is measured on the CPU, as castopt cannot run a model on {platforms[0]}")
+        if self.repair:
+            text, is_repaired = self._repaired(exported, inputs, device)
+            return original if text is None else _with_text(exported, text).call, is_repaired
+        text = self._rewritten(exported, inputs, device)
+        return None if text is None else _with_text(exported, text).call, False
+
+    def _rewritten(self, exported: Any, inputs: Any, device: str) -> str | None:
         """The module after the passes. None if the original is to run."""
         text = exported.mlir_module()
         module = api.parse(text, name=f"<{self.name}>")
         if not module.run(self.passes, target="xla-cpu" if exported.platforms == ("cpu",) else None):
             return None
-        return None if self.check and not self._is_harmless(text, inputs) else module.text()
+        return None if self.check and not self._is_harmless(text, inputs, device) else module.text()
 
-    def _repaired(self, exported: Any, inputs: Any) -> tuple[str | None, bool]:
+    def _repaired(self, exported: Any, inputs: Any, device: str) -> tuple[str | None, bool]:
         """The same, and whether ops had to be promoted."""
         try:
             found = api.repair(
-                exported.mlir_module(), self.passes, backend="xla", inputs=inputs, max_error=self.max_error
+                exported.mlir_module(),
+                self.passes,
+                backend="xla",
+                device=device,
+                inputs=inputs,
+                max_error=self.max_error,
             )
         except CompareError as error:
             self.warn(f"is not optimised, as it cannot be diagnosed: {error}")
@@ -296,11 +323,11 @@ class _Optimizer(NamedTuple):
             self.warn(f"{'is repaired' if found.ok else 'is not optimised, as it cannot be repaired'}:\n{found}")
         return found.text if found.ok and found.comparison else None, not found.is_healthy
 
-    def _is_harmless(self, text: str, inputs: Any) -> bool:
+    def _is_harmless(self, text: str, inputs: Any, device: str) -> bool:
         if inputs is None:
             self.warn("is checked on seeded inputs, as it is first called under a transformation; give it inputs=")
         try:
-            comparison = api.compare(text, self.passes, backend="xla", inputs=inputs)
+            comparison = api.compare(text, self.passes, backend="xla", device=device, inputs=inputs)
         except CompareError as error:
             self.warn(f"is not optimised, as it cannot be checked: {error}")
             return False
@@ -316,8 +343,18 @@ def _repeated(array: Any, batched: Any, axis: int | None) -> Any:
     return array if axis is None else np.stack([array] * batched.shape[axis], axis)
 
 
-def _exported(function: Callable[..., Any], operands: Sequence[Any]) -> Any:
-    return jax.export.export(jax.jit(function, keep_unused=True))(*operands)
+def _device_of(leaves: Sequence[Any]) -> Device:
+    """Where JAX runs a call: on the device that an argument is committed to, and otherwise on the default one."""
+    arrays = (leaf for leaf in leaves if isinstance(leaf, jax.Array) and _is_real(leaf) and leaf.committed)
+    committed = (device for array in arrays for device in array.sharding.addressable_devices)
+    device = min(committed, key=lambda device: device.id, default=None) or jax.extend.backend.get_default_device()
+    # `device.platform` is "gpu" for both vendors.
+    kind = next(name for name, client in jax.extend.backend.backends().items() if client is device.client)
+    return Device(kind, 0 if kind == "cpu" else device.local_hardware_id or 0)
+
+
+def _exported(function: Callable[..., Any], operands: Sequence[Any], platforms: _Platforms) -> Any:
+    return jax.export.export(jax.jit(function, keep_unused=True), platforms=platforms)(*operands)
 
 
 def _with_text(exported: Any, text: str) -> Any:
@@ -330,8 +367,8 @@ def _in_f32(function: Callable[..., Any], operands: Sequence[Any], _axes: object
     """The results of a function with its 16-bit floats widened, as the reference of a repair computes them."""
     jaxpr = jax.make_jaxpr(function)(*operands)
 
-    def compute(*arrays: Any) -> Any:
-        exported = _exported(jaxpr_as_fun(jaxpr), arrays)
+    def compute(platforms: _Platforms, arrays: Sequence[Any]) -> Any:
+        exported = _exported(jaxpr_as_fun(jaxpr), arrays, platforms)
         wide = read_program(widened(exported.mlir_module(), Widening()))
         ins, outs = (
             tuple(aval.update(dtype=type_.dtype) if _is_float(aval) else aval for aval, type_ in zip(avals, types))
@@ -356,7 +393,12 @@ def _with(values: Sequence[Any], places: Sequence[int], others: Sequence[Any]) -
 
 
 def _computed(*operands: Any, body: _Body) -> Any:
-    return body.compute(*operands)
+    return body.compute((_device_of(operands).kind,), operands)
+
+
+def _lowered(context: Any, *operands: Any, body: _Body) -> Any:
+    platforms = tuple(context.module_context.platforms)
+    return mlir.lower_fun(lambda *arrays: body.compute(platforms, arrays))(context, *operands)
 
 
 def _differentiated(primals: Sequence[Any], tangents: Sequence[Any], *, body: _Body) -> Any:
@@ -422,7 +464,7 @@ _OPTIMIZED = Primitive("castopt")
 _OPTIMIZED.multiple_results = True
 _OPTIMIZED.def_impl(_computed)
 _OPTIMIZED.def_abstract_eval(lambda *_, body: body.jaxpr.out_avals)
-mlir.register_lowering(_OPTIMIZED, mlir.lower_fun(_computed))
+mlir.register_lowering(_OPTIMIZED, _lowered)
 ad.primitive_jvps[_OPTIMIZED] = _differentiated
 ad.primitive_transposes[_OPTIMIZED] = _transposed
 batching.primitive_batchers[_OPTIMIZED] = _batched

@@ -127,3 +127,15 @@ warnings.filterwarnings("ignore", "castopt: <lambda> is repaired")
 in_tree = castopt.jax.optimize(lambda tree: length(tree["x"]) + tree["bias"], repair=True)
 assert in_tree({"x": large * 0, "bias": small}).tolist() == [3, 4]
 assert in_tree({"x": large, "bias": small}).tolist() == [503, 504]
+
+# Only the lowering knows the platform, so each gets a version of its own. Exporting for a GPU needs none.
+for platforms in (["cuda"], ["cpu", "rocm"]):
+    exported = jax.export.export(castopt.jax.optimize(rounded, "remove-redundant-casts"), platforms=platforms)(odd)
+    assert "f16" not in exported.mlir_module()
+assert exported.call(odd) == 2049
+checked = castopt.jax.optimize(rounded, "remove-redundant-casts", check=True, inputs=(odd,))
+with pytest.warns(UserWarning, match="is measured on the CPU, as castopt cannot run a model on tpu"):
+    jax.export.export(jax.jit(checked), platforms=["tpu"])(odd)
+with jax.disable_jit():
+    committed = jax.device_put(odd, jax.devices()[0])
+    assert jax.jvp(lambda x: optimized((x, 0), scale=1.0)["wide"], [committed], [odd])[0] == 2049

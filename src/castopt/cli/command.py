@@ -27,6 +27,7 @@ REPORT_SUFFIXES = (".json", ".sarif", ".dot")
 
 # The flag that sets each field of a `Request`.
 _REQUEST_FLAGS = {
+    "device": "--device",
     "entry": "--entry",
     "inputs": "--input",
     "reference": "--reference",
@@ -173,6 +174,7 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
     multiple=True,
     help="Give IREE the weights in this .irpa or .safetensors file.",
 )
+@click.option("--device", metavar="cpu|cuda|rocm", help="Run the model there. cuda:1 is the second GPU. [default: cpu]")
 @click.option("--compile-flag", "compile_flags", metavar="FLAG", multiple=True, help="Give the back end this flag.")
 @click.option("--seed", type=int, help="Seed the random inputs, used without --input. [default: 0]")
 @click.option("--tolerance", type=float, help="The fraction by which --compare lets the error grow. [default: 0.1]")

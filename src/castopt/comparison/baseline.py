@@ -9,8 +9,9 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from castopt.comparison.backends import BackendError, CallingError, Setup
+from castopt.comparison.backends import BackendError, CallingError, NoDeviceError, Setup
 from castopt.comparison.backends.choice import Backend, backend_named, backends_for, check_format
+from castopt.comparison.device import Device, device_named
 from castopt.comparison.input_files import given_reference
 from castopt.comparison.program import Array, Program, read_program, reordered, text_of
 from castopt.comparison.reference import Widening, widened
@@ -36,7 +37,7 @@ class Reference(NamedTuple):
 
 
 class Times(NamedTuple):
-    """CPU seconds of a call. None where that could not be measured."""
+    """The seconds of a call. None where that could not be measured."""
 
     before: float | None = None
     after: float | None = None
@@ -56,10 +57,17 @@ class Baseline:
     dataset: Dataset  # the given inputs, or the ordinary seeded ones
 
     def __init__(
-        self, module: ParsedModule, program: Program, backend: Backend, runner: Runner, progress: Progress
+        self,
+        module: ParsedModule,
+        program: Program,
+        backend: Backend,
+        device: Device,
+        runner: Runner,
+        progress: Progress,
     ) -> None:
         self.module, self.program = module, program
         self.backend, self.runner, self.progress = backend, runner, progress
+        self.device, self.target = device, backend.target_on(device)
         self.given_reference: Reference | None = None
         self.warnings: list[str] = []
         self._known: dict[tuple[str, str, bool], Execution] = {}
@@ -99,7 +107,10 @@ class Baseline:
     def expected(self, reference: Reference, dataset: Dataset) -> list[list[Array]]:
         """The outputs of the reference for each sample."""
         source, before = reference.source, self.run(self.program, dataset).outputs
-        outputs = self.run(source, dataset, keep=True).outputs if isinstance(source, Program) else source
+        # A GPU computes in true f32 only if it is told to be strict.
+        outputs = (
+            self.run(source, dataset, self.device.is_gpu, keep=True).outputs if isinstance(source, Program) else source
+        )
         for found, wanted in zip(before, outputs):
             for name, one, other in zip(self.program.output_names, found, wanted):
                 if one.shape != other.shape:
@@ -111,19 +122,21 @@ class Baseline:
         key = program.text, dataset.origin, strict
         if key in self._known:
             return self._known[key]
-        execution = self.runner.run(program, dataset.samples_for(program), strict=strict, hurried=dataset.is_extreme)
-        execution = execution._replace(
-            outputs=[reordered(sample, program.output_order) for sample in execution.outputs]
-        )
+        execution = self.run_anew(program, dataset, strict)
         if keep or program is self.program:
             self._known[key] = execution
         return execution
+
+    def run_anew(self, program: Program, dataset: Dataset, strict: bool) -> Execution:
+        execution = self.runner.run(program, dataset.samples_for(program), strict=strict, hurried=dataset.is_extreme)
+        return execution._replace(outputs=[reordered(sample, program.output_order) for sample in execution.outputs])
 
     def forget(self, dataset: Dataset) -> None:
         self._known = {key: execution for key, execution in self._known.items() if key[1] != dataset.origin}
 
     def times(self, new: Program, reference: Reference | None, strict: bool = False) -> Times:
         self.progress("timing")
+        strict = strict and not self.device.is_gpu  # The time to beat is that under the defaults, with TF32.
         wide = reference.source if reference and isinstance(reference.source, Program) else None
         programs = {program.text: program for program in (self.program, new, wide) if program}
         first = self.dataset._replace(samples=self.dataset.samples[:1])
@@ -169,17 +182,21 @@ def open_baseline(module: ParsedModule, request: Request, progress: Progress) ->
         reference = Reference(*given_reference(program, request.reference, files, dialects, warnings))
     setup, refusals = _setup(request, program, reference), list[str]()
     name = request.backend or ("iree" if request.parameters else None)
-    backends = [backend_named(name)] if name else backends_for(program)
+    backends = [backend_named(name, setup.device)] if name else backends_for(program, setup.device)
     for version in (program, reference.source if reference else None):
         if isinstance(version, Program):
             check_format(backends[0], version)
     for backend in backends[:1] if request.compile_flags else backends:  # flags are for one compiler
         progress(f"running the input on {backend.name}")
         with Runner(backend.name, request.time_limit, setup) as runner:
-            baseline = Baseline(module, program, backend, runner, progress)
+            baseline = Baseline(module, program, backend, setup.device, runner, progress)
             try:
                 baseline.dataset = given or seeded_dataset(program, module, request.seed, _outputs_on(baseline))
                 baseline.run(program, baseline.dataset)
+            except NoDeviceError as error:
+                needs = backend.gpus.get(setup.device.kind, "to be installed again")
+                refusals.append(printable(f"{backend.name} cannot use {setup.device}: {error}; it needs {needs}"))
+                continue
             except CallingError as error:
                 refusals.append(f"castopt cannot call @{program.entry} on {backend.name}: {error}")
                 continue
@@ -226,4 +243,4 @@ def _setup(request: Request, program: Program, reference: Reference | None) -> S
     if missing := sorted({scope for scope, _ in parameters} - {scope for scope, _ in files}):
         flag = f"--parameters={missing[0]}=FILE" if missing[0] else "--parameters=FILE"
         raise CompareError(f"its weights are in another file; give that with {printable(flag)}")
-    return Setup(request.compile_flags, files, parameters)
+    return Setup(request.compile_flags, files, parameters, device_named(request.device))

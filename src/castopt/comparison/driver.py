@@ -35,7 +35,7 @@ def run_measured(
 ) -> Verdict:
     """`steps_for` gives the passes for a target, and `apply` runs one on `run`, which no pass has changed yet."""
     with open_baseline(run.module, request, progress) as baseline:
-        steps = steps_for(baseline.backend.target)
+        steps = steps_for(baseline.target)
         verdict = Verdict() if request.task == "compare" else _diagnose(baseline, steps, request)
         if not verdict.ok:
             return verdict
@@ -71,6 +71,7 @@ def _diagnose(baseline: Baseline, steps: Sequence[Step], request: Request) -> Ve
     names = list(map(Names(sites.analyses).of, wide_ops))
     diagnosis = Diagnosis(
         backend=baseline.backend.name,
+        device=str(baseline.device),
         entry=baseline.program.entry,
         inputs=baseline.dataset.origin,
         max_error=budget,

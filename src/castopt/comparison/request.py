@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from castopt.comparison.device import device_named
 from castopt.diagnostics import UsageError
 
 if TYPE_CHECKING:
@@ -33,13 +34,15 @@ class Request(NamedTuple):
     parameters: Sequence[str] = ()  # each is SCOPE=FILE or FILE
     compile_flags: Sequence[str] = ()
     reference: Inputs | bytes | None = None  # the original of the model, or its outputs
+    device: str = "cpu"
 
     def check(self) -> None:
         """Raises `UsageError`, also for a back end that is not installed."""
         from castopt.comparison.backends.choice import backend_named
 
+        device = device_named(self.device)
         if self.backend is not None:
-            backend_named(self.backend)
+            backend_named(self.backend, device)
         if self.parameters and self.backend not in (None, "iree"):
             raise UsageError(f"only iree takes files of weights, and {self.backend} does not")
         if self.seed < 0:

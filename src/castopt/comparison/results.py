@@ -33,7 +33,7 @@ class OutputChange(NamedTuple):
 
 
 class Cost(NamedTuple):
-    """CPU time of a call, and bytes. None where the back end does not tell."""
+    """The time of a call, and bytes. None where the back end does not tell."""
 
     seconds: float | None = None
     size: int | None = None
@@ -79,6 +79,7 @@ class Comparison(NamedTuple):
     text: str = ""  # the new program; only `castopt.compare` fills it in
     reference: str | None = None  # what errors are measured against, in words
     reference_seconds: float | None = None
+    device: str = "cpu"
 
     @property
     def ok(self) -> bool:
@@ -144,6 +145,7 @@ class Diagnosis(NamedTuple):
     integers_differing: float = 0.0  # the largest share of an output of integers or booleans
     wide_names: Sequence[str] = ()  # the nodes, name stacks or modules that the `wide_ops` belong to
     unnamed_ops: int = 0  # how many of the `wide_ops` have no name, so that `wide_names` leaves them out
+    device: str = "cpu"
 
     @property
     def is_healthy(self) -> bool:
@@ -216,7 +218,8 @@ def _lines(prefix: str, *texts: str) -> list[Message]:
 
 
 def _heading(found: Comparison | Diagnosis) -> str:
-    return f"@{found.entry} on {found.backend}, {found.inputs}"
+    device = "" if found.device == "cpu" else f" ({found.device})"
+    return f"@{found.entry} on {found.backend}{device}, {found.inputs}"
 
 
 def _comparison_messages(comparison: Comparison, prefix: str) -> list[Message]:

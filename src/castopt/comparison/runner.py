@@ -21,6 +21,7 @@ from castopt.comparison.backends import BackendError, Setup, TimeLimitError, end
 from castopt.comparison.errors import as_numbers, pieces
 from castopt.comparison.program import Array, Program
 from castopt.comparison.request import TIME_LIMIT
+from castopt.diagnostics import CastoptError
 
 _SLACK = 8
 _KEPT_FILES, _FILE_NAME = 3, "model.onnx"
@@ -72,7 +73,10 @@ def joined(parts: Sequence[Recorded]) -> Recorded:
 
 
 class Runner:
-    """Use it in a `with` block. Every method raises `BackendError`, and can be called again afterwards."""
+    """Use it in a `with` block. Every method raises `BackendError`, and can be called again afterwards.
+
+    A GPU that is out of memory raises `CompareError`.
+    """
 
     def __init__(self, backend: str, time_limit: float = TIME_LIMIT, setup: Setup | None = None) -> None:
         self._backend, self._time_limit, self._setup = backend, time_limit, setup or Setup()
@@ -95,12 +99,14 @@ class Runner:
         self._longest = max(self._longest, time.monotonic() - started)
         return execution
 
-    def record(self, program: Program, input_sets: Sequence[Sequence[Array]], first: int) -> list[Recorded]:
+    def record(
+        self, program: Program, input_sets: Sequence[Sequence[Array]], first: int, strict: bool = False
+    ) -> list[Recorded]:
         """A summary of each result from the `first` on. The results themselves stay in the child, as they are large."""
-        return list(self._ask(self._time_limit, "record", self._to_send(program), input_sets, first))
+        return list(self._ask(self._time_limit, "record", self._to_send(program, strict), input_sets, first, strict))
 
     def time(self, calls: Sequence[tuple[Program, Sequence[Array], bool]]) -> list[float]:
-        """The least CPU seconds of each program on one core, with its inputs and its `strict`."""
+        """The least seconds that each program takes, with its inputs and its `strict`."""
         # They are sent one at a time, as each text may hold gigabytes of weights.
         for number, (program, inputs, strict) in enumerate(calls):
             self._ask(self._time_limit, "prepare_timing", number, self._to_send(program, strict), inputs, strict)
@@ -137,7 +143,7 @@ class Runner:
             self._stop()
             last_words = gist(self._log.read_text(errors="replace"))
             raise BackendError(f"{self._backend} {ending(process.returncode)}\n{last_words}".strip()) from None
-        if isinstance(answer, BackendError):
+        if isinstance(answer, CastoptError):
             raise answer
         return answer
 

@@ -215,7 +215,8 @@ class Trials:
         else:
             module = parse_module(Source("<probes>", print_module(module)), module.blobs, module.forms.dialects)
             program = baseline.read(text_of(self._promoted(module, bool(wide)).module))
-        recorded = baseline.runner.record(program, baseline.dataset.samples_for(program), len(baseline.program.results))
+        samples, is_true_f32 = baseline.dataset.samples_for(program), wide is None and baseline.device.is_gpu
+        recorded = baseline.runner.record(program, samples, len(baseline.program.results), is_true_f32)
         return list(zip((probe.start for probe in probes), recorded))
 
     def _marked(self, ops: Collection[Operation]) -> ParsedModule:
@@ -252,4 +253,4 @@ def _is_rounded(op: Operation) -> bool:
 
 
 def promotion(baseline: Baseline) -> list[Step]:
-    return parse_pipeline("promote-floats{ops=marked}", {"target": baseline.backend.target})
+    return parse_pipeline("promote-floats{ops=marked}", {"target": baseline.target})

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from castopt.comparison.backends import BackendError
 from castopt.comparison.baseline import Baseline, Reference
 from castopt.comparison.blame import find_blame, recurs
 from castopt.comparison.errors import FEWEST_SAMPLES, count_finite, count_nans, model_error
-from castopt.comparison.measures import Measures, has_integer_inputs, measure
+from castopt.comparison.measures import Measures, Outputs, has_integer_inputs, measure
 from castopt.comparison.program import Program, functions_of, is_integer, reached_from
 from castopt.comparison.reference import SIXTEEN_BIT_FLOATS, Widening
 from castopt.comparison.results import Comparison, Cost, Fault
@@ -25,6 +25,10 @@ from castopt.semantics.formats import FLOATS, format_of
 
 _INEXACT_PASS = "remove-redundant-casts"
 _FAR_FROM_REFERENCE = 0.5
+_RUNS_OF_A_FAULT = (
+    5  # of each program on a GPU. By chance, all of one are worse than all of the other once in 252 times.
+)
+_REORDERING_NOISE = 1e-4  # Adding in another order moves an f32 result by less, and one rounding to f16 by more.
 # A cost is worth a warning when it has grown both by this factor and by this much.
 _NOTABLE_GROWTH = {"time": (1.5, 1e-4), "size": (1.02, 20_000), "memory": (1.5, 1 << 20)}
 
@@ -49,13 +53,19 @@ class _Trial(NamedTuple):
 class _Judge(NamedTuple):
     baseline: Baseline
     reference: Reference | None
-    tolerance: float | None  # None if every bit must be kept
+    tolerance: float
     budget: float  # an error within it may have grown by any factor
+    is_exact: bool  # whether the passes promise to keep every bit
+
+    @property
+    def compares_bits(self) -> bool:
+        """On a GPU two versions of a program may get other kernels, which add in another order."""
+        return self.is_exact and not self.baseline.device.is_gpu
 
     @property
     def is_strict(self) -> bool:
-        """Bits can be compared only if the back end does every rounding."""
-        return self.tolerance is None and self.baseline.backend.skips_roundings
+        """Exact passes are held to their promise only if the back end does the arithmetic as it is written."""
+        return self.is_exact and (self.baseline.backend.skips_roundings or self.baseline.device.is_gpu)
 
     def trial(self, program: Program, dataset: Dataset) -> _Trial:
         """Raises `BackendError` if the program as it was does not run on the dataset."""
@@ -69,20 +79,55 @@ class _Judge(NamedTuple):
         except BackendError as error:
             fault = Fault("fails", f"the new program does not run: {baseline.placed(error, '<new program>')}")
             return _Trial(dataset.origin, Measures([], None, None, [fault]), False, cost, None)
-        found = measure(baseline.program, before.outputs, after.outputs, expected, self.tolerance, dataset.is_extreme)
-        if expected and self.tolerance is not None and found.outputs:
+        found = self._measure(dataset, before.outputs, after.outputs, expected)
+        if found.faults and baseline.device.is_gpu:
+            # Atomics make results vary from run to run, so an error must grow between any two runs.
+            # A NaN in even one run is harm, unless a run of the input has it too.
+            olds, news = self._runs(baseline.program, dataset, before.outputs), list[Outputs]([after.outputs])
+            if all(fault.kind == "error" for fault in found.faults):
+                news = self._runs(program, dataset, after.outputs)
+            others = (self._measure(dataset, old, new, expected) for old, new in islice(product(olds, news), 1, None))
+            found = next((other for other in others if not other.faults), found)
+        counts = count_nans(after.outputs), count_finite(after.outputs)
+        return _Trial(dataset.origin, found, bool(expected), cost, Cost(None, after.size, after.memory), *counts)
+
+    def _runs(self, program: Program, dataset: Dataset, first: Outputs) -> list[Outputs]:
+        """The distinct outputs of several runs."""
+        runs = {_digest(first): first}
+        with suppress(BackendError):
+            for _ in range(_RUNS_OF_A_FAULT - 1):
+                outputs = self.baseline.run_anew(program, dataset, self.is_strict).outputs
+                runs.setdefault(_digest(outputs), outputs)
+        return list(runs.values())
+
+    def _measure(self, dataset: Dataset, before: Outputs, after: Outputs, expected: Outputs | None) -> Measures:
+        program, tolerance = self.baseline.program, None if self.compares_bits else self.tolerance
+        found = measure(program, before, after, expected, tolerance, dataset.is_extreme)
+        if expected and tolerance is not None and found.outputs:
             # Larger datasets may hide the harm to one file in the error of all.
-            for file, *samples in zip(dataset.files, before.outputs, after.outputs, expected):
+            for file, *samples in zip(dataset.files, before, after, expected):
                 old, new, right = ([sample] for sample in samples)
-                if faults := measure(baseline.program, old, new, right, self.tolerance, only_gross=True).faults:
+                if faults := measure(program, old, new, right, tolerance, only_gross=True).faults:
                     found.faults.extend(fault._replace(message=f"on {file}, {fault.message}") for fault in faults)
                     break
-            if self.budget and model_error(after.outputs, expected) <= self.budget:
+            if self.budget and model_error(after, expected) <= self.budget:
                 found = found._replace(
                     faults=[fault for fault in found.faults if fault.kind != "error"], inconclusive=()
                 )
-        counts = count_nans(after.outputs), count_finite(after.outputs)
-        return _Trial(dataset.origin, found, bool(expected), cost, Cost(None, after.size, after.memory), *counts)
+        return found._replace(
+            faults=self._beyond_noise(found.faults), inconclusive=self._beyond_noise(found.inconclusive)
+        )
+
+    def _beyond_noise(self, faults: Sequence[Fault]) -> list[Fault]:
+        """Leaves out the growth in the error of floats that other kernels on a GPU explain."""
+        program = self.baseline.program
+        integers = {name for name, type_ in zip(program.output_names, program.outputs) if is_integer(type_.dtype)}
+        noise = _REORDERING_NOISE if self.baseline.device.is_gpu else 0.0
+        return [fault for fault in faults if fault.kind != "error" or fault.output in integers or fault.growth >= noise]
+
+
+def _digest(outputs: Outputs) -> int:
+    return hash(tuple(hash(array.tobytes()) for sample in outputs for array in sample))
 
 
 def compare_run(baseline: Baseline, run: Run, tolerance: float, budget: float = 0.0) -> Comparison:
@@ -91,12 +136,12 @@ def compare_run(baseline: Baseline, run: Run, tolerance: float, budget: float = 
     widening = _widening(run, baseline.program, program)
     with suppress(BackendError):
         reference = baseline.reference(widening)
-    judge = _Judge(baseline, reference, None if _promises_every_bit(run) else tolerance, budget)
+    judge = _Judge(baseline, reference, tolerance, budget, _promises_every_bit(run))
     trial, faulty = _telling_trial(
         judge, program, any(baseline.program.element_counts[name] for name in widening.narrow)
     )
     measures, reference = trial.measures, reference if trial.has_reference else None
-    warnings = [*_limits(trial, judge, widening.wide), *_blind_spots(baseline, run, judge.tolerance is None)]
+    warnings = [*_limits(trial, judge, widening.wide), *_blind_spots(baseline, run, judge.is_exact)]
     times = baseline.times(program, reference, judge.is_strict) if trial.after else None
     before = trial.before._replace(seconds=times.before if times else None)
     after = trial.after._replace(seconds=times.after) if trial.after and times else Cost()
@@ -108,6 +153,7 @@ def compare_run(baseline: Baseline, run: Run, tolerance: float, budget: float = 
 
     return Comparison(
         backend=baseline.backend.name,
+        device=str(baseline.device),
         entry=program.entry,
         inputs=trial.origin,
         rewrites=len(run.history.rewrites),
@@ -208,21 +254,21 @@ def _limits(trial: _Trial, judge: _Judge, wide: str) -> Iterator[str]:
     if nans := trial.nans - sum(output.new_nans for output in measures.outputs):
         elements = sum(output.elements for output in measures.outputs)
         yield f"the input itself computes NaN in {nans:,} of {elements:,} elements, which show nothing; see --diagnose"
-    if judge.tolerance is not None and not trial.has_reference:
+    if not judge.compares_bits and not trial.has_reference:
         yield f"the program does not run in {wide}, so the change in its outputs is judged, not their error"
-    if judge.tolerance is not None and min(measures.error_before or 0, measures.error_after or 0) > _FAR_FROM_REFERENCE:
+    if not judge.compares_bits and min(measures.error_before or 0, measures.error_after or 0) > _FAR_FROM_REFERENCE:
         yield "the input itself is far from its reference on this back end, so its error shows little"
     yield from (f"{fault.message}, but on so few inputs that it may be chance" for fault in measures.inconclusive)
 
 
-def _blind_spots(baseline: Baseline, run: Run, compares_bits: bool) -> Iterator[str]:
+def _blind_spots(baseline: Baseline, run: Run, is_exact: bool) -> Iterator[str]:
     """Warnings of what a comparison cannot show of a program, whatever its outputs are."""
     program, dataset = baseline.program, baseline.dataset
     if (
         dataset.recipe is None
         and len(dataset.samples) < FEWEST_SAMPLES
         and has_integer_inputs(program)
-        and not compares_bits
+        and not is_exact
     ):
         count = "one sample of integers settles" if len(dataset.samples) == 1 else "so few samples of integers settle"
         yield f"{count} little; give --input a folder of {FEWEST_SAMPLES} or more"

@@ -16,13 +16,15 @@ from importlib import import_module
 from itertools import groupby
 from multiprocessing.connection import Connection
 
-from castopt.comparison.backends import BackendError, CallingError, Executable, Setup, gist
+from castopt.comparison.backends import BackendError, CallingError, Executable, NoDeviceError, Setup, gist
 from castopt.comparison.program import Array, Program, encoded
 from castopt.comparison.runner import Recorded, joined, summary
+from castopt.diagnostics import CastoptError, CompareError
 
 _KEPT_EXECUTABLES = 5
 _TIMING_SECONDS = 0.25
 _FEWEST_RUNS, _MOST_RUNS = 3, 200
+_OUT_OF_MEMORY = ("out of memory", "out_of_memory", "outofmemory", "failed to allocate", "alloc_failed")
 
 
 class Worker:
@@ -40,11 +42,13 @@ class Worker:
             outputs += [call.outputs for call in executable.call_each(alike)]
         return outputs, executable.size, executable.memory
 
-    def record(self, program: Program, input_sets: Sequence[Sequence[Array]], first: int) -> list[Recorded]:
+    def record(
+        self, program: Program, input_sets: Sequence[Sequence[Array]], first: int, strict: bool
+    ) -> list[Recorded]:
         backend, samples = import_module(self._module), []
         for _, group in groupby(input_sets, lambda inputs: backend.IS_FOR_ONE_SHAPE and _shapes(inputs)):
             alike = list(group)
-            executable = backend.compile_program(program, alike[0], False, self._setup)
+            executable = backend.compile_program(program, alike[0], strict, self._setup)
             for inputs in alike:
                 samples.append(
                     list(map(summary, executable.call_each([inputs])[0].outputs[first : len(program.results)]))
@@ -58,9 +62,10 @@ class Worker:
         """The programs are timed alternately, so that a busy machine slows them alike."""
         calls, self._to_time = self._to_time, []
         best, started = [math.inf] * len(calls), time.monotonic()
+        in_a_row = 2 if self._setup.device.is_gpu else 1  # The first call on a GPU loads and tunes its kernels.
         for run in range(1, _MOST_RUNS + 1):
             for index, (executable, inputs) in enumerate(calls):
-                best[index] = min(best[index], executable.call_each([inputs])[0].seconds)
+                best[index] = min(best[index], executable.call_each([inputs] * in_a_row)[-1].seconds)
             # A quick program gets many runs, a slow one a few, and a very slow one a single run.
             if time.monotonic() - started > _TIMING_SECONDS * (1 if run >= _FEWEST_RUNS else 40):
                 break
@@ -88,16 +93,24 @@ def _end_with_the_parent(folder: str) -> None:
     os.killpg(os.getpid(), signal.SIGKILL)
 
 
+def _as_answer(error: Exception, setup: Setup) -> CastoptError:
+    """A GPU that is full says nothing about the program, so that is no `BackendError`."""
+    said = gist(str(error)) or repr(error)
+    if setup.device.is_gpu and any(words in str(error).lower() for words in _OUT_OF_MEMORY):
+        advice = "JAX takes three quarters of it unless XLA_PYTHON_CLIENT_PREALLOCATE=false is set as it starts"
+        return CompareError(f"{setup.device} has too little free memory: {said}\nanother process may hold it: {advice}")
+    return error if isinstance(error, CallingError | NoDeviceError) else BackendError(said)
+
+
 def serve(backend: str, connection: Connection) -> None:
-    worker = Worker(backend, connection.recv())
+    setup = connection.recv()
+    worker = Worker(backend, setup)
     while True:
         method, *arguments = connection.recv()
         try:
             answer = getattr(worker, method)(*arguments)
-        except CallingError as error:
-            answer = error
         except Exception as error:  # each back end has exceptions of its own
-            answer = BackendError(gist(str(error)) or repr(error))
+            answer = _as_answer(error, setup)
         connection.send(answer)
         del arguments, answer  # they may be large
 

@@ -2,15 +2,18 @@
 
 Each has a module here, which only the worker imports. Its `compile_program` gives an `Executable`, and
 `IS_FOR_ONE_SHAPE` says whether that takes only inputs of the shapes that it was compiled for.
+With `strict` it does the arithmetic as it is written: it skips no rounding, and uses no TF32 in place of f32.
 """
 
 from __future__ import annotations
 
 import re
 import signal
+import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from castopt.comparison.device import Device
 from castopt.comparison.program import Array, Parameter
 from castopt.diagnostics import EXCERPT_WIDTH, CastoptError, printable
 
@@ -25,6 +28,10 @@ class CallingError(BackendError):
     """A function that may well run, but that castopt cannot call on this back end."""
 
 
+class NoDeviceError(BackendError):
+    """A GPU that the back end cannot find or start."""
+
+
 class TimeLimitError(BackendError):
     """A compilation or a run that took too long."""
 
@@ -35,11 +42,16 @@ class Setup(NamedTuple):
     flags: Sequence[str] = ()
     parameter_files: Sequence[tuple[str, str]] = ()  # each with its scope
     parameters: Mapping[tuple[str, str], Parameter] = {}  # as those files hold them
+    device: Device = Device()
+
+    def clock(self) -> float:
+        """CPU time is steady on a busy machine, but it does not count the work of a GPU."""
+        return time.perf_counter() if self.device.is_gpu else time.process_time()
 
 
 class Call(NamedTuple):
     outputs: list[Array]
-    seconds: float  # of CPU time, without copying inputs and outputs
+    seconds: float  # by `Setup.clock` until the device is done, without copying inputs and outputs
 
 
 class Executable(Protocol):

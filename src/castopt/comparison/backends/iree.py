@@ -1,8 +1,7 @@
-"""IREE's compiler for the CPU at hand, and its runtime on one thread."""
+"""IREE's compiler and its runtime, which takes one thread on a CPU. It uses no TF32 on a GPU."""
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,18 +10,15 @@ from iree import runtime
 from iree.compiler import tools
 from iree.runtime._binding import create_hal_driver
 
-from castopt.comparison.backends import BackendError, Call, CallingError, Setup, with_defaults
+from castopt.comparison.backends import BackendError, Call, CallingError, NoDeviceError, Setup, with_defaults
+from castopt.comparison.backends.iree_targets import DRIVERS, target_flags
+from castopt.comparison.device import Device
 from castopt.comparison.program import Array, ArrayType, Program, dtype_of, encoded, is_integer
 from castopt.diagnostics import printable
 from castopt.semantics.formats import format_named
 
 IS_FOR_ONE_SHAPE = False
 
-_FLAGS = (
-    "--iree-hal-target-device=local",
-    "--iree-hal-local-target-device-backends=llvm-cpu",
-    "--iree-input-demote-f64-to-f32=false",
-)
 _ELEMENT_TYPES = {
     "bool": "BOOL_8",
     "bfloat16": "BFLOAT_16",
@@ -41,24 +37,33 @@ def compile_program(program: Program, inputs: Sequence[Array], strict: bool, set
     for type_ in (*program.arguments, *program.results):
         if type_.dtype.name not in _ELEMENT_TYPES:
             raise CallingError(f"IREE's runtime cannot be given, or give back, {type_.text}")
-    # IREE refuses a list of features beside the CPU `host`, which implies its own.
-    has_features = any("iree-llvmcpu-target-cpu-features" in flag for flag in setup.flags)
-    defaults = [*_FLAGS, f"--iree-llvmcpu-target-cpu={'generic' if has_features else 'host'}"]
+    device = _open(setup.device)
+    defaults = [*target_flags(setup.device, setup.flags), "--iree-input-demote-f64-to-f32=false"]
     try:
         binary = tools.compile_str(encoded(program.text), extra_args=with_defaults(setup.flags, defaults))
     except tools.CompilerToolError as error:
         said = str(error).partition("Diagnostics:")[2].partition("Invoked with:")[0].strip()
         raise BackendError(said or str(error)) from None
-    return IreeExecutable(program, binary, setup)
+    return IreeExecutable(program, binary, device, setup)
+
+
+def _open(device: Device) -> Any:
+    """The devices of one driver share an allocator and its peak, so each program gets a driver of its own."""
+    try:
+        driver = create_hal_driver(DRIVERS[device.kind])
+        found = driver.query_available_devices()
+        if device.ordinal >= len(found):
+            raise NoDeviceError(f"its driver lists {len(found)}")
+        return driver.create_device(found[device.ordinal])
+    except (RuntimeError, ValueError) as error:
+        raise NoDeviceError(str(error).partition("\n")[0].split("; ", 1)[-1].rstrip(": ")) from None
 
 
 class IreeExecutable:
-    def __init__(self, program: Program, binary: bytes, setup: Setup) -> None:
-        self._program = program
+    def __init__(self, program: Program, binary: bytes, device: Any, setup: Setup) -> None:
+        self._program, self._device, self._clock = program, device, setup.clock
         self.size: int | None = len(binary)
         self.memory: int | None = None
-        # The devices of one driver share an allocator, and with it the peak of whatever ran before.
-        self._device = create_hal_driver("local-sync").create_default_device()
         instance = self._instance = runtime.VmInstance()
         self._modules = (
             *([_parameters_module(instance, program, setup)] if setup.parameter_files else []),
@@ -77,11 +82,11 @@ class IreeExecutable:
         arguments, results = runtime.VmVariantList(len(inputs)), runtime.VmVariantList(len(self._program.results))
         for type_, array in zip(self._program.arguments, inputs):
             self._push(arguments, type_, array)
-        started = time.process_time()
-        context.invoke(self._function, arguments, results)
-        seconds = time.process_time() - started
+        started = self._clock()
+        context.invoke(self._function, arguments, results)  # it returns when the device is done
+        seconds = self._clock() - started
         self.memory = self.memory or self._device.allocator.statistics.get("device_bytes_peak")
-        return Call([_read(results, index, type_) for index, type_ in enumerate(self._program.results)], seconds)
+        return Call([self._read(results, index, type_) for index, type_ in enumerate(self._program.results)], seconds)
 
     def _push(self, arguments: Any, type_: ArrayType, array: Array) -> None:
         if type_.kind != "scalar":
@@ -94,6 +99,17 @@ class IreeExecutable:
             arguments.push_int(int(array))
         else:
             arguments.push_float(float(array))
+
+    def _read(self, results: Any, index: int, type_: ArrayType) -> Array:
+        if type_.kind == "scalar":
+            return np.array(results.get_variant(index)).astype(type_.dtype)
+        view = results.get_as_object(index, runtime.HalBufferView)
+        if 0 in view.shape:
+            return np.zeros(view.shape, type_.dtype)
+        buffer = view.get_buffer()  # A GPU's buffer cannot be mapped, and is copied whole.
+        as_bytes = runtime.HalBufferView(buffer, [buffer.byte_length()], runtime.HalElementType.UINT_8)
+        on_device = runtime.DeviceArray(self._device, as_bytes)
+        return np.array(on_device.to_host()[: view.byte_length]).view(type_.dtype).reshape(view.shape)
 
 
 def _parameters_module(instance: Any, program: Program, setup: Setup) -> Any:
@@ -123,13 +139,3 @@ def _parameters_module(instance: Any, program: Program, setup: Setup) -> Any:
         given[scope].add_buffer(name, data)
     providers = (index.create_provider(scope=scope) for scope, index in given.items())
     return runtime.create_io_parameters_module(instance, *providers)
-
-
-def _read(results: Any, index: int, type_: ArrayType) -> Array:
-    if type_.kind == "scalar":
-        return np.array(results.get_variant(index)).astype(type_.dtype)
-    view = results.get_as_object(index, runtime.HalBufferView)
-    if 0 in view.shape:
-        return np.zeros(view.shape, type_.dtype)
-    data = view.map().asarray([view.byte_length], np.dtype(np.uint8))
-    return np.array(data).view(type_.dtype).reshape(view.shape)

@@ -1,10 +1,10 @@
-"""XLA's CPU back end, through jax."""
+"""XLA, through jax."""
 
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Sequence
+from typing import Any
 
 import jax
 import jax.extend.backend
@@ -13,26 +13,65 @@ import numpy as np
 from jax.extend.mlir import ir
 from jax.interpreters.mlir import make_ir_context
 
-from castopt.comparison.backends import Call, CallingError, Setup
+from castopt.comparison.backends import Call, CallingError, NoDeviceError, Setup
+from castopt.comparison.device import Device
 from castopt.comparison.program import Array, Program, encoded
 from castopt.syntax.write.harness import DRIVER, static_driver, with_function
 
 IS_FOR_ONE_SHAPE = True
 
 _INHERITED_FLAGS = os.environ.get("XLA_FLAGS", "")
+_CONTRACTIONS = ("dot", "dot_general", "ragged_dot", "convolution", "dynamic_conv")
 
 
 def compile_program(program: Program, inputs: Sequence[Array], strict: bool, setup: Setup) -> XlaExecutable:
     os.environ["XLA_FLAGS"] = " ".join([_INHERITED_FLAGS, *map(_quoted, setup.flags)]).strip()  # read as XLA starts
-    _use_one_core()
-    jax.config.update("jax_platforms", "cpu")
+    client = _client(setup.device)
     jax.config.update("jax_enable_x64", True)
     _prepare_custom_calls(program)
     is_static = all(type_.shape == array.shape for type_, array in zip(program.arguments, inputs))
     code = encoded(program.text) if is_static and program.entry == "main" else _with_static_main(program, inputs)
     if not is_static:
         code = jax.extend.mlir.refine_polymorphic_shapes(code)
-    return XlaExecutable(code, strict)
+    if strict and setup.device.is_gpu:
+        code = _without_tf32(code)
+    return XlaExecutable(client, code, strict, setup)
+
+
+def _client(device: Device) -> Any:
+    """jax falls back to the CPU, unless it is given only one platform."""
+    jax.config.update("jax_platforms", device.kind)
+    if not device.is_gpu:
+        _use_one_core()
+        return jax.extend.backend.get_backend("cpu")
+    jax.config.update(f"jax_{device.kind}_visible_devices", str(device.ordinal))
+    # By default XLA takes three quarters of the GPU's memory at once, and the caller may have done so already.
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    try:
+        return jax.extend.backend.get_backend(device.kind)
+    except AssertionError:  # jax skips CUDA if there is no NVIDIA device file, and then asserts that it has a platform
+        raise NoDeviceError("jax sees no such GPU") from None
+    except RuntimeError as error:
+        raise NoDeviceError(str(error).partition(" (set JAX_PLATFORMS")[0]) from None
+
+
+def _without_tf32(code: bytes) -> bytes:
+    """On a GPU, a contraction rounds its f32 inputs to TF32 unless its precision is HIGHEST. No flag changes that."""
+
+    def visit(op: Any) -> Any:
+        dialect, _, name = op.name.partition(".")
+        if name in _CONTRACTIONS:
+            op.attributes["precision_config"] = ir.ArrayAttr.get(
+                [ir.Attribute.parse(f"#{dialect}<precision HIGHEST>")] * 2
+            )
+            if "algorithm" in op.attributes:  # it may name TF32 or bf16 itself
+                del op.attributes["algorithm"]
+        return ir.WalkResult.ADVANCE
+
+    with make_ir_context():
+        module = ir.Module.parse(code)
+        module.operation.walk(visit)
+        return bytes(module.operation.get_asm(binary=True, enable_debug_info=True))
 
 
 def _quoted(flag: str) -> str:
@@ -73,8 +112,8 @@ def _with_static_main(program: Program, inputs: Sequence[Array]) -> bytes:
 
 
 class XlaExecutable:
-    def __init__(self, code: bytes, strict: bool) -> None:
-        client = jax.extend.backend.get_backend("cpu")
+    def __init__(self, client: Any, code: bytes, strict: bool, setup: Setup) -> None:
+        self._clock = setup.clock
         overrides = {"xla_allow_excess_precision": False} if strict else None
         options = jax.extend.backend.get_compile_options(1, 1, env_options_overrides=overrides)
         self._executable = client.compile_and_load(code, client.local_devices()[:1], options)
@@ -88,7 +127,7 @@ class XlaExecutable:
     def _call(self, inputs: Sequence[Array]) -> Call:
         # Each call gets copies, since a program may take over the memory of an argument.
         placed = jax.block_until_ready([jax.numpy.array(array) for array in inputs])
-        started = time.process_time()
+        started = self._clock()
         results = jax.block_until_ready(self._executable.execute(placed))
-        seconds = time.process_time() - started
+        seconds = self._clock() - started
         return Call([np.array(result) for result in results], seconds)
