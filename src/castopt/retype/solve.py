@@ -174,7 +174,7 @@ class Problem:
 
     def _may_cast_back(self, node: Node) -> bool:
         if self._wanted:
-            return node.edge is not None or (node in self._wanted and node.cast is None)
+            return node.edge is not None or node in self._wanted
         # A buffer is not made larger if a reader would only narrow its elements again.
         return node.edge is not None and not any(link.node.buffer for link in node.inputs)
 

@@ -99,17 +99,18 @@ def demote(starts: Sequence[Start], policy: Policy, rewriter: Rewriter) -> None:
 
 
 def every_start(ops: Iterable[Operation], edges: DemotionEdges) -> list[Start]:
-    """All that has the old type and could have another. A constant follows the ops that read it."""
+    """All that has the old type and could have another.
+
+    Constants, casts and generics only follow their neighbours. A new cast may be a generic, and must not start more.
+    """
     starts: dict[Start, None] = {}
     for op in ops:
-        if op.role is Role.CONSTANT or op.role is Role.EMPTY or (op.parent and op.parent.has_implied_body):
+        if op.role in (Role.CONSTANT, Role.EMPTY, Role.CAST, Role.GENERIC) or (op.parent and op.parent.has_implied_body):
             continue
         starts |= dict.fromkeys((*edges.of(op).values(), *edges.of_signature(op).values()))
         regions = () if op.has_implied_body else op.regions
         values = (*op.results, *(value for region in regions for block in region.blocks for value in block.arguments))
-        for value in filter(edges.is_old, values):
-            if (value.op and op.role is Role.CAST) or edges.flow.into(value):
-                starts[value] = None
+        starts |= dict.fromkeys(value for value in values if edges.is_old(value) and edges.flow.into(value))
     return list(starts)
 
 
