@@ -50,7 +50,7 @@ class Findings:
     def of_failure(self, chosen: frozenset[Operation]) -> list[Finding]:
         """Where the error still grows with all in f32 that can be, and what stands in the way."""
         self._trials.suspects(chosen)
-        history, growth = self._trials.promoted(chosen).history, self._symptoms.growth
+        history, growth = self._trials.with_wide(chosen).history, self._symptoms.growth
         reasons = {op.start: failure.reason for op, failure in history.failures.items() if op.role is not Role.CAST}
         # A cast that promotion adds has the place of its op.
         relied_on = (

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import heapq
 import math
 from collections.abc import Collection, Mapping
 from functools import cache
@@ -13,7 +12,7 @@ import numpy as np
 from castopt.analysis.cost import Count, element_count
 from castopt.analysis.flow.sums import is_running_total
 from castopt.analysis.rounding.dependence import Node
-from castopt.comparison.errors import model_error
+from castopt.comparison.growth import Growth
 from castopt.comparison.program import Array, dtype_of, limits_of
 from castopt.comparison.results import figure
 from castopt.comparison.runner import Recorded
@@ -34,10 +33,7 @@ _MANY_TERMS = 32
 _CANCELLED = 8  # times smaller than the operands
 _ROUNDOFF = {"f16": 2.0**-11, "bf16": 2.0**-8}
 NOTABLE_GROWTH = 1.0  # the error doubles
-# An op that magnifies an error was given it by those upstream, and a rounding goes only if its readers are wide too.
-_UPSTREAM, _DOWNSTREAM = 0.75, 0.6
 _UNRECORDED_SUM = 2.0  # the growth that is put down to a long sum whose values cannot be shown
-_CONTRACTION_DISCOUNT = 0.5  # a wide contraction costs far more time than other ops
 
 
 class Symptom(NamedTuple):
@@ -74,13 +70,12 @@ class Symptoms:
     ) -> Suspects[Operation]:
         """`narrow` has the values of a run in which only the `wide` ops are in f32."""
         sites, self.narrow = self._sites, narrow
-        errors = {op: _error(self.recorded[op], found, op in wide) for op, found in narrow.items()}
-        self.growth = {op: self._growth_at(op, errors) for op in sites.all}
-        scores = self._suspicion(min(final_error, 1) / max(self._error_from(sites.last, errors), 1e-4))
+        sums = dict.fromkeys(self._with("long-sum"), _UNRECORDED_SUM)
+        growth = Growth(sites, self.recorded, narrow, wide, lambda op: _ROUNDOFF[narrow_type(op)], sums)
+        self.growth = growth.at
         ops = [op for op in sites.all if can_be_marked(op) and op not in wide]
         expensive = set(filter(is_contraction, ops))
-        ops.sort(key=lambda op: -scores[op] * (_CONTRACTION_DISCOUNT if op in expensive else 1))
-        return Suspects(self._explained(wide), ops, expensive)
+        return Suspects(self._explained(wide), growth.ranked(ops, expensive, final_error), expensive)
 
     def _explained(self, wide: Collection[Operation]) -> set[Operation]:
         """The ops with the symptom at which the error grows most, and the neighbours that they need."""
@@ -103,37 +98,6 @@ class Symptoms:
             return set(filter(can_be_marked, [op, *sites.feeders[op]]))
         # A position is multiplied by a frequency, and the product is as sensitive.
         return sites.with_readers([op, *sites.readers[op]] if kind == "whole-numbers" else [op])
-
-    def _growth_at(self, op: Operation, errors: Mapping[Operation, float]) -> float:
-        if op not in errors:
-            return _UNRECORDED_SUM if self.of(op).kind == "long-sum" else 0.0
-        given = max(self._error_from(self._sites.upstream[op], errors), _ROUNDOFF[narrow_type(op)] / 2)
-        return math.log2(max(errors[op] / given, 1))
-
-    def _error_from(self, nearest: list[Operation], errors: Mapping[Operation, float]) -> float:
-        """The largest error of these sites. For one that was not recorded, those upstream of it stand in."""
-        waiting, seen = list(nearest), set(nearest)
-        for op in waiting:  # the list grows
-            unseen = [] if op in errors else [other for other in self._sites.upstream[op] if other not in seen]
-            waiting += unseen
-            seen.update(unseen)
-        return max((errors[op] for op in waiting if op in errors), default=0.0)
-
-    def _suspicion(self, final_growth: float) -> dict[Operation, float]:
-        """Each site's own growth, or a share of a neighbour's. `final_growth` is that after the last sites."""
-        sites = self._sites
-        waiting = [(-score, op.start, op) for op, score in self.growth.items()]
-        waiting += [(-math.log2(max(final_growth, 1)) * _UPSTREAM, op.start, op) for op in sites.last]
-        heapq.heapify(waiting)
-        scores: dict[Operation, float] = {}
-        while waiting:
-            negated, _, op = heapq.heappop(waiting)
-            if op not in scores:
-                scores[op] = -negated
-                for share, others in ((_UPSTREAM, sites.upstream[op]), (_DOWNSTREAM, sites.readers[op])):
-                    for other in others:
-                        heapq.heappush(waiting, (negated * share, other.start, other))
-        return scores
 
     def _with(self, kind: str) -> list[Operation]:
         return [op for op in self._sites.all if self.of(op).kind == kind]
@@ -209,21 +173,6 @@ def _divisor_from(op: Operation) -> list[Operation]:
             elif (user.computes, index) != ("divide", 1) and "reciprocal" not in user.name.lower():
                 return []
     return ops
-
-
-def _error(right: Recorded, found: Recorded, is_promoted: bool) -> float:
-    """A score from 0 to 1 by which ops are ranked. A promoted op is shown rounded, so it may only seem infinite."""
-    if found.not_finite > right.not_finite and not is_promoted:
-        return 1.0
-    if right.elements.shape != found.elements.shape:
-        return 0.0
-    usable = np.isfinite(right.elements) & np.isfinite(found.elements)
-    wanted, got = right.elements[usable], found.elements[usable]
-    if not wanted.size:
-        return 0.0
-    # The norm sees only the largest elements, and the mean also those that underflow.
-    each = np.minimum(np.abs(got - wanted) / np.maximum(np.abs(wanted), np.median(np.abs(wanted)) or 1.0), 1)
-    return min(max(model_error([[got]], [[wanted]]), float(each.mean())), 1.0)
 
 
 def _of_values(seen: Recorded, name: str) -> Symptom | None:

@@ -105,7 +105,9 @@ def every_start(ops: Iterable[Operation], edges: DemotionEdges) -> list[Start]:
     """
     starts: dict[Start, None] = {}
     for op in ops:
-        if op.role in (Role.CONSTANT, Role.EMPTY, Role.CAST, Role.GENERIC) or (op.parent and op.parent.has_implied_body):
+        if op.role in (Role.CONSTANT, Role.EMPTY, Role.CAST, Role.GENERIC) or (
+            op.parent and op.parent.has_implied_body
+        ):
             continue
         starts |= dict.fromkeys((*edges.of(op).values(), *edges.of_signature(op).values()))
         regions = () if op.has_implied_body else op.regions
