@@ -73,6 +73,8 @@ def optimize(
     steps = parse_pipeline(passes)  # a mistake shows here, and not at the first call
     if any(step.options.get("arguments") for step in steps):
         raise UsageError("arguments=true changes the signature, which a JAX function must keep; cast the arrays first")
+    if any(step.options.get("signatures") for step in steps):
+        raise UsageError("signatures=true changes the signature, which a JAX function must keep; cast the arrays first")
     if max_error is not None and not repair:
         raise UsageError("max_error needs repair=True")
     if inputs is not None and not (check or repair):

@@ -19,6 +19,7 @@ from castopt.diagnostics import UsageError
 from castopt.dialects import load_dialects
 from castopt.pipeline import all_rules
 from castopt.registry import ALIASES, PASSES
+from castopt.rewrite.rule import effect_of
 
 if TYPE_CHECKING:
     from castopt.comparison.request import Request
@@ -88,7 +89,7 @@ def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
 def _list_rules(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted and not ctx.resilient_parsing:
         for rule in all_rules().values():
-            click.echo(f"{rule.name:36}{'exact' if rule.is_exact else 'rounds less':13}{rule.summary}")
+            click.echo(f"{rule.name:36}{effect_of(rule):13}{rule.summary}")
         ctx.exit()
 
 
@@ -148,7 +149,8 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
     "--repair",
     type=click.Choice(["promote", "marks"]),
     metavar="[=marks]",
-    help="Compute in f32 the ops that --diagnose names. With =marks, only give them the attribute castopt.wide.",
+    help="Compute in f32 the ops that --diagnose names, or with --pass=demote-floats, leave them in f32. "
+    "With =marks, only give them the attribute castopt.wide.",
 )
 @click.option(
     "--max-error",
@@ -265,8 +267,6 @@ def _take_request(options: dict[str, Any]) -> Request | None:
     if diagnoses and repair:
         raise UsageError("--diagnose cannot be combined with --repair, which says what it finds too")
     task = "diagnose" if diagnoses else {"promote": "repair", "marks": "mark", None: "compare"}[repair]
-    if task == "compare" and options["max_error"] is not None:
-        raise UsageError("--max-error needs --diagnose or --repair")
     taken = {name: options.pop(name) for name in _REQUEST_FLAGS}
     given = {name: value for name, value in taken.items() if value not in (None, ())}
     if backend is None and task == "compare":
@@ -283,6 +283,9 @@ def _take_request(options: dict[str, Any]) -> Request | None:
 
 
 def _check_combination(paths: tuple[str, ...], settings: Settings) -> None:
+    request, demotes = settings.compare, any(step.pass_.demotes for step in settings.steps)
+    if request and request.task == "compare" and request.max_error is not None and not demotes:
+        raise UsageError("--max-error needs --diagnose or --repair")
     if settings.compare and (settings.split_marker or settings.verify_diagnostics):
         flag = {"compare": "--compare", "diagnose": "--diagnose"}.get(settings.compare.task, "--repair")
         raise click.UsageError(f"{flag} cannot be combined with --split-input-file or --verify-diagnostics")

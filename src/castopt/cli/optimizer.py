@@ -16,6 +16,7 @@ from castopt.dialects import Dialects
 from castopt.pipeline import Run, Step, StepResult
 from castopt.report import text
 from castopt.report.collect import Collector
+from castopt.report.demotion import demotion_warnings
 from castopt.report.remark import FileReport
 from castopt.report.unknown import misread_diagnostics, unknown_neighbours
 from castopt.syntax.blobs import Blobs
@@ -71,6 +72,7 @@ class Optimizer:
         else:
             for step in settings.steps:
                 self._apply(run, step)
+                diagnostics += demotion_warnings(run, self._results[-1])
         diagnostics += _last_rewrite(run, settings.rewrite_limit)
         output = render(run.module)
         if collector:

@@ -25,6 +25,8 @@ from castopt.syntax.parser import ParsedModule
 
 Progress = Callable[[str], None]
 
+AS_GIVEN = "the model as it was given"
+
 # The narrow model is worth a warning when it takes this factor longer than its reference, and these seconds more.
 _NOTABLY_SLOWER = 1.25, 1e-4
 
@@ -100,7 +102,7 @@ class Baseline:
         if widening not in self._widened:
             self._widened[widening] = self.widened(self.program.text, widening)
         if (program := self._widened[widening]) is self.program:
-            return Reference("the model as it was given", program)
+            return Reference(AS_GIVEN, program)
         words = f"the model widened to {widening.wide}, whose weights and constants are rounded already"
         return Reference(words, program)
 

@@ -6,11 +6,13 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import chain
 
-from castopt.comparison.baseline import Baseline, Progress, Times, open_baseline
+from castopt.comparison.baseline import AS_GIVEN, Baseline, Progress, Reference, Times, open_baseline
+from castopt.comparison.demotion import demoted_type
+from castopt.comparison.demotion_verdict import diagnose_demotion
 from castopt.comparison.findings import Findings, neighbour
 from castopt.comparison.request import Request
 from castopt.comparison.results import Diagnosis, Finding, Verdict, counted, figure
-from castopt.comparison.search import search
+from castopt.comparison.search import most_trials_for, search
 from castopt.comparison.sites import Sites, narrow_type
 from castopt.comparison.trials import Trials, promotion
 from castopt.comparison.verdict import compare_run
@@ -20,9 +22,7 @@ from castopt.pipeline import Run, Step
 from castopt.report.names import Names
 from castopt.rewrite.marks import mark
 
-_BUDGETS = {"f16": 2e-3, "bf16": 1.6e-2}  # four units of roundoff
-_FEWEST_TRIALS, _MOST_TRIALS = 6, 40
-_SITES_IN_ALL_TRIALS = 2000  # the time to compile grows with the model, so a larger one gets fewer trials
+_BUDGETS = {"f16": 2e-3, "bf16": 1.6e-2, "f32": 1e-5}  # four units of roundoff, or for f32 those of a long sum
 _RUINED = 0.1  # an error that rounding alone does not explain
 
 
@@ -36,6 +36,8 @@ def run_measured(
     """`steps_for` gives the passes for a target, and `apply` runs one on `run`, which no pass has changed yet."""
     with open_baseline(run.module, request, progress) as baseline:
         steps = steps_for(baseline.target)
+        if narrow := demoted_type(steps):
+            return _run_demotion(baseline, run, request, steps, apply, narrow)
         verdict = Verdict() if request.task == "compare" else _diagnose(baseline, steps, request)
         if not verdict.ok:
             return verdict
@@ -50,11 +52,32 @@ def run_measured(
         return verdict._replace(comparison=compare_run(baseline, run, request.tolerance, budget))
 
 
+def _run_demotion(
+    baseline: Baseline, run: Run, request: Request, steps: Sequence[Step], apply: Callable[[Step], object], narrow: str
+) -> Verdict:
+    """Demotion is meant to raise the error, so even a plain comparison holds it to a budget."""
+    baseline.given_reference = baseline.given_reference or Reference(AS_GIVEN, baseline.program)
+    budget = request.max_error or _BUDGETS[narrow]
+    verdict = (
+        Verdict() if request.task == "compare" else diagnose_demotion(baseline, steps, narrow, budget, request.task)
+    )
+    if not verdict.ok or request.task == "diagnose":
+        return verdict
+    mark(run.module, verdict.marks)
+    if request.task == "mark":
+        return verdict
+    for step in steps:
+        apply(step)
+    return verdict._replace(comparison=compare_run(baseline, run, request.tolerance, budget, narrows=True))
+
+
 def _diagnose(baseline: Baseline, steps: Sequence[Step], request: Request) -> Verdict:
     """Measures a model against its budget, and if it is not healthy, searches for the cause."""
     sites, is_repair = Sites(baseline.module, baseline.program.entry), request.task != "diagnose"
     budget = request.max_error or max((_BUDGETS[narrow_type(op)] for op in sites.all), default=_BUDGETS["f16"])
     trials = Trials(baseline, sites, steps)
+    if not sites.all and any(baseline.program.element_counts[name] for name in ("f32", "f64")):
+        trials.warnings.append("no op computes in 16 bits; to make the model a 16-bit one, add --pass=demote-floats")
     if baseline.backend.skips_roundings and trials.error(frozenset()) <= budget and not trials.overflows:
         _check_skipped_roundings(trials, budget)
     error, overflows = trials.error(frozenset()), len(trials.overflows)
@@ -123,8 +146,7 @@ def _find_cause(
         cause = "its weights, constants or inputs lost too much when they were rounded; start from the f32 model"
         trials.warnings.append(f"even widened to f32 the model has an error of {figure(least)}, so {cause}")
         return frozenset(), findings.of_overflows(), least
-    most_trials = min(max(_SITES_IN_ALL_TRIALS // max(len(trials.sites.all), 1), _FEWEST_TRIALS), _MOST_TRIALS)
-    chosen = search(trials, needed, budget, most_trials)
+    chosen = search(trials, needed, budget, most_trials_for(len(trials.sites.all)))
     if trials.error(chosen) <= budget and not trials.overflows_left(chosen):
         return chosen, findings.of_choice(chosen, measures_each), trials.error(chosen)
     if trials.failure:

@@ -158,13 +158,7 @@ class Findings:
         return self._located(kind, op, what)._replace(wide_ops=wide, error_if_wide=error, obstacle=obstacle)
 
     def _located(self, kind: str, op: Operation, what: str) -> Finding:
-        place, origin = (
-            self._module.source.diagnostic("warning", op.start, what),
-            python_line(op, self._module.forms.aliases),
-        )
-        return Finding(
-            kind, op.name, place.location, what, origin, (), None, None, place.source_line, self._names.of(op)
-        )
+        return located(kind, op, what, self._module, self._names)
 
     def _symptom(self, op: Operation, group: Sequence[Operation]) -> Symptom:
         symptom, growth = self._symptoms.of(op), self._symptoms.growth.get(op, 0)
@@ -173,6 +167,11 @@ class Findings:
         if symptom.kind == "rounding" and growth > NOTABLE_GROWTH:
             return symptom._replace(text=f"{symptom.text}, and the error grows {2**growth:,.0f} times here")
         return symptom
+
+
+def located(kind: str, op: Operation, what: str, module: ParsedModule, names: Names) -> Finding:
+    place, origin = module.source.diagnostic("warning", op.start, what), python_line(op, module.forms.aliases)
+    return Finding(kind, op.name, place.location, what, origin, (), None, None, place.source_line, names.of(op))
 
 
 def neighbour(op: Operation, module: ParsedModule) -> Neighbour:

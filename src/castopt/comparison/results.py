@@ -13,7 +13,7 @@ from castopt.report.text import table
 Message = Diagnostic | str  # a piece of text ends its line
 
 _HEADINGS = ("", "type", "max change", "max relative", "new NaN", "new inf", "error before", "error after")
-_MOST_FINDINGS_SHOWN, _MOST_NAMES_SHOWN = 10, 50
+_MOST_FINDINGS_SHOWN, _MOST_NAMES_SHOWN, _MOST_PLACES_SHOWN = 10, 50, 3
 _ONLY_IN_PYTHON = ("text", "marked", "comparison", "is_repair", "what", "source_line", "cast")
 
 
@@ -80,6 +80,7 @@ class Comparison(NamedTuple):
     reference: str | None = None  # what errors are measured against, in words
     reference_seconds: float | None = None
     device: str = "cpu"
+    max_error: float | None = None  # the budget, if the passes demote the model
 
     @property
     def ok(self) -> bool:
@@ -119,6 +120,16 @@ class Finding(NamedTuple):
         return Diagnostic(severity, self.message, self.location, self.source_line)
 
 
+class KeptWide(NamedTuple):
+    """An op or a weight that demotion leaves as it was."""
+
+    op: str
+    location: Location
+    names: tuple[str, ...]  # as in a `Finding`
+    code: str  # a reason code, or the kind of a finding
+    reason: str
+
+
 class Diagnosis(NamedTuple):
     """A model against its budget. An error is infinite if an output is NaN or infinite."""
 
@@ -146,6 +157,10 @@ class Diagnosis(NamedTuple):
     wide_names: Sequence[str] = ()  # the nodes, name stacks or modules that the `wide_ops` belong to
     unnamed_ops: int = 0  # how many of the `wide_ops` have no name, so that `wide_names` leaves them out
     device: str = "cpu"
+    # If the passes demote the model, `error` is that of the plain demotion, and these describe the one that was chosen.
+    demoted_to: str | None = None
+    kept_wide: Sequence[KeptWide] = ()  # the `wide_ops` first
+    weight_bytes: tuple[int, int] | None = None  # before and after
 
     @property
     def is_healthy(self) -> bool:
@@ -155,6 +170,8 @@ class Diagnosis(NamedTuple):
     def ok(self) -> bool:
         """Whether the model is healthy; for a repair, whether it is now."""
         is_sound = self.is_healthy or (self.is_repair and bool(self.wide_ops))
+        if self.demoted_to and self.is_repair:
+            is_sound = self.error_if_wide <= self.max_error
         return is_sound and (self.comparison is None or self.comparison.ok)
 
     def __str__(self) -> str:
@@ -189,7 +206,7 @@ class Verdict(NamedTuple):
             harm = [Diagnostic("error", fault.message + advice, place) for fault in self.comparison.faults]
         if self.diagnosis:
             findings = _findings(self.diagnosis)
-            if not (self.diagnosis.is_healthy or self.diagnosis.wide_ops):
+            if _has_failed(self.diagnosis):
                 findings.append(Diagnostic("error", _failure(self.diagnosis), top))
         return report._replace(harm=tuple(harm), findings=tuple(findings))
 
@@ -237,6 +254,12 @@ def _comparison_messages(comparison: Comparison, prefix: str) -> list[Message]:
     lines += _lines(f"{prefix}error: ", *(fault.message for fault in comparison.faults))
     if comparison.blame:
         return [*lines, comparison.blame.cast, *comparison.blame.other_casts]
+    if comparison.max_error is not None:
+        budget = f"the budget of {figure(comparison.max_error)}"
+        if not comparison.ok:
+            return lines + _lines(prefix, f"note: --repair leaves wide the ops that {budget} needs")
+        if (comparison.error_after or 0) <= comparison.max_error:
+            return lines + _lines("  ", f"the error is within {budget}")
     if not comparison.ok:
         return lines + _lines(prefix, "note: no cast is to blame: the fault is there with --rewrite-limit=0")
     is_same = not any(output.changed for output in comparison.outputs)
@@ -264,7 +287,10 @@ def _bytes(count: float) -> str:
 def _diagnosis_messages(diagnosis: Diagnosis, prefix: str) -> list[Message]:
     times = f", {_seconds(diagnosis.seconds)} a call" if diagnosis.seconds else ""
     times += f" (the reference takes {_seconds(diagnosis.reference_seconds)})" if diagnosis.reference_seconds else ""
-    lines = _lines(prefix, f"{_heading(diagnosis)}{times}: {_state(diagnosis)}")
+    demoted = f"plainly demoted to {diagnosis.demoted_to}, " if diagnosis.demoted_to else ""
+    lines = _lines(prefix, f"{_heading(diagnosis)}{times}: {demoted}{_state(diagnosis)}")
+    if diagnosis.demoted_to and diagnosis.is_repair and diagnosis.ok:
+        return lines + _lines(f"{prefix}warning: ", *diagnosis.warnings) + _demotion_messages(diagnosis, prefix)
     lines += _findings(diagnosis)[:_MOST_FINDINGS_SHOWN]
     lines += _lines(f"{prefix}warning: ", *diagnosis.warnings)
     if (hidden := len(diagnosis.findings) - _MOST_FINDINGS_SHOWN) > 0:
@@ -278,9 +304,34 @@ def _diagnosis_messages(diagnosis: Diagnosis, prefix: str) -> list[Message]:
         may_differ = diagnosis.integers_differing and not diagnosis.error_if_wide
         outcome = "within the budget" if may_differ else figure(diagnosis.error_if_wide)
         lines += _lines(prefix, f"with {share} in f32 the error is {outcome}{advice}")
-    elif not diagnosis.is_healthy:
+    elif _has_failed(diagnosis):
         lines += _lines(prefix, f"error: {_failure(diagnosis)}")
     return lines
+
+
+def _demotion_messages(diagnosis: Diagnosis, prefix: str) -> list[Message]:
+    """The ops that the samples keep wide get a line each, and those that the file does a line for each reason."""
+    chosen, groups = len(diagnosis.wide_ops), dict[tuple[str, str], list[KeptWide]]()
+    for kept in diagnosis.kept_wide[chosen:]:
+        groups.setdefault((kept.op, kept.reason), []).append(kept)
+    lines = _lines(prefix, "these stay wide:") if diagnosis.kept_wide else []
+    for group in (*([kept] for kept in diagnosis.kept_wide[:chosen]), *groups.values()):
+        places = [_listed(kept.names, 1) or f"line {kept.location.line}" for kept in group]
+        count = f"{len(group):,} x " if len(group) > 1 else ""
+        lines += _lines("  ", f"{count}'{group[0].op}' in {_listed(places, _MOST_PLACES_SHOWN)}: {group[0].reason}")
+    share = f"{chosen:,} of {counted(diagnosis.candidates, 'op')} wide for the samples"
+    lines += _lines(prefix, f"with {share}, the error is {figure(diagnosis.error_if_wide)}")
+    before, after = diagnosis.weight_bytes or (0, 0)
+    return lines + (
+        _lines("  ", f"weights {_bytes(before)} -> {_bytes(after)} ({after / before:.2f}x)") if before else []
+    )
+
+
+def _has_failed(diagnosis: Diagnosis) -> bool:
+    """Whether no choice of ops is enough."""
+    if diagnosis.demoted_to and diagnosis.is_repair:
+        return diagnosis.error_if_wide > diagnosis.max_error
+    return not (diagnosis.is_healthy or diagnosis.wide_ops)
 
 
 def _findings(diagnosis: Diagnosis) -> list[Diagnostic]:
@@ -309,6 +360,9 @@ def _state(diagnosis: Diagnosis) -> str:
 
 def _failure(diagnosis: Diagnosis) -> str:
     least = diagnosis.error_if_wide
+    if diagnosis.demoted_to:
+        best = f"the least error found is {figure(least)}" if math.isfinite(least) else "none gives values that fit"
+        return f"no demotion to {diagnosis.demoted_to} is within the budget of {figure(diagnosis.max_error)}: {best}"
     outcome = "an output is still not finite" if math.isinf(least) else f"the error is {figure(least)}"
     return (
         f"no choice of ops in f32 is enough: at best {'a value overflows' if least <= diagnosis.max_error else outcome}"

@@ -13,6 +13,8 @@ Op = TypeVar("Op", bound=Hashable)
 
 _MARGIN = 0.8  # the share of the budget to aim for, which leaves room for other inputs
 _FIRST_CHOICE, _GROWTH = 3, 3
+_FEWEST_TRIALS, _MOST_TRIALS = 6, 40
+_SITES_IN_ALL_TRIALS = 2000
 
 
 class Suspects(NamedTuple, Generic[Op]):
@@ -31,6 +33,11 @@ class Oracle(Protocol[Op]):
 
     def suspects(self, wide: frozenset[Op]) -> Suspects[Op]:
         """What is to blame for the error that is left with these ops wide."""
+
+
+def most_trials_for(sites: int) -> int:
+    """The time to compile grows with the model, so a larger one gets fewer trials."""
+    return min(max(_SITES_IN_ALL_TRIALS // max(sites, 1), _FEWEST_TRIALS), _MOST_TRIALS)
 
 
 def search(oracle: Oracle[Op], needed: frozenset[Op], budget: float, most_trials: int) -> frozenset[Op]:

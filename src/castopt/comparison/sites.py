@@ -25,11 +25,12 @@ _MOST_STEPS = 400  # back from a site: a residual stream in f32 leads to every e
 class Sites:
     """A *site* is an op that computes with 16-bit floats, or rounds to them. Views and control flow are none."""
 
-    def __init__(self, module: ParsedModule, entry: str) -> None:
+    def __init__(self, module: ParsedModule, entry: str, is_site: Callable[[Operation], bool] | None = None) -> None:
+        """`is_site` is for a model whose ops are yet to be demoted."""
         self.analyses = Analyses(module)
         functions = functions_of(module)
         self.ops = [op for function in reached_from(entry, functions) for op in walk(function.regions)]
-        self.all = list(filter(_is_site, self.ops))
+        self.all = list(filter(is_site or _is_site, self.ops))
         # These are as large as the weights, so their values are not recorded.
         self.weight_casts = set(filter(self._narrows_weights, self.all))
         self.graph, self._known = Graph(self.analyses), set(self.all)

@@ -185,11 +185,17 @@ def _of_values(seen: Recorded, name: str) -> Symptom | None:
     sizes = np.abs(values[values != 0])
     if (sizes < math.sqrt(float(limits.tiny) * float(limits.smallest_subnormal))).sum() > sizes.size / 4:
         return Symptom("underflow", f"underflows {name}: a quarter of its values are under {_quartile(sizes)}")
-    if seen.peak > whole and (values == np.rint(values)).all() and (values.astype(limits.dtype) != values).any():
+    if rounds_whole_numbers(seen, name):
         return Symptom("whole-numbers", f"rounds whole numbers past {whole:,} to {name}: reaches {seen.peak:,.0f}")
     if largest / _HEADROOM < seen.peak < _MASK * largest:
         return Symptom("headroom", f"nearly overflows {name}: reaches {figure(seen.peak)}")
     return None
+
+
+def rounds_whole_numbers(seen: Recorded, name: str) -> bool:
+    limits, values = limits_of(dtype_of(name)), seen.elements[np.isfinite(seen.elements)]
+    are_whole = seen.peak > 2 ** (limits.nmant + 1) and (values == np.rint(values)).all()
+    return bool(are_whole and (values.astype(limits.dtype) != values).any())
 
 
 def _quartile(sizes: Array) -> str:

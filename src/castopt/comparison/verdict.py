@@ -130,16 +130,20 @@ def _digest(outputs: Outputs) -> int:
     return hash(tuple(hash(array.tobytes()) for sample in outputs for array in sample))
 
 
-def compare_run(baseline: Baseline, run: Run, tolerance: float, budget: float = 0.0) -> Comparison:
-    """`run` has taken the module of the baseline through the passes. `budget` is that of a repair."""
+def compare_run(
+    baseline: Baseline, run: Run, tolerance: float, budget: float = 0.0, narrows: bool = False
+) -> Comparison:
+    """`run` has taken the module of the baseline through the passes. `budget` is that of a repair or a demotion.
+
+    If the passes narrow the model, extreme inputs are bound to overflow, and no single cast is to blame for an error.
+    """
     program, reference = baseline.program_of(run.module), None
     widening = _widening(run, baseline.program, program)
     with suppress(BackendError):
         reference = baseline.reference(widening)
     judge = _Judge(baseline, reference, tolerance, budget, _promises_every_bit(run))
-    trial, faulty = _telling_trial(
-        judge, program, any(baseline.program.element_counts[name] for name in widening.narrow)
-    )
+    has_roundings = any(baseline.program.element_counts[name] for name in widening.narrow)
+    trial, faulty = _telling_trial(judge, program, has_roundings and not narrows, tries_harder=not narrows)
     measures, reference = trial.measures, reference if trial.has_reference else None
     warnings = [*_limits(trial, judge, widening.wide), *_blind_spots(baseline, run, judge.is_exact)]
     times = baseline.times(program, reference, judge.is_strict) if trial.after else None
@@ -163,17 +167,22 @@ def compare_run(baseline: Baseline, run: Run, tolerance: float, budget: float = 
         before=before,
         after=after,
         faults=measures.faults,
-        blame=find_blame(run, has_fault, baseline.progress) if faulty else None,
+        blame=find_blame(run, has_fault, baseline.progress) if faulty and not narrows else None,
         warnings=[*baseline.warnings, *warnings, *_more_expensive(before, after), *(times.warnings() if times else ())],
         reference=reference.words if reference else None,
         reference_seconds=times.reference if times else None,
+        max_error=budget if narrows else None,
     )
 
 
-def _telling_trial(judge: _Judge, program: Program, has_roundings: bool) -> tuple[_Trial, Dataset | None]:
+def _telling_trial(
+    judge: _Judge, program: Program, has_roundings: bool, tries_harder: bool
+) -> tuple[_Trial, Dataset | None]:
     """The first trial with a fault, and its dataset. Without one, the first that shows the most."""
     baseline, trials = judge.baseline, []
-    others = () if program is baseline.program else harder_datasets(baseline.dataset, baseline.module)
+    others = (
+        harder_datasets(baseline.dataset, baseline.module) if tries_harder and program is not baseline.program else ()
+    )
     # Saved outputs are those of the given inputs alone.
     can_sample_more = has_roundings and not (judge.reference and isinstance(judge.reference.source, list))
     for dataset in chain([baseline.dataset], others):

@@ -47,7 +47,7 @@ def demote_float_ops(ops: list[Operation], rewriter: Rewriter) -> None:
 
 class _Demotion:
     def __init__(self, old: str, new: str, rewriter: Rewriter) -> None:
-        self._rewriter, self._moves = rewriter, moves_flow(rewriter)
+        self._rewriter, self._moves = rewriter, moves_flow(rewriter.analyses)
         self._scope = Scope.EVERYTHING if new == "f32" else Scope[rewriter.option(DEMOTED_OPS).upper()]
         self._edges = DemotionEdges(Scalar(old), Scalar(new), self._scope, rewriter)
         self._magnitudes = Magnitudes(FLOATS[new], self._moves, rewriter)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cache
 
+from castopt.analysis.cache import Analyses
 from castopt.analysis.flow.edges import Edge, list_of
 from castopt.analysis.flow.solver import Solver
 from castopt.analysis.flow.sums import is_contraction_multiply, is_running_total
@@ -204,8 +205,8 @@ class Magnitudes:
         return False
 
 
-def moves_flow(rewriter: Rewriter) -> Flow:
-    return rewriter.analyses.flow(MOVES | {Role.CALL}, global_edges)
+def moves_flow(analyses: Analyses) -> Flow:
+    return analyses.flow(MOVES | {Role.CALL}, global_edges)
 
 
 def _unscaled(op: Operation, kind: str) -> Facts:

@@ -1,0 +1,111 @@
+"""Diagnoses a demotion: whether it is within the budget, and if not, which ops must stay wide and why."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import chain
+
+from castopt.analysis.cache import Analyses
+from castopt.comparison.baseline import Baseline, Times
+from castopt.comparison.demotion import Demotions, weight_bytes
+from castopt.comparison.errors import count_broken
+from castopt.comparison.findings import located, neighbour
+from castopt.comparison.results import Diagnosis, KeptWide, Verdict, counted
+from castopt.comparison.search import most_trials_for, search
+from castopt.comparison.symptoms import KINDS, Symptom
+from castopt.diagnostics import CompareError
+from castopt.ir.core import Operation
+from castopt.pipeline import Run, Step
+from castopt.report.names import Names
+
+_FOR_THE_BUDGET = Symptom("rounding", "the budget needs it")
+
+
+def diagnose_demotion(baseline: Baseline, steps: Sequence[Step], narrow: str, budget: float, task: str) -> Verdict:
+    trials = Demotions(baseline, steps, narrow)
+    if not trials.sites.all and not trials.has_demoted(frozenset()):
+        advice = "--explain without --repair or --diagnose says why"
+        raise CompareError(f"there is nothing to demote: no op or weight of this model can be made {narrow}; {advice}")
+    trials.measure()
+    needed, error = trials.needed(), trials.error(frozenset())
+    if count_broken(trials.expected, trials.expected):
+        chosen, least = frozenset[Operation](), math.inf
+        trials.warnings.append("the model gives NaN or infinity before it is demoted; see --diagnose without the pass")
+    else:
+        chosen, least = _choose(trials, needed, budget)
+    symptoms = {op: trials.symptoms.get(op, _FOR_THE_BUDGET) for op in sorted(chosen, key=lambda op: op.start)}
+    is_enough, names = least <= budget, Names(trials.sites.analyses)
+    run = trials.with_wide(chosen) if is_enough else None
+    times = baseline.times(trials.program, None) if task == "diagnose" else Times()
+    warnings, baseline.warnings = [*baseline.warnings, *trials.warnings, *_limits(trials, chosen)], []
+    causes = sorted((symptoms if is_enough else trials.symptoms).items(), key=lambda pair: KINDS.index(pair[1].kind))
+    diagnosis = Diagnosis(
+        backend=baseline.backend.name,
+        device=str(baseline.device),
+        entry=baseline.program.entry,
+        inputs=baseline.dataset.origin,
+        max_error=budget,
+        error=error,
+        not_finite=trials.not_finite,
+        error_if_wide=least,
+        wide_ops=[neighbour(op, baseline.module) for op in symptoms],
+        wide_names=list(dict.fromkeys(chain.from_iterable(map(names.of, symptoms)))),
+        unnamed_ops=sum(not names.of(op) for op in symptoms),
+        candidates=len(trials.sites.all),
+        findings=[located(kind, op, f"must stay wide: {text}", baseline.module, names) for op, (kind, text) in causes],
+        trials=len(trials.errors) - 1,
+        warnings=list(dict.fromkeys(warnings)),
+        is_repair=task != "diagnose",
+        reference=trials.reference.words,
+        overflows=sum(symptom.kind == "overflow" for symptom in trials.symptoms.values()),
+        integers_differing=trials.differing,
+        seconds=times.after,
+        reference_seconds=times.before,
+        demoted_to=narrow,
+        kept_wide=_kept_wide(run, symptoms) if run else [],
+        weight_bytes=(weight_bytes(trials.sites.analyses), weight_bytes(Analyses(run.module))) if run else None,
+    )
+    return Verdict(None, diagnosis, frozenset(op.start for op in symptoms))
+
+
+def _choose(trials: Demotions, needed: frozenset[Operation], budget: float) -> tuple[frozenset[Operation], float]:
+    """The ops to leave wide, and the error then. If no choice that demotes anything is enough, the least error."""
+    chosen = search(trials, needed, budget, most_trials_for(len(trials.sites.all)))
+    if trials.error(chosen) <= budget and trials.has_demoted(chosen):
+        return chosen, trials.error(chosen)
+    if trials.failure:
+        raise CompareError(f"with some of its ops demoted, the model does not run: {trials.failure}")
+    errors = {wide: error for wide, error in trials.errors.items() if wide >= needed and trials.has_demoted(wide)}
+    best = min(errors, key=errors.__getitem__, default=None)
+    if best is None:
+        return frozenset(), math.inf
+    return best if errors[best] <= budget else frozenset(), errors[best]
+
+
+def _limits(trials: Demotions, wide: frozenset[Operation]) -> list[str]:
+    baseline, limits = trials.baseline, []
+    if baseline.dataset.recipe:
+        limits.append("seeded inputs say little of the ranges that real ones reach; give samples with --input")
+    if unchecked := trials.unchecked(wide):
+        line = baseline.module.source.locate(unchecked[0].start).line
+        subject = f"the inputs of {counted(len(unchecked), 'narrow op')} (the first is in line {line})"
+        limits.append(f"{subject} cannot be recorded, so it is not known how near they are to an overflow")
+    if baseline.backend.reads_onnx and not baseline.device.is_gpu:
+        limits.append("onnxruntime's CPU provider does most narrow ops in f32, so a GPU may show a larger error")
+    return limits
+
+
+def _kept_wide(run: Run, symptoms: Mapping[Operation, Symptom]) -> list[KeptWide]:
+    """Every op and weight that stays wide. For a mark that the search has made, the reason is the search's."""
+    by_start, names = {op.start: symptom for op, symptom in symptoms.items()}, Names(Analyses(run.module))
+    reasons = {op: by_start[op.start] for op in run.module.ops() if op.start in by_start and op.spans}
+    for op, (code, reason, blocker) in run.history.kept_wide.items():
+        if code == "marked" and blocker and blocker.start in by_start:
+            code, reason = by_start[blocker.start].kind, "an op that stays wide reads it"
+        if not op.erased:
+            reasons.setdefault(op, Symptom(code, reason))
+    return [
+        KeptWide(op.name, run.module.source.locate(op.start), names.of(op), *symptom)
+        for op, symptom in sorted(reasons.items(), key=lambda pair: (pair[0].start not in by_start, pair[0].start))
+    ]
