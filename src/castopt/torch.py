@@ -102,6 +102,8 @@ def _imported(program: Any, output_type: str) -> str:
     for node in program.graph.find_nodes(op="placeholder"):
         if not node.users and not isinstance(node.meta.get("val"), torch.Tensor):
             program.graph.erase_node(node)  # The trace has fixed this flag or number.
+    output = program.graph.output_node()
+    output.args = (tuple(result for result in output.args[0] if isinstance(result, torch.fx.Node)),)  # without None
     context = ir.Context()
     torch_dialect.register_dialect(context)
     importer = FxImporter(context=context)

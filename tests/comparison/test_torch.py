@@ -40,7 +40,7 @@ def model(torch):
                 x = self.heads["a/b é"](x)
             x = self.shared(x).float() * (self.gain if is_scaled else 1) + shift
             with torch.autocast("cpu", enabled=False):
-                return self.exact(x)
+                return {"y": self.exact(x), "loss": None}
 
     return Model()
 
@@ -55,7 +55,7 @@ def test_each_cast_names_the_module_that_it_is_in(torch, model, dialect):
     narrowed = {(remark.layer, "bf16" in remark.result_type) for remark in remarks}
     assert narrowed == {("layers.1", False), ("heads.a/b é", True), ("layers.0", False)}
     assert {remark.origin.file for remark in remarks} == {__file__}
-    assert re.search(r'@main\(%arg0: [^%]*\?[^%]*loc\("x"\), %arg1: [^%]*loc\("shift"\)\)', text)
+    assert re.search(r'@main\(%arg0: [^%]*\?[^%]*loc\("x"\), %arg1: [^%]*loc\("shift"\)\) -> [^(]', text)
     assert not any(module._forward_hooks or module._forward_pre_hooks for module in model.modules())
 
 
