@@ -43,6 +43,7 @@ bench: $(VENV)/installed-bench extras
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.accuracy
+	$(BIN)/python -m benchmarks.kernels
 	$(BIN)/python -m benchmarks.pretrained
 
 clean:

@@ -2,6 +2,7 @@
 """lit's settings. `-Dfilecheck=llvm` uses LLVM's FileCheck in place of the one from PyPI."""
 
 import os
+import shutil
 import sys
 
 import lit.formats
@@ -13,6 +14,9 @@ config.environment["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), o
 config.environment.update(
     {name: os.environ[name] for name in ("HOME", "XDG_CACHE_HOME", "PYTHONPATH") if name in os.environ}
 )
+
+if shutil.which("mlir-opt-22") or os.environ.get("CASTOPT_TOOLS") == "required":
+    config.available_features.add("mlir-opt-22")
 
 uses_llvm = lit_config.params.get("filecheck") == "llvm"
 config.substitutions.append((r"\bFileCheck\b", "FileCheck-22" if uses_llvm else "filecheck --reject-empty-vars"))

@@ -70,6 +70,7 @@ def _import_rules(module: str, names: tuple[str, ...]) -> list[AnyRule]:
 _REPEATS = _rules("repeats", "merge_repeated_casts", "remove_identity_cast")
 _PAIRS = _rules("number_casts", "fold_cast_pair", "contract_round_trip")
 _QUANTIZED = _rules("quantized_casts", "cancel_quantized_casts")
+_PACKED = _rules("packed_casts", "pack_narrow_values")
 _QUERIES = _rules("repeats", "query_cast_source")
 _THROUGH_VIEWS = _rules("number_casts", "fold_casts_through_views")
 _MONOTONE_OPS = _rules("narrowing", "narrow_monotone_ops")
@@ -92,6 +93,7 @@ _ROUNDINGS = _rules(
     "precision",
     "drop_round_trip",
     "widen_round_trip",
+    "widen_packed_pair",
     "slice_before_dot",
     "widen_accumulator",
     "widen_sum",
@@ -105,6 +107,7 @@ _EXACT = (
     _REPEATS,
     _PAIRS,
     _QUANTIZED,
+    _PACKED,
     _QUERIES,
     _THROUGH_VIEWS,
     _MONOTONE_OPS,

@@ -14,7 +14,7 @@ from castopt.analysis.ops.constants import splat_of
 from castopt.comparison.program import parse_text, text_of
 from castopt.dialects import Dialects, torch
 from castopt.ir.core import Operation, Use, Value
-from castopt.ir.spec import Trait
+from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Scalar, Type
 from castopt.rewrite.casts import Caster
 from castopt.rewrite.history import History
@@ -72,9 +72,10 @@ def _works_on_bits(op: Operation) -> bool:
 
 def _becomes_identity(op: Operation, widening: Widening, dialects: Dialects) -> bool:
     """`arith.extf` from f32 to f32 would be invalid."""
-    definition = dialects.find(op.form.name)  # also of a cast that is not understood, for an attribute that it has
+    # A cast that is not understood, for an attribute that it has, counts too.
+    definition = op.spec if op.role is Role.CAST else dialects.find(op.form.name)
     must_resize = definition is not None and definition.conversion in ("extend-float", "truncate-float")
-    if not must_resize or len(op.operands) != 1 or not op.results:
+    if not must_resize or len(op.operands) != (2 if op.has(Trait.STRUCTURED) else 1) or not op.results:
         return False
     ends = [format_of(value.type) for value in (op.operands[0], op.result)]
     return all(end and end.name in (*widening.narrow, widening.wide) for end in ends)

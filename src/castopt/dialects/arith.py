@@ -1,4 +1,4 @@
-"""The arith, math, complex and ub dialects."""
+"""The arith, index, math, complex and ub dialects."""
 
 from castopt.dialects.definitions import (
     BRANCHES,
@@ -11,6 +11,7 @@ from castopt.dialects.definitions import (
     commuting,
     define,
     functions,
+    packed_casts,
     pure,
     views,
 )
@@ -26,7 +27,7 @@ _ON_INTEGERS = """
     ceildivsi=ceil-divide-signed ceildivui=ceil-divide-unsigned floordivsi=floor-divide-signed
 """
 
-TAKES = {"arith": BUILTIN, "math": "float", "ub": "any"}
+TAKES = {"arith": BUILTIN, "index": _INTEGERS, "math": "float", "ub": "any"}
 
 DEFINITIONS = [
     *casts(
@@ -50,6 +51,10 @@ DEFINITIONS = [
         Trait.ANY_CONTAINER,
         attributes="fastmath overflowFlags nonNeg roundingmode",
     ),
+    *packed_casts(
+        "arith: scaling_extf=scale scaling_truncf=scale", "% , % flags attrs : type(0) , type(1) to type(r0)"
+    ),
+    *casts("index", CAST_TO, {"casts": "index-signed", "castu": "index-unsigned"}, Trait.LOOSE),
     *define("arith: constant", Role.CONSTANT, ("attrs literal : type(r0)", "attrs boolean"), Trait.PURE),
     *views("arith: select=select", SELECT, data=BRANCHES),
     *commuting("arith: negf=negate maximumf=maximum minimumf=minimum", SAME, takes="float", attributes="fastmath"),

@@ -10,7 +10,7 @@ from castopt.dialects.legality import has_pair, is_listed
 from castopt.ir.form import Form
 from castopt.ir.items import integer, words
 from castopt.ir.spec import OpSpec, Role, Trait
-from castopt.ir.types import Shaped, is_buffer
+from castopt.ir.types import Shaped, differ_only_in_elements, is_buffer
 from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FloatFormat, IntFormat, format_of
 from castopt.semantics.scalars import ROUNDING_MODES
@@ -77,11 +77,22 @@ def conversion_of(form: Form) -> Conversion | None:
     conversion = CONVERSIONS[form.spec.conversion](formats[0], formats[1])
     if conversion is None or isinstance(source, Shaped) != isinstance(target, Shaped):
         return None
+    if Trait.STRUCTURED in form.traits and not _is_plain_copy(form):
+        return None
     flags = flags_of(form) or set()
     if is_fp_to_fp(form.spec) and conversion.target.width == 8:
         flags.add("may-saturate")  # some back ends give the largest number in place of an infinity
     rounding = next((mode for mode in ROUNDING_MODES if mode in flags), "")
     return conversion._replace(flags=frozenset(flags - {rounding}), rounding=rounding)
+
+
+def _is_plain_copy(form: Form) -> bool:
+    """Whether a linalg op does nothing but the conversion of its definition, between two tensors of one shape."""
+    source, target = form.operand_types[0], form.operand_types[-1]
+    if len(form.operand_types) != 2 or not (source and target and differ_only_in_elements(source, target)):
+        return False
+    is_unsigned = "cast_unsigned" in words(form.attributes.get("cast", ()))
+    return is_unsigned == (form.spec.conversion == "copy-unsigned")
 
 
 def fits_definition(cast: Form) -> bool:
@@ -107,12 +118,18 @@ def spellings(wanted: Sequence[Conversion], like: OpSpec, dialects: Dialects) ->
             ):
                 continue
             if _does(offered, conversion) and _is_defined(offered, spec, conversion.rounding):
-                allowed = meaning.flags if isinstance(meaning, Fixed) and Trait.FROM_FILE not in spec.traits else ()
+                allowed = meaning.flags if isinstance(meaning, Fixed) and _takes_flags(spec) else ()
                 flags = conversion.flags.intersection(allowed)
                 yield CastSpelling(spec, offered._replace(flags=flags, rounding=conversion.rounding))
 
 
+def _takes_flags(cast: OpSpec) -> bool:
+    return Trait.FROM_FILE not in cast.traits and cast.dialect not in ("linalg", "spirv")
+
+
 def _candidates(like: OpSpec, dialects: Dialects) -> list[OpSpec]:
+    if Trait.STRUCTURED in like.traits:
+        return [like]  # Its conversion is not in its name, which is all that a rewrite changes.
     if is_fp_to_fp(like):
         return [like, *dialects.specs_of("arith.extf")]
     # MLIR 22 has no cast between floats of one width, so none is written where there was none.
@@ -129,11 +146,11 @@ def _does(offered: Conversion, wanted: Conversion) -> bool:
 
 def _is_defined(offered: Conversion, spec: OpSpec, rounding: str) -> bool:
     source, target = offered.source, offered.target
-    if not has_pair(spec, source, target) or (rounding and Trait.FROM_FILE in spec.traits):
+    if not has_pair(spec, source, target) or (rounding and not _takes_flags(spec)):
         return False
     if rounding and spec.conversion not in ("truncate-float", "same-width-float"):
         return False
-    if spec.conversion in ("same-width-float", "convert-triton") and source == target:
+    if (spec.conversion in ("same-width-float", "convert-triton") or spec.dialect == "spirv") and source == target:
         return False
     if offered.kind is Kind.ROUND and isinstance(target, FloatFormat) and target.is_scale:
         return False

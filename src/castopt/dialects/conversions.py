@@ -1,6 +1,7 @@
 """What each `conversion` of an op definition does for a pair of formats."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from castopt.semantics.conversion import Conversion, Kind
@@ -92,6 +93,16 @@ def _same_bits(source: Format, target: Format) -> Conversion | None:
     return Conversion(Kind.BITS, source, target) if is_elementwise else None
 
 
+def _copy(is_signed: bool, source: Format, target: Format) -> Conversion | None:
+    """The conversion of `linalg.copy`, which uses the cast of arith that goes between its two types."""
+    ends = _class_of(source), _class_of(target)
+    if not set(ends) <= {"int", "float"} or (ends[0] == ends[1] and source.width == target.width):
+        return None
+    kind = Kind.ROUND if ends[1] == "float" else Kind.WRAP if ends[0] == "int" else Kind.TRUNCATE
+    is_signed = is_signed or "int" not in ends
+    return Conversion(kind, source, target, is_signed, is_signed)
+
+
 Meaning = Fixed | Callable[[Format, Format], Conversion | None]
 
 # These are the conversions that a dialect file may name.
@@ -119,6 +130,9 @@ CONVERSIONS: dict[str, Meaning] = {
     "resize-signed": Fixed(Kind.WRAP, "int", "int", "other"),
     "resize-unsigned": Fixed(Kind.WRAP, "int", "int", "other", signed=False),
     "same-bits": _same_bits,
+    "copy-signed": partial(_copy, True),
+    "copy-unsigned": partial(_copy, False),
+    "packed": lambda source, target: None,
     "convert-triton": _between_floats,
     "quantized": lambda source, target: None,  # a quantized type is no number format: see `dialects.quant`
 }

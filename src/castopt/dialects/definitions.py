@@ -76,6 +76,12 @@ def casts(
     ]
 
 
+def packed_casts(names: str, syntax: Syntax, **fields: Unpack[Fields]) -> list[OpSpec]:
+    """Casts that are counted and merged with their repeats, but that no rule composes with another cast."""
+    fields["conversion"], fields["attributes"] = "packed", "*"
+    return define(names, Role.CAST, syntax, Trait.PURE, Trait.PACKED, Trait.LOOSE, **fields)
+
+
 def views(names: str, syntax: Syntax, *traits: Trait, **fields: Unpack[Fields]) -> list[OpSpec]:
     fields.setdefault("data", FIRST)
     return define(names, Role.VIEW, syntax, Trait.PURE, *traits, **fields)

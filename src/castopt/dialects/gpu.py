@@ -3,6 +3,7 @@
 from castopt.dialects.definitions import (
     ANYTHING,
     FIRST,
+    FIRST_TWO,
     FUNCTIONAL,
     TERMINATOR,
     THROUGH_REDUCER,
@@ -12,6 +13,7 @@ from castopt.dialects.definitions import (
     control,
     define,
     others,
+    packed_casts,
     pure,
     sums,
     views,
@@ -164,4 +166,29 @@ _ON_MATRICES = [
     *pure("gpu: subgroup_mma_insert_thread_local", "... : type(0) , type(1) -> type(r0)"),
 ]
 
-DEFINITIONS = [*_THREADS, *_BETWEEN_THREADS, *_MATRIX_INSTRUCTIONS, *_ON_MATRICES]
+_PAIR = "attrs % , % attrs : type(r0) given(f32:0,1)"
+_FROM_WORD = "attrs % list : type(r0) given(i32:0)"
+_INTO_WORD = "attrs % , ... : type(r0) given(f32:0)"
+_OF_NVVM = (
+    "% , % ... : type(r0) (? ( type() ) ?) given(f32:0)",
+    "... : type(0) (? ( type() ) ?) -> type(r0) (? ( type() ) ?)",
+)
+_OF_AMDGPU = "... : type(0) to type(r0) (? into type() ?)"
+_CONVERSIONS = [
+    *packed_casts("rocdl: cvt.pkrtz=pair", _PAIR, data=FIRST_TWO),
+    *packed_casts("rocdl: cvt.f32.fp8 cvt.f32.bf8 cvt.pk.f32.fp8 cvt.pk.f32.bf8", _FROM_WORD),
+    *packed_casts("rocdl: cvt.pk.fp8.f32 cvt.pk.bf8.f32 cvt.sr.fp8.f32 cvt.sr.bf8.f32", _INTO_WORD),
+    *packed_casts("rocdl: cvt.*", "... : type(r0)"),
+    *packed_casts(
+        "nvvm: convert.f32x2.to.f16x2=pair-high-first convert.f32x2.to.bf16x2=pair-high-first",
+        (_PAIR, *_OF_NVVM),
+        data=FIRST_TWO,
+    ),
+    *packed_casts("nvvm: convert.float.to.tf32", "% attrs given(f32:0) given(i32:r0)"),
+    *packed_casts("nvvm: convert.*", _OF_NVVM),
+    *packed_casts("amdgpu: ext_packed_fp8 packed_trunc_2xfp8 packed_stoch_round_fp8", _OF_AMDGPU),
+    *packed_casts("amdgpu: scaled_ext_packed=scale packed_scaled_trunc=scale", _OF_AMDGPU),
+    *packed_casts("amdgpu: scaled_ext_packed_matrix=scale", "... : type(0) , type(1) -> type(r0)"),
+]
+
+DEFINITIONS = [*_THREADS, *_BETWEEN_THREADS, *_MATRIX_INSTRUCTIONS, *_ON_MATRICES, *_CONVERSIONS]

@@ -8,6 +8,7 @@ from castopt.dialects.definitions import (
     TERMINATOR,
     THROUGH_REDUCER,
     carries,
+    casts,
     commuting,
     control,
     define,
@@ -25,6 +26,7 @@ _STRUCTURED = (Trait.STRUCTURED, Trait.ACCESSES)
 _NAMED = "settings ins operands outs operands settings (? -> results ?)"
 _WITH_BODY = "settings (? ins operands ?) (? outs operands ?) settings region attrs (? -> results ?)"
 _REDUCE = "ins operands outs operands settings ( any ) region"
+_MAP = "(? ins operands ?) outs operands attrs ( any ) region"
 _PACK = "% (? padding_value operands ?) ... into %dest attrs : type(0) -> type(dest)"
 _TILING = "outer_dims_perm inner_dims_pos inner_tiles static_inner_tiles"
 _POOLINGS = "nhwc_max nhwc_min nchw_max nwc_max nwc_min ncw_max ndhwc_max ndhwc_min"
@@ -74,6 +76,20 @@ _CONTRACTIONS = {
 _HONOUR_CAST = ("matmul", "matmul_transpose_a", "matmul_transpose_b", "batch_matmul", "contract")
 
 
+_MAPPED_CASTS = {
+    **{"extf": "extend-float", "extsi": "sign-extend", "extui": "zero-extend"},
+    **{"truncf": "truncate-float", "trunci": "truncate"},
+    **{"sitofp": "signed-to-float", "uitofp": "unsigned-to-float"},
+    **{"fptosi": "float-to-signed", "fptoui": "float-to-unsigned"},
+}
+
+
+def _casts(op: str, when: str, conversion: str, attributes: str) -> list[OpSpec]:
+    """An op with no body that converts one tensor into another. On buffers it has no result, and so is no cast."""
+    traits = (Trait.SOMETIMES, Trait.SAME_SHAPES, Trait.STRUCTURED)
+    return casts("linalg", _NAMED, {op: conversion}, *traits, when=when, subscripts="*", attributes=attributes)
+
+
 def packing(dialect: str) -> list[OpSpec]:
     """`pack` and `unpack`, which were in the tensor dialect before LLVM 21."""
     found = [
@@ -95,8 +111,24 @@ DEFINITIONS = [
     *control(
         "linalg: reduce", _REDUCE, Trait.PURE, Trait.DECLARES, Trait.REDUCES, *_STRUCTURED, carries=THROUGH_REDUCER
     ),
+    *(
+        spec
+        for op, conversion in _MAPPED_CASTS.items()
+        for spec in _casts("map", f"arith.{op}", conversion, attributes=f"arith.{op}")
+    ),
+    *define(
+        "linalg: map",
+        Role.GENERIC,
+        _MAP,
+        *(Trait.PURE, Trait.OPEN_REGIONS, Trait.DECLARES, Trait.SAME_SHAPES, *_STRUCTURED),
+        carries=_THROUGH_BODY,
+        subscripts="*",
+    ),
     *control("linalg: reduce map", ANYTHING, Trait.DECLARES, Trait.CATCH_ALL),
     *views("linalg: fill", _NAMED, Trait.FILL, *_STRUCTURED, subscripts="*"),
+    *views("linalg: copy", _NAMED, Trait.UNIFORM, *_STRUCTURED, subscripts="*", attributes="cast"),
+    *_casts("copy", "cast_unsigned", "copy-unsigned", attributes="cast"),
+    *_casts("copy", "", "copy-signed", attributes="cast"),
     *views("linalg: copy", _NAMED, *_STRUCTURED, subscripts="*", attributes="cast"),
     *commuting("linalg: abs=abs negf=negate", _NAMED, *_STRUCTURED, data=FIRST, subscripts="*", takes="float"),
     *commuting("linalg: max=maximum min=minimum", _NAMED, *_STRUCTURED, data=FIRST_TWO, subscripts="*", takes="float"),

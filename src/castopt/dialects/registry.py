@@ -18,6 +18,7 @@ from castopt.dialects import (
     onnx,
     quant,
     rock,
+    spirv,
     stablehlo,
     tensor,
     torch,
@@ -30,7 +31,7 @@ from castopt.ir.spec import OpSpec, Role, Trait
 
 _FILES = (
     *(affine, arith, builtin, control_flow, gpu, iree, linalg, llvm, memref, migraphx),
-    *(onnx, quant, rock, stablehlo, tensor, torch, tosa, triton, vector),
+    *(onnx, quant, rock, spirv, stablehlo, tensor, torch, tosa, triton, vector),
 )
 _TAKES: dict[str, str] = {dialect: types for file in _FILES for dialect, types in file.TAKES.items()}
 _DEFINITIONS: dict[str, list[OpSpec]] = {}

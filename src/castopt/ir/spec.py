@@ -69,6 +69,8 @@ class Trait(IntEnum):
     MULTIPLIES = auto()  # a matmul, a convolution or an attention, though its role is not `Role.CONTRACTION`
     ANY_INDEX_TYPE = auto()  # its operands besides the data are indices, which may all be i32 or all be i64
     CATCH_ALL = auto()  # only its types are known, and not what it computes
+    SAME_SHAPES = auto()  # may not verify once one of its operands has another shape
+    PACKED = auto()  # a cast that packs, unpacks or scales its elements, and so has no plain conversion
     ANY_CONTAINER = auto()  # a cast that takes scalars, vectors and tensors
     PLAIN_NAMES = auto()  # MLIR 22 cannot read `%r#1` among some of its operands
     LISTS = auto()  # makes a list of its operands, as `torch.prim.ListConstruct` does

@@ -114,7 +114,8 @@ def _key(argument: Value) -> _Argument:
 
 
 def _casts(module: ParsedModule) -> list[Operation]:
-    return [op for op in module.ops() if op.role in CAST_ROLES]
+    """The body that a converting `linalg.copy` has in generic form is part of that cast."""
+    return [op for op in module.ops() if op.role in CAST_ROLES and not (op.parent and op.parent.role is Role.CAST)]
 
 
 def _of_unknown_cast(op: Operation, why: str, module: ParsedModule, names: Names) -> Remark:
@@ -170,7 +171,8 @@ def _neighbour(op: Operation, source: Source) -> Neighbour:
 def _kind(op: Operation) -> str:
     if op.role is not Role.CAST:
         return op.name
-    return f"{op.name} {op.operands[0].known_type.scalar} to {op.result.known_type.scalar}"
+    source = op.operands[0].type  # Some of ROCDL's conversions do not state it.
+    return f"{op.name} {source.scalar if source else '?'} to {op.result.known_type.scalar}"
 
 
 def _tally(op: Operation, costs: Costs, is_before: bool) -> Tally:

@@ -10,7 +10,7 @@ from castopt.analysis.ops.casts import Cast, as_cast
 from castopt.analysis.origins import MOVES
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import MatchFailure, protected
-from castopt.ir.spec import Role
+from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Shaped, is_buffer
 from castopt.pipeline import Run
 from castopt.report.hints import BY_CALLER, Hints
@@ -44,6 +44,10 @@ class Reasons:
     def _number_cast(self, op: Operation) -> MatchFailure:
         if op.computes in ("quantize", "dequantize"):
             return MatchFailure("quantisation", "it is part of the model's quantisation")
+        if op.computes == "scale":
+            return MatchFailure("quantisation", "it scales the elements as it converts them, which is quantisation")
+        if op.has(Trait.PACKED):
+            return MatchFailure("packed", "it packs or unpacks its elements, and no other cast undoes that")
         if (cast := as_cast(op)) is None:
             return MatchFailure("unknown-cast", "the dialect gives this cast no meaning that castopt relies on")
         if failure := why_contraction_needs(cast, self._flow.edges) or (None if cast.result.uses else _UNUSED):

@@ -7,7 +7,7 @@ from castopt.dialects.casts import conversion_of
 from castopt.ir.core import Operation
 from castopt.ir.form import Form
 from castopt.ir.spec import CAST_ROLES, Role, Trait
-from castopt.ir.types import BOOL, Shaped, Type, is_quantized
+from castopt.ir.types import BOOL, Shaped, Type, is_buffer, is_quantized
 from castopt.report.remark import from_origin
 from castopt.semantics.formats import format_of
 from castopt.syntax.locations import origin
@@ -19,9 +19,20 @@ _PARTLY_KNOWN = (Trait.FLOAT_MATH, Trait.LOADS_GLOBAL)
 
 def is_understood(op: Operation) -> bool:
     """Whether more than an op's types is known."""
+    if _converts_a_buffer(op):
+        return False
     if op.role is not Role.CAST and (op.has(Trait.CATCH_ALL) or op.has(Trait.READS_BITS)):
         return any(map(op.has, _PARTLY_KNOWN))
     return op.role is not Role.OPAQUE
+
+
+def _converts_a_buffer(op: Operation) -> bool:
+    """Whether a `linalg.copy`, or a `linalg.map` of one op, converts one buffer into another with no cast in a body."""
+    is_copy = op.has(Trait.STRUCTURED) and op.role is Role.VIEW and op.spec.subscripts == "*"
+    if op.results or op.regions or len(op.operands) != 2 or not (is_copy or op.name == "linalg.map"):
+        return False
+    source, target = (value.type for value in op.operands)
+    return bool(source and target and is_buffer(source) and source.scalar != target.scalar)
 
 
 def _is_catch_all(op: Operation) -> bool:
@@ -29,6 +40,8 @@ def _is_catch_all(op: Operation) -> bool:
 
 
 def why_not_understood(op: Operation, module: ParsedModule) -> str:
+    if _converts_a_buffer(op):
+        return "it converts one buffer into another"
     if op.role is not Role.OPAQUE:
         return "only its types are known"
     return module.forms.why_misread(op.form) if module.forms.knows(op.name) else "no definition fits it"
@@ -36,7 +49,7 @@ def why_not_understood(op: Operation, module: ParsedModule) -> str:
 
 def may_be_cast(op: Operation) -> bool:
     """Whether an op that is not understood has the name of a cast, or gives its first operand another number type."""
-    if op.form.misread in CAST_ROLES:
+    if op.form.misread in CAST_ROLES or _converts_a_buffer(op):
         return True
     if not op.operands or len(op.results) != 1 or op.regions or op.form.misread:
         return False

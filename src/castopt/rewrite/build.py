@@ -71,6 +71,20 @@ def replace_by_sized_empty(old: Operation, model: Operation, sizes: Sequence[Val
     rewriter.create_in_place_of(old, templates.with_size_count(model.form, len(sizes)), sizes)
 
 
+def replace_by_vector(old: Operation, elements: Sequence[Value], rewriter: Rewriter) -> None:
+    """Uses the LLVM dialect, since the vector dialect may have been lowered already where NVVM or ROCDL is."""
+
+    def create(template: str, operands: Sequence[Value], suffix: str) -> Value:
+        return rewriter.create(template, operands, old, old, [rewriter.fresh_name(old.result, suffix)]).result
+
+    type_ = old.result.known_type
+    vector = create(templates.poison(type_), [], "empty")
+    for index, element in enumerate(elements):
+        place = create(templates.position(index), [], "at")
+        vector = create(templates.insert_element(type_), [element, vector, place], "filled")
+    rewriter.replace(old, [vector])
+
+
 def replace_by_copy(old: Operation, model: Operation, operands: Sequence[Value], rewriter: Rewriter) -> Operation:
     """Replaces `old` by a copy of `model` with these operands. It takes over the names, types and uses of `old`."""
     return rewriter.create_in_place_of(old, model.form.template, operands)

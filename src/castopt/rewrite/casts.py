@@ -12,7 +12,16 @@ from castopt.ir.attributes import has_attribute, has_discardable_attributes
 from castopt.ir.core import OpaqueUse, Operation, Value
 from castopt.ir.reasons import MatchFailure
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import Shaped, Type, is_buffer, is_tensor, is_tied_to_its_element, kind_of, rank_of
+from castopt.ir.types import (
+    Shaped,
+    Type,
+    differ_only_in_elements,
+    is_buffer,
+    is_tensor,
+    is_tied_to_its_element,
+    kind_of,
+    rank_of,
+)
 from castopt.rewrite import build
 from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Place, Rewriter
@@ -51,6 +60,8 @@ class Caster(NamedTuple):
         if self.spelling is None:
             return self._has_usual_cast(type_)
         model = like.operands[0].known_type
+        if like.has(Trait.SAME_SHAPES):  # A copy of a linalg op would also need a destination of its own.
+            return differ_only_in_elements(type_, model) and not like.has(Trait.STRUCTURED)
         if kind_of(type_) == kind_of(model):
             return kind_of(type_) != "vector" or like.has(Trait.ANY_CONTAINER) or rank_of(type_) == rank_of(model)
         return like.has(Trait.ANY_CONTAINER) if kind_of(type_) in ("", "vector") else self._needs_generic(value)

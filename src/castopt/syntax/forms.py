@@ -168,6 +168,8 @@ def _may_apply(spec: OpSpec, template: str, is_generic: bool) -> bool:
         return False
     if Trait.STRUCTURED in spec.traits and not spec.when:
         return True  # its body follows from its name: see `Operation.has_implied_body`
+    if Trait.CONVERGENT in spec.traits and spec.when:
+        return True  # A reduction over threads that names its operation has an empty region.
     has_implied_body = bool(spec.when) or spec.role not in (Role.FUNCTION, Role.OTHER)
     return Trait.OPEN_REGIONS in spec.traits or not has_implied_body or REGION_MARK not in template
 

@@ -8,7 +8,7 @@ from castopt.diagnostics import MalformedError
 from castopt.ir.form import Form, Parts, TypeSlot
 from castopt.ir.items import VALUE_MARK, Item, integer
 from castopt.ir.spec import CAST_ROLES, Role, Trait
-from castopt.ir.types import BOOL, INDEX, Shaped, Type, dimensions_text, is_buffer, is_none_type, is_tensor
+from castopt.ir.types import BOOL, INDEX, Scalar, Shaped, Type, dimensions_text, is_buffer, is_none_type, is_tensor
 from castopt.syntax.bindings import bound_values, initial_values, tied_results
 from castopt.syntax.patterns import (
     MAY_BE_DICTIONARY,
@@ -56,8 +56,10 @@ def _refuse_if_broken(form: Form, codes: str) -> None:
     """Raises an error for text that no version of MLIR prints. A spelling that is merely unknown is let through."""
     if form.is_generic and "~" not in codes:
         raise MalformedError(f"'{form.name}' in generic form needs its type: ': (operands) -> results'")
-    if form.spec.role not in CAST_ROLES or Trait.FROM_FILE in form.spec.traits:
+    if form.spec.role not in CAST_ROLES or not form.spec.traits.isdisjoint(_WITH_OTHER_SPELLINGS):
         return
+    if codes == "D":
+        return  # This is the payload in `linalg.map { arith.truncf {roundingmode = 3 : i32} }`.
     if form.spec.role is not Role.UNREALIZED_CAST and "%" not in codes:
         raise MalformedError(f"'{form.name}' needs an operand")
     if codes.count("T") < 2:
@@ -143,6 +145,8 @@ class _Reading:
         for word, items in captures:
             if word.startswith("type("):
                 self._state(items[0], word[5:-1].split(","))
+            elif word.startswith("given("):
+                self._state_given(*word[6:-1].split(":"))
             elif word in ("types(operands)", "types(results)", "results"):
                 listed = [item for item in items if is_type(item)]
                 if word == "types(operands)" and len(listed) != len(self._operands):
@@ -156,6 +160,13 @@ class _Reading:
                 if word == "boolean":
                     self._results[0] = BOOL
         return literal
+
+    def _state_given(self, scalar: str, owners: str) -> None:
+        for owner in owners.split(","):
+            if owner[0] == "r":
+                self._results[int(owner[1:])] = Scalar(scalar)
+            else:
+                self._operands[int(owner)] = Scalar(scalar)
 
     def _state_last(self, listed: list[Item], are_results: bool) -> None:
         first = len(self._operands) - len(listed)
@@ -314,6 +325,7 @@ class _Reading:
                 yield index, entry[0], self._types.read(entry[0])
 
 
+_WITH_OTHER_SPELLINGS = (Trait.FROM_FILE, Trait.PACKED, Trait.STRUCTURED)  # casts that need not have two plain types
 _ON_ELEMENTS = (Role.VIEW, Role.COMMUTING, Role.CONTRACTION)
 _ON_BUFFERS = (Trait.ALIASES, Trait.ACCESSES, Trait.FUSED)
 _FEWEST_OPERANDS = {**dict.fromkeys(("add", "subtract", "multiply", "multiply-add", "compare"), 2), "select": 3}

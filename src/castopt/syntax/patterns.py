@@ -10,6 +10,7 @@ A pattern lists, with spaces between them, what follows the op's name:
     type(0,r0,r1.flag)  the second result is one i1
     type(0,r0.picked)   the result has one of this vector's rows for each entry of the op's list
     type(r0,operands.element)   every operand has this type's element type
+    given(f32:0,1)      no text; these operands or results have a type that the op leaves out
     type(element)       the type of what a constant or a pointer holds
     types(operands)     a type for each operand; likewise types(results). type() and types() belong to no value
     types(last)         a type for each of the last operands
@@ -87,6 +88,9 @@ def compile_pattern(text: str) -> Pattern:
         if word in _CAPTURES or word.startswith(("type(", "types(")):
             captures.append(word)
             fragments.append(f"({_CAPTURES.get(word) or ('T' if word.startswith('type(') else _TYPE_LIST)})")
+        elif word.startswith("given("):
+            captures.append(word)
+            fragments.append("()")
         elif word in _FRAGMENTS:
             fragments.append(_FRAGMENTS[word])
         elif len(word) == 1 and not word.isalpha():

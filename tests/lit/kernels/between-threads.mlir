@@ -4,12 +4,14 @@
 
 // CHECK-LABEL: @shuffle
 // CHECK-NEXT: %other, %valid = gpu.shuffle xor %x, %n, %n : f32
-// CHECK-NEXT: return %other, %valid
-func.func @shuffle(%x: f32, %n: i32) -> (f32, i1) {
+// CHECK-NEXT: %chosen = arith.select %valid, %other, %x : f32
+// CHECK-NEXT: return %chosen
+func.func @shuffle(%x: f32, %n: i32) -> f32 {
   %h = arith.truncf %x : f32 to f16
   %other, %valid = gpu.shuffle xor %h, %n, %n : f16
-  %w = arith.extf %other : f16 to f32
-  return %w, %valid : f32, i1
+  %chosen = arith.select %valid, %other, %h : f16
+  %w = arith.extf %chosen : f16 to f32
+  return %w : f32
 }
 
 // -----
@@ -140,5 +142,18 @@ func.func @never_erased(%x: f32, %g: f16, %n: i32, %i: index, %j: index) -> f32 
   memref.store %h, %buffer[%i] : memref<8xf16>
   %loaded = memref.load %buffer[%i] : memref<8xf16>
   %w = arith.extf %loaded : f16 to f32
+  return %w : f32
+}
+
+// -----
+
+// CHECK-LABEL: @generic_form
+// CHECK-NEXT: "gpu.all_reduce"(%x)
+// CHECK-NEXT: (f32) -> f32
+func.func @generic_form(%x: f32) -> f32 {
+  %h = arith.truncf %x : f32 to f16
+  %max = "gpu.all_reduce"(%h) <{op = #gpu<all_reduce_op maxnumf>}> ({
+  }) : (f16) -> f16
+  %w = arith.extf %max : f16 to f32
   return %w : f32
 }

@@ -64,11 +64,11 @@ func.func @f(%x: i8) -> i8 {
 
 // -----
 
-// CHECK: 'linalg.copy' converts its operand
-func.func @f(%x: tensor<4xi8>, %y: tensor<4xi16>, %p: i1) -> tensor<4xi8> {
+// CHECK: 'linalg.fill' converts its operand
+func.func @f(%x: tensor<4xi8>, %y: i16, %p: i1) -> tensor<4xi8> {
   %a = arith.extsi %x : tensor<4xi8> to tensor<4xi32>
   %e = tensor.empty() : tensor<4xi32>
-  %c = linalg.copy ins(%y : tensor<4xi16>) outs(%e : tensor<4xi32>) -> tensor<4xi32>
+  %c = linalg.fill ins(%y : i16) outs(%e : tensor<4xi32>) -> tensor<4xi32>
   %s = arith.select %p, %a, %c : tensor<4xi32>
   %b = arith.trunci %s : tensor<4xi32> to tensor<4xi8>
   return %b : tensor<4xi8>

@@ -35,6 +35,12 @@ class Contents:
         if earlier:
             earlier.later = self
 
+    def seen_from_outside(self) -> Contents:
+        """The same elements as the caller gets them, with none of the readers in this file."""
+        outside = Contents(self.buffer)
+        outside.is_given = True
+        return outside
+
     def reads(self) -> list[Use]:
         return [(op, index) for op, alias in self.readers for index, value in enumerate(op.operands) if value is alias]
 

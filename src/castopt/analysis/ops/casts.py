@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from castopt.analysis.ops.destinations import carried_upstream
 from castopt.dialects.casts import CastSpelling, conversion_of
 from castopt.ir.core import Operation, Value, producer
 from castopt.ir.spec import Role
@@ -67,8 +68,13 @@ class Cast:
 
 def as_cast(op: Operation | None) -> Cast | None:
     conversion = conversion_of(op.form) if op and op.form.role is Role.CAST else None
-    return Cast(op, conversion) if op and conversion else None
+    return Cast(op, conversion) if op and conversion and not _writes_in_place(op) else None
 
 
 def is_number_cast(op: Operation) -> bool:
-    return op.form.role is Role.CAST and conversion_of(op.form) is not None
+    return op.form.role is Role.CAST and conversion_of(op.form) is not None and not _writes_in_place(op)
+
+
+def _writes_in_place(op: Operation) -> bool:
+    """Whether a converting `linalg.copy` is also what writes into the tensor that a loop carries."""
+    return op.form.destination is not None and carried_upstream(op.result) is not None

@@ -16,7 +16,7 @@ _WINDOWS = {"X": "xp", "Y": "yq", "Z": "zr"}
 
 
 class Generic(NamedTuple):
-    """A well-formed `linalg.generic`: operand `i` has map `i` and argument `i` of the body."""
+    """A well-formed `linalg.generic` or `linalg.map`: operand `i` has map `i` and argument `i` of the body."""
 
     op: Operation
     maps: tuple[AffineMap, ...]
@@ -72,7 +72,8 @@ def as_generic(op: Operation | None) -> Generic | None:
     if op is None or op.form.role is not Role.GENERIC or len(op.regions) != 1 or len(op.regions[0].blocks) != 1:
         return None
     body = op.regions[0].blocks[0]
-    loops = _loops(op.form, body.label.form, body.last.form, len(op.results)) if body.label and body.last else None
+    binder = body.label or op  # `linalg.map` names its arguments before its body.
+    loops = _loops(op.form, binder.form, body.last.form, len(op.results)) if body.last else None
     return Generic(op, *loops) if loops and len(body.arguments) == len(op.operands) else None
 
 
@@ -83,6 +84,8 @@ def _loops(form: Form, label: Form, end: Form, results: int) -> tuple[tuple[Affi
     outputs = len(form.operand_slots) - form.input_count
     if maps is None or len(maps) != len(form.operand_slots) or not all(label.argument_types):
         return None
+    if form.spec.subscripts == "*" and maps:
+        iterators = ("parallel",) * maps[0].rank
     if end.role is not Role.YIELD or len(end.operand_slots) != outputs or results not in (0, outputs):
         return None
     return (maps, iterators) if all(indexing.rank == len(iterators) for indexing in maps) else None

@@ -61,7 +61,8 @@ class Graph:
             for use in node.uses:
                 yield from self.through(use)
         elif isinstance(node, Operation):
-            for value in node.results:
+            # Whether a shuffle's result is valid does not depend on the elements.
+            for value in node.results[:1] if node.has(Trait.FLAGGED) else node.results:
                 yield from () if self.forwarding_into(value) else [(Link.COPY, None, self._written(node, value))]
             if node.regions or not node.has(Trait.PURE) or not node.results or node.destination is not None:
                 yield from self._effects(node)
@@ -152,7 +153,8 @@ class Graph:
         op, index = use
         role = reader.form.role
         if role in CAST_ROLES:
-            return Link.COPY if index == 0 or role is Role.UNREALIZED_CAST else Link.ANY
+            takes_several = role is Role.UNREALIZED_CAST or reader.has(Trait.PACKED)
+            return Link.COPY if index == 0 or takes_several else Link.ANY
         if role in (Role.CONTRACTION, Role.SUM) or reader.has(Trait.SUMS) or (op.has(Trait.REDUCES) and is_sum(op)):
             if _has_one_term(reader):
                 return Link.UNKNOWN

@@ -64,6 +64,8 @@ class Measurements:
         A measurement must depend on every value of a group: `a·b` is measured in `|a|² + |b|² - 2 a·b`.
         """
         path = [op]
+        if op.has(Trait.PACKED):
+            yield from (([self._graph.read_by(op, op.operands[index])], set()) for index in op.data)
         if as_cast(op):
             if not is_implied:  # Only the cast that promotion added uses the wide result of a promoted op.
                 yield [self._graph.read_by(op, op.operands[0])], set()

@@ -47,6 +47,7 @@ class Rounding(NamedTuple):
     # true for the rounding of a narrow op such as `addf : f16`, for which the input has no cast
     is_implied: bool = False
     is_marked: bool = False  # whether `castopt.wide` asks for it to go
+    erased: Collection[Use] = ()  # uses of the rounded value that go with the rounding
 
 
 class Facts:
@@ -148,7 +149,7 @@ class Question:
     """One rounding, and the walks that its hazards share."""
 
     def __init__(self, rounding: Rounding, facts: Facts) -> None:
-        self.uses, self.rounding_ops, self.carriers, self.is_implied, self._is_marked = rounding
+        self.uses, self.rounding_ops, self.carriers, self.is_implied, self._is_marked, self._erased = rounding
         self.facts, self.graph = facts, facts.graph
         self.wide = [dependence for use in self.uses for dependence in self.graph.through(use)]
         # The budget of each walk grows with the number of values and uses that the rule would change.
@@ -253,8 +254,10 @@ class Question:
 
         inside, seen = list[Node](self.rounding_ops), set[Node](self.rounding_ops)
         for carrier in inside:  # grows as carriers are found
+            if isinstance(carrier, Contents) and graph.leaves_the_file(carrier):
+                yield Link.COPY, None, carrier.seen_from_outside()
             for link, use, node in budget.spend(graph.after(carrier)):
-                if use in self.uses or isinstance(node, Block):
+                if use in self.uses or use in self._erased or isinstance(node, Block):
                     continue
                 is_view = link is Link.COPY and isinstance(node, Operation)
                 is_inside = any(carries(made) for _, _, made in graph.after(node)) if is_view else carries(node)

@@ -26,7 +26,7 @@ def other_roundings(rounding_ops: Collection[Operation], graph: Graph, data: Ear
         walk = Walk(entering(starts), neighbours, Link.COPY, rounding_ops)
         return [node for node, _, _ in walk.arrivals(lambda node: not is_rounding(node), size)]
 
-    upstream = copies((op.operands[0] for op in narrowings), graph.before)
+    upstream = copies((op.operands[index] for op in narrowings for index in op.data or [0]), graph.before)
     wide = [node for node in upstream if not isinstance(node, Operation) and data.of(node) != NEVER]
     wide += [again for node in wide if isinstance(node, Value) for again in recomputations(node)]
     types = {op.result.known_type.scalar for op in narrowings}

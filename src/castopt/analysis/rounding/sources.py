@@ -15,7 +15,7 @@ from castopt.analysis.ops.constants import splat_of
 from castopt.analysis.rounding.dependence import Graph, Link, Node
 from castopt.analysis.rounding.search import Budget
 from castopt.ir.core import Operation, Use, Value
-from castopt.ir.spec import Role
+from castopt.ir.spec import Role, Trait
 
 _ADDITIONS = ("add", "subtract", "multiply-add")
 _SCALINGS = ("multiply", "divide")
@@ -92,6 +92,8 @@ def _has_several_users(node: Node) -> bool:
 
 
 def is_rounding(node: Node) -> bool:
+    if isinstance(node, Operation) and node.has(Trait.PACKED):
+        return True
     cast = as_cast(node) if isinstance(node, Operation) else None
     return cast is not None and cast.conversion.is_float and not cast.conversion.is_lossless
 

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from castopt.analysis.flow.sums import is_sum
 from castopt.analysis.ops.casts import Cast
 from castopt.analysis.origins import Flow
+from castopt.dialects.pairs import as_pair
 from castopt.ir.core import Operation
 from castopt.ir.reasons import MatchFailure, Outcome
 from castopt.ir.spec import Role
 from castopt.ir.types import Type
 from castopt.passes.policies import MOVERS, allowed_flow
 from castopt.passes.precision.forwarding import read_wide_source
+from castopt.passes.precision.pairs import pair_edges, unpacked
 from castopt.passes.precision.policy import accumulator_type, widening
 from castopt.passes.precision.round_trips import as_widening, why_keep_narrowing, why_keep_widening
 from castopt.passes.precision.sliced_dots import slice_operands
@@ -50,6 +54,19 @@ def widen_round_trip(op: Operation, rewriter: Rewriter) -> Outcome:
         # The buffer only ever holds constants, whose narrowings have been folded into them.
         return why_keep_widening(outer, rewriter) or _widen(outer, outer.result_type.scalar, op, flow, rewriter)
     return _widen_from_narrowing(outer, flow, rewriter)
+
+
+@rule(Role.CAST, after=[Role.CAST, *_BETWEEN_CASTS], exact=False)
+def widen_packed_pair(op: Operation, rewriter: Rewriter) -> Outcome:
+    """An instruction that rounds two floats into a vector which is widened again becomes a vector of the wide ones."""
+    if (outer := as_widening(op)) is None or (pair := as_pair(_origin(outer, rewriter))) is None:
+        return None
+    if failure := why_keep_widening(outer, rewriter):
+        return failure
+    flow = rewriter.analyses.flow(_flow(outer, rewriter).roles, pair_edges)
+    policy = widening(outer, pair.elements[0].known_type, op, flow, rewriter)
+    policy = policy._replace(constraint=partial(unpacked, rewriter))
+    return retype(op, policy, rewriter, veto=lambda plan: objections_to(plan, policy, rewriter))
 
 
 @rule(Role.CAST, after=_BETWEEN_CASTS, exact=False)

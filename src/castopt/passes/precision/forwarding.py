@@ -9,6 +9,7 @@ from castopt.analysis.memory.buffers import Buffer, is_global_memory
 from castopt.analysis.memory.model import Memory
 from castopt.analysis.memory.order import ancestors_in_one_block
 from castopt.analysis.ops.casts import Cast, as_cast
+from castopt.analysis.ops.effects import has_unknown_effects
 from castopt.analysis.ops.structured import as_generic
 from castopt.analysis.rounding.question import Rounding
 from castopt.dialects.targets import why_not_give
@@ -25,6 +26,8 @@ from castopt.rewrite import generics
 from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
 
+_FARTHEST_OVERWRITE = 64  # This many ops after a store are searched for the next store to its place.
+
 
 class _Copy(NamedTuple):
     """The last write before a read, which stored a narrowed value."""
@@ -38,8 +41,7 @@ class _Copy(NamedTuple):
 def read_wide_source(widening: Cast, rewriter: Rewriter) -> Outcome:
     """Forwards a wide value to a widened load. It seldom gives a reason, as the rule that widens buffers has."""
     read = read_of(widening.source, widening.op)
-    root = rewriter.analyses.buffers.root_of(read.alias).op if read else None
-    if read is None or root is None or root.role is not Role.ALLOC or why_keep_widening(widening, rewriter):
+    if read is None or why_keep_widening(widening, rewriter):
         return None
     memory = rewriter.analyses.memory
     buffer, copy = memory.buffer(read.alias), _last_copy(read, memory)
@@ -51,6 +53,8 @@ def read_wide_source(widening: Cast, rewriter: Rewriter) -> Outcome:
         and copy.write.has_place_of(read)
         and may_use(widening.op, copy.narrowing.source)
     )
+    if not (is_direct or buffer.is_private):
+        return None
     wide = None if is_direct else _copied_buffer(copy.write, copy.narrowing, copy.outermost, buffer)
     views = _views_between(copy.write.alias, read, wide) if wide and _may_read(read, wide) else None
     if wide and any(
@@ -61,20 +65,40 @@ def read_wide_source(widening: Cast, rewriter: Rewriter) -> Outcome:
         return None
     if wide and (clobber := memory.changes(wide).first_within(copy.span)):
         return _clobbered(wide, clobber, rewriter.history.failures.get(widening.op))
+    is_dead = not buffer.is_private and _is_overwritten(copy.write, read)
     carriers = copy.narrowing.result, memory.read_by(read.op, read.alias), widening.source
-    rounding = Rounding([(widening.op, 0)], [copy.narrowing.op], carriers)
+    rounding = Rounding(
+        [(widening.op, 0)], [copy.narrowing.op], carriers, erased=[(copy.write.op, 0)] if is_dead else ()
+    )
     if widening.conversion.is_float and (found := objection(rounding, rewriter)):
         return found.failure
     rewriter.announce([] if fold.spelling else [widening.op])
     source = _read_instead(read, views or [], wide, widening, rewriter) if wide else copy.narrowing.source
     apply_fold(fold, widening, source, rewriter)
-    erase_if_unread(buffer, rewriter)
+    if is_dead:
+        rewriter.erase(copy.write.op)
+    elif buffer.is_private:
+        erase_if_unread(buffer, rewriter)
     return None
+
+
+def _is_overwritten(write: Access, read: Access) -> bool:
+    """Whether only `read` sees what is stored, as the same place is written again before any other op reads memory."""
+    if read.op.block is not write.op.block or len(read.op.result.uses) > 1:
+        return False
+    op = write.op
+    for _ in range(_FARTHEST_OVERWRITE):
+        if op.next is None or (op := op.next).regions or has_unknown_effects(op):
+            return False
+        if op is not read.op and not op.has(Trait.ALIASES) and any(is_buffer(value.type) for value in op.operands):
+            is_store = op.destination == 1 and op.operands[0].type == write.op.operands[0].type
+            return is_store and write.has_place_of(Access(op, 1))
+    return False
 
 
 def _last_copy(read: Access, memory: Memory) -> _Copy | None:
     buffer, changes = memory.buffer(read.alias), memory.changes(read.alias)
-    writer = changes.last_before(memory.program_order.position(read.op)) if buffer.is_private else None
+    writer = changes.last_before(memory.program_order.position(read.op))
     stored = _stored_narrowing(writer, buffer, memory) if writer and not writer.erased else None
     if stored is None or stored[0].op.isolated_region is not read.op.isolated_region:
         return None
@@ -93,8 +117,8 @@ def _are_a_round_trip(narrowing: Cast, widening: Cast, rewriter: Rewriter) -> bo
 
 def _may_read(read: Access, wide: Value) -> bool:
     can_be_added = read.op.role is not Role.GENERIC or generics.can_grow(read.op)
-    if has_attribute(read.op, "alignment"):
-        return False  # The alignment holds only for the narrow buffer.
+    if has_attribute(read.op, "alignment") or read.op.has(Trait.PADS):
+        return False  # An alignment or a padding value holds only for the narrow buffer.
     return can_be_added and may_use(read.op, wide)
 
 
@@ -111,7 +135,7 @@ def _stored_narrowing(writer: Operation, buffer: Buffer, memory: Memory) -> tupl
     write, generic = Access(writer, written[0]), as_generic(writer)
     if generic:
         value = generic.terminator.operands[write.operand - generic.input_count]
-    elif write.is_plain and list(writer.data) == [0]:
+    elif write.moves_every_element and list(writer.data) == [0]:
         value = writer.operands[0]
     else:
         return None
@@ -132,7 +156,13 @@ def _copied_buffer(write: Access, narrowing: Cast, outermost: Operation, buffer:
     is_fresh = len(buffer.writes) == 1 and buffer.root.home is outermost.block and write.alias is buffer.root
     in_loop = outermost is not write.op and source.op.block is write.op.block
     shapes = [type_.shape for type_ in (wide.type, write.alias.type) if isinstance(type_, Shaped) and type_.is_static]
-    is_copy = source.is_plain and source.address == write.address and len(shapes) == 2 and shapes[0] == shapes[1]
+    is_copy = (
+        source.is_plain
+        and write.is_plain
+        and source.address == write.address
+        and len(shapes) == 2
+        and shapes[0] == shapes[1]
+    )
     return wide if is_fresh and in_loop and is_copy and _is_visible(wide, outermost, buffer) else None
 
 

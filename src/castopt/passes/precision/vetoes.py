@@ -18,7 +18,7 @@ from castopt.rewrite.options import TARGET
 from castopt.rewrite.rewriter import Rewriter
 from castopt.semantics.formats import FloatFormat, format_of
 
-_ROUNDING = (Role.CONTRACTION, Role.SUM, Role.ARITHMETIC)
+_ROUNDING = (Role.CAST, Role.CONTRACTION, Role.SUM, Role.ARITHMETIC)
 
 
 def objection(rounding: Rounding, rewriter: Rewriter, hazards: Sequence[Hazard] = HAZARDS) -> Conflict | None:

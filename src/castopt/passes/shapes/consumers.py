@@ -175,6 +175,8 @@ def _why_not_take(user: Operation, index: int, source: Shaped) -> Outcome:
 
 def why_not_agree(user: Operation, indices: Collection[int], source: Shaped) -> Outcome:
     """Why the verifier would reject these operands as `source`. It compares static sizes through the indexing maps."""
+    if user.has(Trait.SAME_SHAPES):
+        return _needs_it(user)
     maps = maps_of(user)
     if maps is None or len(maps) != len(user.operands):
         return not_understood(user)

@@ -40,6 +40,18 @@ def zero(scalar: Type) -> str:
     return f"arith.constant {'0.0' if isinstance(format_of(scalar), FloatFormat) else '0'} : {scalar}"
 
 
+def poison(vector: Type) -> str:
+    return f"llvm.mlir.poison : {vector}"
+
+
+def position(index: int) -> str:
+    return f"llvm.mlir.constant({index} : i32) : i32"
+
+
+def insert_element(vector: Type) -> str:
+    return f"llvm.insertelement {VALUE_MARK}, {VALUE_MARK}[{VALUE_MARK} : i32] : {vector}"
+
+
 def with_size_count(empty: Form, count: int) -> str:
     """An empty tensor that takes another number of dynamic sizes."""
     listed = empty.items[0]
