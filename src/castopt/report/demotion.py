@@ -8,7 +8,7 @@ from castopt.pipeline import Run, StepResult
 
 _HOLDING = (Role.CONSTANT, Role.GLOBAL, Role.GET_GLOBAL, Role.OTHER)  # the last loads a global
 # The reasons for which the stored elements of a weight cannot be changed.
-_NOT_REWRITTEN = ("resource-missing", "resource-shared", "constant-not-read", "public", "escapes")
+_NOT_REWRITTEN = ("resource-missing", "constant-not-read", "public", "escapes")
 
 
 def has_demoted(result: StepResult) -> bool:

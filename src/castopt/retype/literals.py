@@ -43,7 +43,7 @@ def why_not_convert(op: Operation, policy: Policy, rewriter: Rewriter) -> Outcom
             "weights", f"some of the elements are {policy.old} weights, which are stored as they are", op
         )
     if data.splat is None:
-        return data.why_not_store(constants.conversion)
+        return data.why_not_store(constants.conversion, constants.copies)
     if _convert_bits(data.splat, constants.conversion, constants.back) is not None:
         return None
     if constants.back is None:

@@ -35,6 +35,7 @@ class Constants(NamedTuple):
     back: Conversion | None = None  # if given, a constant converts only if this restores its value
     short_lists: bool = False  # whether short lists convert too; they are cloned where the old type is needed
     weights: bool = False  # whether all other constants convert too, in place
+    copies: bool = False  # whether a resource that several ops name gets a copy, until none of them needs it
     constraint: Callable[[Operation], Outcome] | None = None  # why a constant or a global must keep its type
 
 

@@ -182,8 +182,12 @@ class ConstantData:
     def first_elements(self, count: int) -> list[int]:
         return packed.unpack(next(self.chunks(count), b""), self.format)
 
-    def why_not_store(self, conversion: Conversion) -> Outcome:
-        """Why the converted elements cannot take the place of these."""
+    @property
+    def _is_shared(self) -> bool:
+        return self._literal.is_resource and self._module.resources.mentions(self._literal.body) > 1
+
+    def why_not_store(self, conversion: Conversion, may_copy: bool = False) -> Outcome:
+        """Why the converted elements cannot take the place of these. `may_copy` allows a copy of a shared resource."""
         op, literal, target = self._op, self._literal, conversion.target
         if target.at_index_width(packed.INDEX_BITS).width > self.format.width:
             return MatchFailure(
@@ -191,7 +195,7 @@ class ConstantData:
             )
         if literal.digits is None:
             return MatchFailure("resource-missing", f"the file does not hold the resource '{literal.body}'", op)
-        if literal.is_resource and self._module.resources.mentions(literal.body) > 1:
+        if self._is_shared and not may_copy:
             return MatchFailure("resource-shared", f"another op uses the resource '{literal.body}' as it is", op)
         if literal.is_hex and 1 in (self.format.width, target.width):
             return MatchFailure("packed-booleans", "versions of MLIR differ in how they pack i1 elements", op)
@@ -228,6 +232,11 @@ class ConstantData:
         literal, size = self._literal, storage_bytes(target)
         is_small = not isinstance(data, Lazy) and len(data) <= LARGEST_INLINED
         is_inlined = self.splat is not None or (target.name == "bf16" and is_small)
+        if self._is_shared and not is_inlined:
+            resources = self._module.resources
+            copy = resources.name_for_copy(literal.body, target.name)
+            changes = partial(resources.store, copy, data, size), partial(resources.release, literal.body)
+            return Converted([(literal.item.start, literal.item.end, f"dense_resource<{copy}>")], changes)
         if literal.is_resource and not is_inlined:
             return Converted([], [partial(self._module.resources.store, literal.body, data, size)])
         commits = [partial(self._module.resources.release, literal.body)] if literal.is_resource else []

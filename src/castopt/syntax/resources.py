@@ -25,6 +25,7 @@ class Resources:
         self._entries: dict[str, tuple[Operation, re.Match[str]]] = {}
         self._stored: dict[str, str] = {}
         self._released: set[str] = set()
+        self._originals: dict[str, str] = {}  # of each converted copy
         for op in ops:
             if op.name == METADATA:
                 self._read_entries(op)
@@ -44,9 +45,19 @@ class Resources:
         name = name.strip('"')
         return self._stored.get(name) or (self._entries[name][1]["digits"] if name in self._entries else None)
 
+    def name_for_copy(self, name: str, element: str) -> str:
+        """The name of a blob's copy with another element type, for the time in which other ops still use the blob."""
+        name = name.strip('"')
+        copy = re.sub(r"[^\w$.]", "_", f"{name}_{element}", flags=re.ASCII)
+        copy = copy if copy[0].isalpha() else f"_{copy}"
+        while copy in self._entries or self._mentions[copy] or self._originals.setdefault(copy, name) != name:
+            copy += "_"
+        return copy
+
     def store(self, name: str, data: bytearray | Lazy, element_size: int) -> None:
-        """Replace a blob. The metadata shows it after `flush`."""
-        stated = int.from_bytes(self._blobs.read(self.digits(name) or "", 0, ALIGNMENT_BYTES), "little")
+        """Replace a blob, or add a copy. The metadata shows it after `flush`."""
+        digits = self.digits(self._originals.get(name, name))
+        stated = int.from_bytes(self._blobs.read(digits or "", 0, ALIGNMENT_BYTES), "little")
         alignment = max(stated, 1 << (element_size - 1).bit_length()).to_bytes(ALIGNMENT_BYTES, "little")
         self._stored[name.strip('"')] = self._blobs.add(_with_prefix(alignment, data))
 
@@ -56,15 +67,23 @@ class Resources:
 
     def flush(self, ops: Callable[[], Sequence[Operation]]) -> None:
         removed = self._released and self._released - _mentions_in(ops()).keys()
-        for metadata in {self._entries[name][0] for name in (*self._stored, *removed)}:
+        copies = [(name, copy) for copy, name in self._originals.items() if copy in self._stored]
+        for metadata in {self._entries[name][0] for name in (*self._stored, *self._released) if name in self._entries}:
             entries = {name: entry for name, (op, entry) in self._entries.items() if op is metadata}
-            kept = {name: entry for name, entry in entries.items() if name not in removed}
-            edits = [
-                (*entry.span("digits"), self._stored[name]) for name, entry in kept.items() if name in self._stored
-            ]
+            texts = {name: [] if name in removed else [self._current(name, entry)] for name, entry in entries.items()}
+            for name, copy in copies:
+                texts.get(name, []).append(f'{copy}: "0x{self._stored[copy]}"')
+            kept = {name: entry for name, entry in entries.items() if texts[name]}
+            edits = [(*entry.span(), ", ".join(texts[name])) for name, entry in kept.items()]
             edits += _removals(list(entries.values()), set(kept.values()))
             metadata.form = definition(METADATA, edited(metadata.form.template, edits))
             metadata.touched = True
+
+    def _current(self, name: str, entry: re.Match[str]) -> str:
+        if name not in self._stored:
+            return entry[0]
+        start, end = (place - entry.start() for place in entry.span("digits"))
+        return entry[0][:start] + self._stored[name] + entry[0][end:]
 
 
 def _with_prefix(prefix: bytes, data: bytearray | Lazy) -> bytes | Lazy:

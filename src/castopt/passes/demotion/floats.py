@@ -58,7 +58,7 @@ class _Demotion:
         for op in rewriter.analyses.ops():
             self._keep_fixed_operands(op)
         conversion = Conversion(Kind.ROUND, FLOATS[old], FLOATS[new])
-        constants = Constants(conversion, weights=True, constraint=self._why_keep_constant)
+        constants = Constants(conversion, weights=True, copies=True, constraint=self._why_keep_constant)
         ends = Scalar(old), Scalar(new)
         self._policy = demoting(self._edges, ends, constants, self._why_keep, self._why_not_fold, rewriter)
 
