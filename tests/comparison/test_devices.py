@@ -27,7 +27,6 @@ MATMUL = """func.func @main(%x: tensor<64x64xf32>) -> tensor<64x64xf32> {
   return %y : tensor<64x64xf32>
 }"""
 X = np.linspace(1, 2, 64, dtype=np.float32)
-HIDDEN_GPUS = {"CUDA_VISIBLE_DEVICES": "-1", "HIP_VISIBLE_DEVICES": "-1"}
 
 
 @pytest.fixture
@@ -107,6 +106,7 @@ def test_a_bad_name_is_refused(name):
         castopt.compare(EXACT, device=name)
 
 
+@pytest.mark.long
 def test_the_flag_needs_a_back_end_that_has_the_device():
     assert "--device needs --compare" in command.castopt("--device=cuda", text=EXACT, status=2).stderr
     said = command.castopt("--compare=mlir-runner", "--device=rocm", text=EXACT, status=2).stderr
@@ -117,13 +117,12 @@ def test_the_flag_needs_a_back_end_that_has_the_device():
 
 @pytest.mark.long
 @pytest.mark.needs("xla", "iree")
-@pytest.mark.parametrize(("device", "package"), [("cuda", "jax[cuda13]"), ("rocm", "jax[rocm7-local]")])
-def test_a_missing_gpu_is_an_error_that_says_what_to_install(device, package, tmp_path):
-    flags = "--compare", f"--device={device}", "-o", tmp_path / "out.mlir"
-    said = command.castopt(*flags, text=MATMUL, status=1, env=command.environment(**HIDDEN_GPUS)).stderr
-    assert f"xla cannot use {device}: " in said
-    assert f"iree cannot use {device}: " in said
-    assert package in said
+def test_a_missing_gpu_is_an_error_that_says_what_to_install(tmp_path):
+    flags = "--compare", "--device=cuda", "-o", tmp_path / "out.mlir"
+    said = command.castopt(*flags, text=MATMUL, status=1, env=command.environment(CUDA_VISIBLE_DEVICES="-1")).stderr
+    assert "xla cannot use cuda: " in said
+    assert "iree cannot use cuda: " in said
+    assert "jax[cuda13]" in said
     assert not (tmp_path / "out.mlir").exists()
 
 

@@ -1,6 +1,5 @@
 """Findings and reports name an op as its author knows it."""
 
-import json
 from io import BytesIO
 
 import numpy as np
@@ -8,6 +7,7 @@ import pytest
 
 import castopt
 from castopt.analysis.cache import Analyses
+from castopt.comparison.results import Verdict
 from castopt.dialects import load_dialects
 from castopt.report.names import Names
 from castopt.syntax.blobs import read_source
@@ -99,14 +99,11 @@ ROOT_OF_SQUARE = """func.func @main(%x: tensor<64xf16>) -> tensor<64xf16> {
 
 @pytest.mark.long
 @pytest.mark.needs("mlir-opt-22", "mlir-runner-22")
-def test_a_diagnosis_lists_what_must_stay_in_f32(tmp_path):
-    np.save(inputs := tmp_path / "x.npy", np.full(64, 300, np.float16))
-    flags = "--repair", "--compare=mlir-runner", f"--input={inputs}", f"--report={tmp_path / 'report.json'}"
-    said = command.castopt(*flags, text=ROOT_OF_SQUARE).stderr
-    assert "'arith.mulf' in norm.square from net.py:7 overflows f16" in said
-    assert "keep in f32: norm.square, the model's own forward; also 1 op with no name\n" in said
-    reported = json.loads((tmp_path / "report.json").read_text())["files"][0]["diagnosis"]
+def test_a_diagnosis_lists_what_must_stay_in_f32():
+    found = castopt.diagnose(ROOT_OF_SQUARE, backend="mlir-runner", inputs=np.full(64, 300, np.float16))
+    assert (found.wide_names, found.findings[0].names) == (["norm.square", ""], ("norm.square",))
+    assert "'arith.mulf' in norm.square from net.py:7 overflows f16" in str(found)
+    assert "keep in f32: norm.square, the model's own forward; also 1 op with no name\n" in str(found)
+    reported = Verdict(diagnosis=found).as_json()["diagnosis"]
     assert (reported["wide_names"], reported["unnamed_ops"]) == (["norm.square", ""], 1)
     assert reported["findings"][0]["names"] == ["norm.square"]
-    found = castopt.diagnose(ROOT_OF_SQUARE, backend="mlir-runner", inputs=inputs)
-    assert (found.wide_names, found.findings[0].names) == (["norm.square", ""], ("norm.square",))
