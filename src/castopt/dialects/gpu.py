@@ -56,6 +56,8 @@ _THREADS = [
     *define("gpu: module", Role.OTHER, ANYTHING, Trait.SYMBOL_TABLE, Trait.KERNEL),
     *define("gpu: terminator barrier", Role.OTHER, ANYTHING),
     *control("gpu: launch=launch", ANYTHING, Trait.ASSIGNS, Trait.DECLARES, Trait.THREADS, Trait.KERNEL),
+    *others("gpu: launch_func=launch-kernel alloc", ANYTHING, Trait.ONLY_ON_BUFFERS),
+    *others("gpu: memcpy dealloc", "... : types(last)", Trait.ONLY_ON_BUFFERS),
     *pure("gpu: thread_id=id block_id=id cluster_id=id cluster_block_id=id lane_id=id subgroup_id=id", "..."),
     *pure("gpu: block_dim=id-count grid_dim=id-count subgroup_size=id-count num_subgroups=id-count", "..."),
 ]

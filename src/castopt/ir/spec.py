@@ -58,6 +58,7 @@ class Trait(IntEnum):
     PADS = auto()  # an access that may mask, pad and permute
     INSERTS = auto()  # has no result, and writes a part of a result of the loop around it
     FREES = auto()
+    ONLY_ON_BUFFERS = auto()  # may read and write its buffers, but makes no alias, and no result has elements
     ANY_LAYOUT = auto()  # still verifies when the layout of its buffer is spelt another way
     ANY_SHAPE = auto()  # still verifies when an operand's type becomes more static
     SLICE = auto()  # has offsets, sizes and strides

@@ -9,7 +9,7 @@ from castopt.analysis.memory.buffers import Buffer, Buffers
 from castopt.analysis.ops.effects import is_stored_whole
 from castopt.ir.core import OpaqueUse, Operation, Use, Value
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import Pointer, is_buffer
+from castopt.ir.types import Pointer, Shaped, is_buffer
 from castopt.semantics.formats import format_of
 
 _FOLLOWED = (Role.QUERY, Role.CONTRACTION, Role.ALLOC, Role.GET_GLOBAL)
@@ -63,6 +63,8 @@ class Aliasing:
             yield [self._first_addresses.setdefault(op.spelling, op.result), op.result]
         if op.role in _FOLLOWED or op.has(Trait.ALIASES) or op.has(Trait.STRUCTURED):
             return
+        if op.has(Trait.ONLY_ON_BUFFERS) and not any(map(_is_buffer_of_addresses, op.operands)):
+            return
         mixed = []
         for index, value in enumerate(op.operands):
             if not is_buffer(value.type) or (op.has(Trait.ACCESSES) and not _moves_buffers(op)):
@@ -99,6 +101,12 @@ def _moves_buffers(access: Operation) -> bool:
         return False
     moved = (access.results or access.operands)[0].type
     return isinstance(moved, Pointer) or (is_buffer(moved) and (bool(access.results) or is_stored_whole(access, 0)))
+
+
+def _is_buffer_of_addresses(value: Value) -> bool:
+    """Whether a buffer may hold other buffers or pointers."""
+    element = value.type.element if isinstance(value.type, Shaped) else None
+    return is_buffer(value.type) and (is_buffer(element) or format_of(element) is None)
 
 
 def _may_hold_buffers(value: Value) -> bool:

@@ -104,6 +104,10 @@ class Memory:
         """The representative of the buffers that may be the same memory as this one."""
         return self._aliasing.roots(alias)[0]
 
+    def members(self, alias: Value) -> list[Value]:
+        """The buffers that may be the same memory as this one."""
+        return self._aliasing.roots(alias)
+
     def read_by(self, op: Operation, alias: Value) -> Contents:
         history = self._history(alias)
         return history.read.get(op) or history.written.get(op) or history.contents[0]

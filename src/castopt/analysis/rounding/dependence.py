@@ -15,11 +15,11 @@ from castopt.analysis.cost import element_count
 from castopt.analysis.flow.cycles import successors
 from castopt.analysis.flow.edges import Edge, list_of
 from castopt.analysis.flow.sums import is_sum, is_summed
-from castopt.analysis.memory.allocations import attribution_of
 from castopt.analysis.memory.model import Contents
 from castopt.analysis.ops.constants import splat_of
 from castopt.analysis.ops.effects import may_write
 from castopt.analysis.origins import is_parameter
+from castopt.analysis.rounding.launches import Launches
 from castopt.dialects.functions import function_of
 from castopt.ir.attributes import words_attribute
 from castopt.ir.core import Block, Operation, Use, Value
@@ -55,14 +55,14 @@ class Graph:
         self.memory, self._analyses, self._flow_edges = analyses.memory, analyses, analyses.edges
         self._bases: dict[Value, Value] = {}
         self._branches, self._link = cache(successors), cache(self._find_link)
+        self._launches = Launches(analyses)
 
     def after(self, node: Node) -> Iterator[Dependence]:
         if isinstance(node, Value):
             for use in node.uses:
                 yield from self.through(use)
         elif isinstance(node, Operation):
-            # Whether a shuffle's result is valid does not depend on the elements.
-            for value in node.results[:1] if node.has(Trait.FLAGGED) else node.results:
+            for value in _results_with_elements(node):
                 yield from () if self.forwarding_into(value) else [(Link.COPY, None, self._written(node, value))]
             if node.regions or not node.has(Trait.PURE) or not node.results or node.destination is not None:
                 yield from self._effects(node)
@@ -70,8 +70,7 @@ class Graph:
             for use in node.reads():
                 yield from self.through(use)
             yield from [(Link.COPY, None, node.later)] if node.later else ()
-            kernel = None if attribution_of(node.buffer) else node.buffer.owner
-            yield from ((Link.UNKNOWN, None, op) for op in self._launchers(kernel))
+            yield from self._after_launches(node.buffer)
         else:
             yield from ((Link.ANY, None, op) for op in node)
 
@@ -83,6 +82,8 @@ class Graph:
             return ()
         if role is Role.CALL and not self._enters_calls:
             return [(Link.ANY, use, op)]
+        if role is Role.OTHER and (argument := self._launches.arguments(op).get(index)):
+            return [(Link.COPY, use, self._written(op, argument))]
         if role in _WITH_EDGES or op.has(Trait.INSERTS) or op.has(Trait.LISTS):
             edge = self._flow_edges.taking(use)
             if edge and use in edge.unread_inits:
@@ -95,7 +96,7 @@ class Graph:
             if edge and edge.role in _COPYING:
                 return [(Link.COPY, use, edge.op)]
         if role is Role.RETURN:
-            return [(Link.ANY, use, op), *((Link.UNKNOWN, use, other) for other in self._launchers(op.parent))]
+            return [(Link.ANY, use, op), *((Link.UNKNOWN, use, other) for other in self._launches.unmatched(op.parent))]
         if index == op.destination and index not in op.data and op.spec.subscripts == "*":
             return ()
         reader = op.parent if op.parent and _yields_to_parent(op) else op
@@ -108,13 +109,17 @@ class Graph:
             uses = edge.sources
         elif isinstance(node, Value) and node.owner:
             yield Link.COPY, None, node.owner
+            yield from ((Link.COPY, (op, at), op.operands[at]) for op, at in self._launches.operands_for(node))
         elif isinstance(node, Operation):
-            yield from ((Link.UNKNOWN, None, op) for op in self._launchers(node))
+            yield from ((Link.UNKNOWN, None, op) for op in self._launches.unmatched(node))
+            given = self._launches.arguments(node)
+            yield from ((Link.UNKNOWN, (node, at), self.read_by(node, node.operands[at])) for at in given)
             yield from ((Link.UNKNOWN, None, end) for end in _terminators(node) if _reduces_for_parent(end))
             listed = list_of(node)
             uses = _operands(node, *_terminators(node), *([listed] if listed else []))
         elif isinstance(node, Contents):
             yield from [(Link.COPY, None, node.earlier)] if node.earlier else ()
+            yield from self._before_launches(node.buffer) if node.is_given else ()
             writers = [op for op in node.writers if not op.erased]
             yield from ((Link.COPY, None, op) for op in writers if op.role is not Role.GENERIC)
             uses = _operands(*(end for op in writers if op.role is Role.GENERIC for end in _terminators(op)))
@@ -182,7 +187,7 @@ class Graph:
         blocks = [block for region in op.regions for block in region.blocks if not op.has_implied_body]
         blocks += self._branches(op.block.region).get(op, ()) if op.has_successors else ()
         yield from ((Link.ANY, None, block) for block in blocks)
-        for value in (*op.results, *(value for block in blocks for value in block.arguments)):
+        for value in (*_results_with_elements(op), *(value for block in blocks for value in block.arguments)):
             yield (Link.ANY if self.forwarding_into(value) else Link.COPY), None, self._written(op, value)
         if op.parent and _reduces_for_parent(op):
             yield Link.UNKNOWN, None, op.parent
@@ -212,10 +217,22 @@ class Graph:
         self._bases.update(dict.fromkeys(path, self._bases[pointer]))
         return self._bases[pointer]
 
-    def _launchers(self, function: Operation | None) -> Sequence[Operation]:
-        """The unknown ops that name a function, and so may run it."""
-        symbol = self._analyses.symbols.of(function) if function and function.role is Role.FUNCTION else None
-        return [op for op in symbol.other_mentions if is_unknown(op)] if symbol else ()
+    def _after_launches(self, buffer: Value) -> Iterator[Dependence]:
+        """Where the elements of an argument go when its function ends. That is the given buffer, if it is known."""
+        operands, unmatched = self._launches.of_buffer(buffer)
+        yield from ((Link.UNKNOWN, None, op) for op in unmatched)
+        for launch, index in operands:
+            left = self.memory.written_by(launch, launch.operands[index])
+            if not _runs_once(launch, left):
+                yield Link.COPY, None, left
+                continue
+            yield from (found for use in left.reads() if use[0] is not launch for found in self.through(use))
+            yield from [(Link.COPY, None, left.later)] if left.later else ()
+
+    def _before_launches(self, buffer: Value) -> Iterator[Dependence]:
+        for launch, index in self._launches.of_buffer(buffer)[0]:
+            left = self.memory.written_by(launch, launch.operands[index])
+            yield Link.COPY, (launch, index), left.earlier if left.earlier and _runs_once(launch, left) else left
 
     def _written(self, op: Operation, value: Value) -> Node:
         return self.memory.written_by(op, value) if is_buffer(value.type) else value
@@ -225,6 +242,16 @@ class Graph:
             return None
         edge = self._flow_edges.into(value) if value.op is None or value.op.form.role in _FORWARDING else None
         return edge if edge and edge.role in _FORWARDING else None
+
+
+def _results_with_elements(op: Operation) -> Sequence[Value]:
+    """Leaves out the flag of a shuffle and the token of a launch, which do not depend on the elements."""
+    return op.results[:1] if op.has(Trait.FLAGGED) else () if op.has(Trait.ONLY_ON_BUFFERS) else op.results
+
+
+def _runs_once(launch: Operation, left: Contents) -> bool:
+    """Whether a launch cannot read what it has itself left in a buffer, as it could in a loop."""
+    return left.earlier is not None and launch.block is left.buffer.home
 
 
 def is_unknown(op: Operation) -> bool:
