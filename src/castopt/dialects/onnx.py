@@ -117,6 +117,10 @@ def common_definitions(syntax: Syntax, integers: str) -> list[OpSpec]:
         *functions(f"onnx: {_MAY_PICK_OR_COMPARE}", syntax, Trait.CATCH_ALL, takes=_FLOATS),
         *functions(f"onnx: {_WITH_ONE_DATA_OPERAND}", syntax, Trait.CATCH_ALL, data=FIRST, takes=_FLOATS),
         *functions(f"onnx: {_WITH_UPDATES}", syntax, Trait.CATCH_ALL, data=slice(0, 3, 2), takes=_FLOATS),
+        # It may also give its masked scores, which hold the lowest number of their type.
+        *pure(
+            "onnx: Attention", syntax, Trait.CATCH_ALL, when="qk_matmul_output_mode torch.onnx.qk_matmul_output_mode"
+        ),
         *functions("onnx: Attention", syntax, Trait.NORMALIZES, Trait.MULTIPLIES, takes=_FLOATS),
         *sums(f"onnx: {_PRODUCTS}", syntax, Trait.MULTIPLIES, takes=_FLOATS),
         *sums(f"onnx: {_SUMS}", syntax, takes=_FLOATS),

@@ -90,8 +90,18 @@ def _initializers(graph: GraphProto) -> list[Initializer]:
     return [*graph.initializer, *graph.sparse_initializer]
 
 
+def _check_names(graph: GraphProto) -> None:
+    """protobuf gives bytes in place of a string that is not UTF-8."""
+    values = (*graph.input, *graph.output, *map(values_of, _initializers(graph)))
+    of_nodes = (name for node in graph.node for name in (node.op_type, *node.input, *node.output))
+    for name in (*of_nodes, *(value.name for value in values)):
+        if not isinstance(name, str):
+            raise MalformedError(f"the name {name!r} is not UTF-8")
+
+
 def _sort(graph: GraphProto) -> set[str]:
     """Puts each node after those that it reads, as some converters do not. Returns the names read from outside."""
+    _check_names(graph)
     needs = [[*node.input, *(name for body in subgraphs(node) for name in sorted(_sort(body)))] for node in graph.node]
     definers = {name: index for index, node in enumerate(graph.node) for name in node.output if name}
     order: dict[int, None] = {}
@@ -116,8 +126,6 @@ def _resolved(proto: GraphProto, inferred: GraphProto, outer: ChainMap[str, Vari
     types = _stated_types([*inferred.value_info, *inferred.output, *inferred.input])
 
     def define(name: str, type_: TypeProto | None = None) -> Variable:
-        if not isinstance(name, str):
-            raise MalformedError(f"the name {name!r} is not UTF-8")
         if name in scope.maps[0]:
             raise MalformedError(f"'{name}' is defined twice")
         scope[name] = Variable(name, type_ or types.get(name) or TypeProto(), is_shadowing=name in outer)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from castopt.analysis.ops.casts import Cast
 from castopt.dialects.casts import CastSpelling, breaks_tosa, conversion_of, model_for_pair, spellings
+from castopt.dialects.legality import takes
 from castopt.dialects.targets import why_not_cast
 from castopt.ir.attributes import has_attribute, has_discardable_attributes
 from castopt.ir.core import OpaqueUse, Operation, Value
@@ -71,6 +72,8 @@ class Caster(NamedTuple):
         if isinstance(source, Shaped) and source.kind in forms.dialects.shaped_types:
             return False  # no built-in cast takes the types of a dialect file
         form = forms.form(float_cast((self.style or self.like).form, source, source.with_scalar(self.target)).template)
+        if form.spec.dialect == "onnx" and not (takes(form.spec, source) and takes(form.spec, self.target)):
+            return False  # an old opset has no Cast for bf16
         conversion = conversion_of(form)
         return not (conversion and why_not_cast(form.spec, conversion, self.like, self.rewriter.option(TARGET)))
 
