@@ -72,3 +72,17 @@ def test_bfloat16_goes_in_and_out():
 def test_onnxruntime_takes_no_mlir():
     with pytest.raises(castopt.CompareError, match=r"runs only models that are read from \.onnx files"):
         castopt.compare(ROUND_TRIP, backend="onnxruntime")
+
+
+def test_each_version_draws_the_same_random_numbers():
+    text = "g (float[8, 64] x) => (float[8, 64] y) { h = MatMul(x, w)  noise = RandomNormalLike(h)  y = Add(h, noise) }"
+    made = model(text, w=normal(64, 64)).SerializeToString()
+    assert castopt.repair(made, "demote-floats", inputs=normal(8, 64)).ok
+
+
+def test_an_op_that_decides_the_shape_of_an_output_stays_wide():
+    body = "h = MatMul(x, w)  is_over = Greater(h, one)  found = NonZero(is_over)  y = MatMul(x, v)"
+    text = f"g (float[1, 64] x) => (int64[2, n] found, float[1, 64] y) {{ {body} }}"
+    made = model(text, w=np.eye(64, dtype="f4"), v=normal(64, 64), one=np.float32(1)).SerializeToString()
+    found = castopt.repair(made, "demote-floats", inputs=np.full((1, 64), 1.0001, "f4"))
+    assert (found.ok, found.error, found.wide_names) == (True, 1, ["/layer/h"])

@@ -48,7 +48,9 @@ def model_error(outputs: Sequence[Sequence[Array]], reference: Sequence[Sequence
     """
     if count_broken(outputs, reference):
         return math.inf
-    errors = [1.0 if count_lost(outputs, reference) else 0.0]
+    # The data may decide a shape, as for the boxes that a detector finds. An output of another shape is wholly wrong.
+    is_reshaped = not all(map(_have_same_shapes, outputs, reference))
+    errors = [1.0 if is_reshaped or count_lost(outputs, reference) else 0.0]
     errors += (_integer_error(*pair) for pair in _columns(outputs, reference) if is_integer(pair[0][0].dtype))
     floats = [(found, wanted) for found, wanted in _columns(outputs, reference) if not is_integer(found[0].dtype)]
     sizes = [_typical_size(wanted) for _, wanted in floats] if len(floats) > 1 else [0.0] * len(floats)
@@ -95,8 +97,12 @@ def _count_differing(found: Array, wanted: Array) -> int:
 def _columns(
     outputs: Sequence[Sequence[Array]], reference: Sequence[Sequence[Array]]
 ) -> Iterator[tuple[Sequence[Array], Sequence[Array]]]:
-    """Each output with its reference, as an array for each sample."""
-    return zip(zip(*outputs), zip(*reference))
+    """Each output that has the shape of its reference, with that reference, as an array for each sample."""
+    return (pair for pair in zip(zip(*outputs), zip(*reference)) if _have_same_shapes(*pair))
+
+
+def _have_same_shapes(found: Sequence[Array], wanted: Sequence[Array]) -> bool:
+    return all(one.shape == right.shape for one, right in zip(found, wanted))
 
 
 def worst(parts: Sequence[Norms]) -> tuple[float, float]:
@@ -125,9 +131,7 @@ def count_lost(outputs: Sequence[Sequence[Array]], reference: Sequence[Sequence[
 
 
 def _all_pieces(outputs: Sequence[Sequence[Array]], reference: Sequence[Sequence[Array]]) -> Iterator[list[Array]]:
-    return (
-        piece for sample, right in zip(outputs, reference) for pair in zip(sample, right) for piece in pieces(*pair)
-    )
+    return (piece for column in _columns(outputs, reference) for pair in zip(*column) for piece in pieces(*pair))
 
 
 def _same_mask(found: Array, right: Array) -> Array:

@@ -18,6 +18,7 @@ from castopt.analysis.flow.symbols import Symbol
 from castopt.diagnostics import CompareError, Source, printable, unknown_name
 from castopt.dialects import Dialects
 from castopt.dialects.index_width import stated_index_width
+from castopt.dialects.onnx import RANDOM_OPS
 from castopt.ir.attributes import words_attribute
 from castopt.ir.core import Operation, walk
 from castopt.ir.spec import Role
@@ -88,6 +89,11 @@ class Program(NamedTuple):
     @property
     def dialects(self) -> set[str]:
         return {name.partition(".")[0] for name in self.op_names}
+
+    @property
+    def draws_random_numbers(self) -> bool:
+        """Whether each call of a compiled program draws other numbers than the call before."""
+        return any(f"onnx.{name}" in self.op_names for name in RANDOM_OPS)
 
     @property
     def buffers(self) -> list[int]:

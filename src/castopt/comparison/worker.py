@@ -72,8 +72,10 @@ class Worker:
         return best
 
     def _compiled(self, program: Program, inputs: Sequence[Array], strict: bool) -> Executable:
-        digest = hashlib.sha256(encoded(program.text)).digest()  # the text may hold gigabytes of weights
         backend = import_module(self._module)
+        if program.draws_random_numbers:  # Only a new executable starts from the seed.
+            return backend.compile_program(program, inputs, strict, self._setup)  # type: ignore[no-any-return]
+        digest = hashlib.sha256(encoded(program.text)).digest()  # the text may hold gigabytes of weights
         key = digest, program.entry, backend.IS_FOR_ONE_SHAPE and _shapes(inputs), strict
         if key not in self._executables:
             if len(self._executables) == _KEPT_EXECUTABLES:

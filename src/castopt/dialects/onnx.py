@@ -27,6 +27,7 @@ _SMALL_FLOATS = "f8E4M3FN f8E4M3FNUZ f8E5M2 f8E5M2FNUZ"
 _INTEGERS = "i1 i8 i16 i32 i64 ui8 ui16 ui32 ui64"
 TAKES = {"onnx": f"{_INTEGERS} {_FLOATS}"}
 DTYPES = {"f16": 10, "bf16": 16, "f32": 1, "f64": 11, "si32": 6, "si64": 7}  # ONNX's numbers for the element types
+RANDOM_OPS = ("RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike", "Bernoulli", "Multinomial")
 
 _NAMED = "onnx_node_name"
 _OF_CASTS = f"saturate round_mode {_NAMED}"  # the first two matter only for floats under 16 bits

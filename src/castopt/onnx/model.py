@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterator
 from io import BytesIO
 from typing import BinaryIO
 
 from google.protobuf.message import DecodeError
-from onnx import ModelProto, shape_inference
+from onnx import GraphProto, ModelProto, helper, shape_inference
 
 from castopt.diagnostics import MalformedError, Source
 from castopt.dialects import Dialects
-from castopt.onnx.graphs import FIRST_WITH_OVERRIDES, INFERENCE_ERRORS, resolved
-from castopt.onnx.opset import OpsetDialects, opset_of
+from castopt.dialects.onnx import RANDOM_OPS
+from castopt.onnx.graphs import FIRST_WITH_OVERRIDES, INFERENCE_ERRORS, resolved, subgraphs
+from castopt.onnx.opset import STANDARD_DOMAINS, OpsetDialects, opset_of
 from castopt.onnx.reader import Reader
 from castopt.onnx.storage import Weights
 from castopt.onnx.writer import Writer
@@ -50,21 +53,32 @@ class OnnxModel(ForeignModel):
         return OpsetDialects(given, self._opset)
 
     def save(self, module: ParsedModule, path: str) -> None:
-        model = self._model_of(module, strict=False)
+        model = self._model_of(module, strict=False) if module.edit_count else ModelProto.FromString(self._as_read)
         if module.edit_count and (fault := _type_fault(model)) and not _type_fault(self._sorted):
             raise Source(self.source.name, "").error(0, f"internal error: the new model is not valid ONNX: {fault}")
         self._weights.write(model, path)
 
     def save_to_run(self, module: ParsedModule, path: str, strict: bool) -> None:
-        self._weights.write_to_run(self._model_of(module, strict), path)
+        model = self._model_of(module, strict)
+        _seed(model.graph, itertools.count(1))
+        self._weights.write_to_run(model, path)
 
     def _model_of(self, module: ParsedModule, strict: bool) -> ModelProto:
         model = ModelProto.FromString(self._as_read)
-        if strict or module.edit_count or module.source is not self.source:
-            lists_initializers = model.ir_version < FIRST_WITH_OVERRIDES
-            writer = Writer(module, self._reader, self._weights, self._opset, lists_initializers, strict)
-            model.graph.CopyFrom(writer.main_graph(self._graph))
+        lists_initializers = model.ir_version < FIRST_WITH_OVERRIDES
+        writer = Writer(module, self._reader, self._weights, self._opset, lists_initializers, strict)
+        model.graph.CopyFrom(writer.main_graph(self._graph))
         return model
+
+
+def _seed(graph: GraphProto, seeds: Iterator[int]) -> None:
+    """Makes every version of a model draw the same numbers. onnxruntime's own seeds change with the other nodes."""
+    for node in graph.node:
+        if node.op_type in RANDOM_OPS and node.domain in STANDARD_DOMAINS:
+            has_seed = any(attribute.name == "seed" for attribute in node.attribute)
+            node.attribute.extend([] if has_seed else [helper.make_attribute("seed", float(next(seeds)))])
+        for body in subgraphs(node):
+            _seed(body, seeds)
 
 
 def _type_fault(model: ModelProto) -> str:

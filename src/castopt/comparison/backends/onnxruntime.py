@@ -33,7 +33,6 @@ def compile_program(program: Program, inputs: Sequence[Array], strict: bool, set
     for flag in setup.flags:
         key, _, value = flag.partition("=")
         options.add_session_config_entry(key, value)
-    onnxruntime.set_seed(0)  # each version of a model that draws random numbers then draws the same ones
     return OnnxruntimeExecutable(program, _session(program, options, strict, setup.device), setup)
 
 

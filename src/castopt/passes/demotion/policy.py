@@ -67,7 +67,9 @@ def demoting(
         return _caster(use[0].operands[use[1]], use[0], new, rewriter)
 
     def to_old(value: Value) -> Caster | None:
-        return _caster(value, value.op or next(iter(value.users()), None) or value.owner, old, rewriter)
+        back = _caster(value, value.op or next(iter(value.users()), None) or value.owner, old, rewriter)
+        # The value still has the old type, so only the cast in the other direction shows whether one knows the new.
+        return back if back and back._replace(target=new).can_cast(value) else None
 
     policy = Policy(
         old,
