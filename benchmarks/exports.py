@@ -20,9 +20,10 @@ MODELS = {
     "t5-small": ("google-t5/t5-small", "T5EncoderModel"),
     "minilm": ("sentence-transformers/all-MiniLM-L6-v2", "AutoModel"),
     "distilgpt2": ("distilbert/distilgpt2", "AutoModel"),
+    "resnet-50": ("microsoft/resnet-50", "ResNetForImageClassification"),
 }
 # Under autocast the weights stay in f32, and each layer casts them.
-PRECISIONS = ("f16", "bf16", "f16-autocast", "bf16-autocast")
+PRECISIONS = ("f32", "f16", "bf16", "f16-autocast", "bf16-autocast")
 FORMS = {"torch": "torch", "linalg": "linalg-on-tensors"}
 
 TOKENS = 20
@@ -34,8 +35,8 @@ SENTENCES = (
 
 class Export(NamedTuple):
     path: Path
-    inputs: list[Path]  # the tokens of each sentence, as .npy
-    expected: list[Path]  # the last hidden state for each
+    inputs: list[Path]  # the tokens of each sentence, or the pixels of each photo, as .npy
+    expected: list[Path]  # the last hidden state or the logits for each
 
 
 def exported(model, precision, form):
@@ -48,8 +49,27 @@ def exported(model, precision, form):
 
 def _files(model, precision, form):
     folder, numbers = CACHE / model, range(len(SENTENCES))
-    inputs, expected = ([folder / f"{name}{number}.npy" for number in numbers] for name in ("tokens", "expected"))
+    inputs, expected = ([folder / f"{name}{number}.npy" for number in numbers] for name in ("input", "expected"))
     return Export(folder / f"{precision}.{form}.mlir", inputs, expected)
+
+
+def _tokens(name):
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    return [tokenizer(text, return_tensors="pt", truncation=True, max_length=TOKENS).input_ids for text in SENTENCES]
+
+
+def _photos():
+    """The two that come with scikit-learn, scaled as for ImageNet."""
+    import torch
+    from sklearn.datasets import load_sample_images
+
+    mean, spread = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
+    scaled = (
+        ((torch.tensor(photo) / 255 - mean) / spread).permute(2, 0, 1)[None] for photo in load_sample_images().images
+    )
+    return [torch.nn.functional.interpolate(photo, (224, 224), mode="area").contiguous() for photo in scaled]
 
 
 def _write(model, precision, form):
@@ -65,15 +85,14 @@ def _write(model, precision, form):
     for layer in network.modules():
         for key, buffer in list(layer.named_buffers(recurse=False)):
             layer.register_buffer(key, buffer)  # torch-mlir finds only persistent ones
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     export = _files(model, precision, form)
     export.path.parent.mkdir(parents=True, exist_ok=True)
-    for sentence, inputs, expected in zip(SENTENCES, export.inputs, export.expected):
-        tokens = tokenizer(sentence, return_tensors="pt", truncation=True, max_length=TOKENS).input_ids
-        np.save(inputs, tokens.numpy())
-        np.save(expected, network(tokens).last_hidden_state.numpy())
+    samples = _photos() if network.main_input_name == "pixel_values" else _tokens(name)
+    for sample, inputs, expected in zip(samples, export.inputs, export.expected):
+        np.save(inputs, sample.numpy())
+        np.save(expected, network(sample)[0].numpy())
 
-    narrow = torch.bfloat16 if precision.startswith("bf16") else torch.float16
+    narrow = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}[precision.partition("-")[0]]
     uses_autocast = precision.endswith("autocast")
 
     class Narrowed(torch.nn.Module):
@@ -81,11 +100,11 @@ def _write(model, precision, form):
             super().__init__()
             self.network = network if uses_autocast else network.to(narrow)
 
-        def forward(self, tokens):
-            with torch.autocast("cpu", narrow, enabled=uses_autocast):
-                return self.network(tokens).last_hidden_state.float()
+        def forward(self, given):
+            with torch.autocast("cpu", narrow if uses_autocast else None, enabled=uses_autocast):
+                return self.network(given.to(narrow) if given.is_floating_point() else given)[0].float()
 
-    program = torch.export.export(Narrowed(), (tokens,)).run_decompositions({})
+    program = torch.export.export(Narrowed(), (sample,)).run_decompositions({})
     unfinished = export.path.with_suffix(".part")
     with unfinished.open("w") as file:
         fx.export_and_import(program, output_type=FORMS[form]).operation.print(file=file)
