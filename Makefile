@@ -45,6 +45,7 @@ bench: $(VENV)/installed-bench extras
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.kernels
 	$(BIN)/python -m benchmarks.pretrained
+	$(BIN)/python -m benchmarks.demotion
 	$(BIN)/python -m benchmarks.onnx_suite
 	$(BIN)/python -m benchmarks.onnx_converters
 

@@ -139,3 +139,12 @@ with pytest.warns(UserWarning, match="is measured on the CPU, as castopt cannot 
 with jax.disable_jit():
     committed = jax.device_put(odd, jax.devices()[0])
     assert jax.jvp(lambda x: optimized((x, 0), scale=1.0)["wide"], [committed], [odd])[0] == 2049
+
+
+# A checked autocast: the second product would overflow f16, and the first does not.
+rng = np.random.default_rng(0)
+up, down, batch = (rng.normal(size=(8, 8)).astype(np.float32) * scale for scale in (300, 1e-3, 300))
+autocast = castopt.jax.optimize(lambda x: x @ up @ down, "demote-floats", repair=True, inputs=(batch,))
+with pytest.warns(UserWarning, match="its input would overflow f16"):
+    demoted = jax.jit(autocast)(batch)
+assert 0 < np.linalg.norm(demoted - batch @ up @ down) / np.linalg.norm(demoted) < 2e-3

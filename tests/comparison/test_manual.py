@@ -23,7 +23,7 @@ def pattern(shown):
 
 @pytest.mark.long
 @pytest.mark.needs("iree")
-@pytest.mark.parametrize("page", ["README.md", "docs/compare.md", "docs/repair.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/compare.md", "docs/demote.md", "docs/repair.md"])
 def test_the_commands_of_a_page_in_order(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("build"))
     blocks = [block for block in BLOCK.findall((ROOT / page).read_text()) if "examples/" in block[0]]

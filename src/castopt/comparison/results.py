@@ -287,7 +287,7 @@ def _bytes(count: float) -> str:
 def _diagnosis_messages(diagnosis: Diagnosis, prefix: str) -> list[Message]:
     times = f", {_seconds(diagnosis.seconds)} a call" if diagnosis.seconds else ""
     times += f" (the reference takes {_seconds(diagnosis.reference_seconds)})" if diagnosis.reference_seconds else ""
-    demoted = f"plainly demoted to {diagnosis.demoted_to}, " if diagnosis.demoted_to else ""
+    demoted = f"after a plain demotion to {diagnosis.demoted_to}, " if diagnosis.demoted_to else ""
     lines = _lines(prefix, f"{_heading(diagnosis)}{times}: {demoted}{_state(diagnosis)}")
     if diagnosis.demoted_to and diagnosis.is_repair and diagnosis.ok:
         return lines + _lines(f"{prefix}warning: ", *diagnosis.warnings) + _demotion_messages(diagnosis, prefix)
