@@ -233,8 +233,18 @@ class Scanner:
         if found is None or found["definition"]:
             return re.compile(r"(?!tr )\w++\s++[%@]").match(text, inside) is not None
         # A single name in braces, as in `{inbounds}`, may be a unit attribute.
-        is_lone = found[0][0] not in '%^"' and text.startswith("}", self._skip_trivia(found.end()))
-        return not is_lone or found[0].endswith(("return", "yield", "terminator", "unreachable"))
+        closer = self._skip_trivia(found.end())
+        if found[0][0] in '%^"' or not text.startswith("}", closer):
+            return True
+        is_terminator = found[0].endswith(("return", "yield", "terminator", "unreachable"))
+        return is_terminator or self._awaits_body(statement, closer)
+
+    def _awaits_body(self, statement: _Statement, closer: int) -> bool:
+        """Whether these braces must be the body of a loop or a branch, as in `scf.if %p { gpu.barrier }`."""
+        spec = self._forms.dialects.find(statement.name)
+        if spec is None or spec.role is not Role.CONTROL or statement.last.rstrip().endswith("}"):
+            return False
+        return not self._text.startswith((":", "(", "->", "ins", "outs"), self._skip_trivia(closer + 1))
 
     def _takes_empty_region(self, statement: _Statement) -> bool:
         """Whether empty braces here are a region, not a list of attributes."""
