@@ -56,6 +56,36 @@ func.func @read_before_overwritten(%x: f32, %y: f32, %g: f16, %a: memref<8xf16>,
   return %y : f32
 }
 
+// The first store stays in case the bias is the same buffer, but the caller never sees what it stores.
+// CHECK-LABEL: @bias_before_overwritten
+// CHECK: memref.store %h
+// CHECK: arith.addf %x, %bias
+func.func @bias_before_overwritten(%x: f32, %a: memref<8xf16>, %biases: memref<8xf32>, %i: index) {
+  %h = arith.truncf %x : f32 to f16
+  memref.store %h, %a[%i] : memref<8xf16>
+  %loaded = memref.load %a[%i] : memref<8xf16>
+  %w = arith.extf %loaded : f16 to f32
+  %bias = memref.load %biases[%i] : memref<8xf32>
+  %sum = arith.addf %w, %bias : f32
+  %r = arith.truncf %sum : f32 to f16
+  memref.store %r, %a[%i] : memref<8xf16>
+  return
+}
+
+// CHECK-LABEL: @own_buffer_read_before_overwritten
+// CHECK: arith.addf %w, %y
+func.func @own_buffer_read_before_overwritten(%x: f32, %y: f32, %a: memref<8xf16>, %i: index, %j: index) -> f16 {
+  %h = arith.truncf %x : f32 to f16
+  memref.store %h, %a[%i] : memref<8xf16>
+  %loaded = memref.load %a[%i] : memref<8xf16>
+  %w = arith.extf %loaded : f16 to f32
+  %seen = memref.load %a[%j] : memref<8xf16>
+  %sum = arith.addf %w, %y : f32
+  %r = arith.truncf %sum : f32 to f16
+  memref.store %r, %a[%i] : memref<8xf16>
+  return %seen : f16
+}
+
 // CHECK-LABEL: @store_between
 // CHECK: arith.extf
 func.func @store_between(%x: f32, %y: f32, %g: f16, %a: memref<8xf16>, %b: memref<8xf16>, %i: index, %j: index) -> f32 {
@@ -74,6 +104,18 @@ func.func @barrier(%x: f32, %y: f32, %g: f16, %a: memref<8xf16>, %b: memref<8xf1
   %h = arith.truncf %x : f32 to f16
   memref.store %h, %a[%i] : memref<8xf16>
   gpu.barrier
+  %loaded = memref.load %a[%i] : memref<8xf16>
+  %w = arith.extf %loaded : f16 to f32
+  return %w : f32
+}
+
+// These braces could also be read as a list of attributes.
+// CHECK-LABEL: @barrier_alone_in_a_region
+// CHECK: arith.extf
+func.func @barrier_alone_in_a_region(%x: f32, %a: memref<8xf16>, %i: index, %p: i1) -> f32 {
+  %h = arith.truncf %x : f32 to f16
+  memref.store %h, %a[%i] : memref<8xf16>
+  scf.if %p { gpu.barrier } {loom.tight}
   %loaded = memref.load %a[%i] : memref<8xf16>
   %w = arith.extf %loaded : f16 to f32
   return %w : f32

@@ -65,35 +65,39 @@ def read_wide_source(widening: Cast, rewriter: Rewriter) -> Outcome:
         return None
     if wide and (clobber := memory.changes(wide).first_within(copy.span)):
         return _clobbered(wide, clobber, rewriter.history.failures.get(widening.op))
-    is_dead = not buffer.is_private and _is_overwritten(copy.write, read)
+    others = None if buffer.is_private else _accessed_until_overwritten(copy.write, read, memory)
     carriers = copy.narrowing.result, memory.read_by(read.op, read.alias), widening.source
     rounding = Rounding(
-        [(widening.op, 0)], [copy.narrowing.op], carriers, erased=[(copy.write.op, 0)] if is_dead else ()
+        [(widening.op, 0)], [copy.narrowing.op], carriers, erased=() if others is None else [(copy.write.op, 0)]
     )
     if widening.conversion.is_float and (found := objection(rounding, rewriter)):
         return found.failure
     rewriter.announce([] if fold.spelling else [widening.op])
     source = _read_instead(read, views or [], wide, widening, rewriter) if wide else copy.narrowing.source
     apply_fold(fold, widening, source, rewriter)
-    if is_dead:
+    if others is not None and all(memory.buffer(other).is_private for other in others):  # An argument may alias.
         rewriter.erase(copy.write.op)
     elif buffer.is_private:
         erase_if_unread(buffer, rewriter)
     return None
 
 
-def _is_overwritten(write: Access, read: Access) -> bool:
-    """Whether only `read` sees what is stored, as the same place is written again before any other op reads memory."""
+def _accessed_until_overwritten(write: Access, read: Access, memory: Memory) -> list[Value] | None:
+    """The other buffers that are accessed before the same place is written again. None unless only `read` sees it."""
     if read.op.block is not write.op.block or len(read.op.result.uses) > 1:
-        return False
-    op = write.op
+        return None
+    op, others = write.op, list[Value]()
     for _ in range(_FARTHEST_OVERWRITE):
         if op.next is None or (op := op.next).regions or has_unknown_effects(op):
-            return False
-        if op is not read.op and not op.has(Trait.ALIASES) and any(is_buffer(value.type) for value in op.operands):
+            return None
+        if op is read.op or op.has(Trait.ALIASES):
+            continue
+        buffers = [value for value in op.operands if is_buffer(value.type)]
+        if any(memory.group(buffer) is memory.group(write.alias) for buffer in buffers):
             is_store = op.destination == 1 and op.operands[0].type == write.op.operands[0].type
-            return is_store and write.has_place_of(Access(op, 1))
-    return False
+            return others if is_store and write.has_place_of(Access(op, 1)) else None
+        others += buffers
+    return None
 
 
 def _last_copy(read: Access, memory: Memory) -> _Copy | None:
