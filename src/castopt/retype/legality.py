@@ -50,8 +50,8 @@ class Legality:
                     return failure
                 if not value.op.states_type_of_result(value.index):
                     return _unwritable(value.op)
-        if edge.role is Role.CONTROL and flow.is_of_elements:
-            return why_not_grow_loop(edge.op, old, self.policy.new, self._target)
+        if edge.role in (Role.CONTROL, Role.BRANCH) and flow.is_of_elements:
+            return why_not_grow_loop(edge, old, self.policy.new, self.rewriter)
         if edge.role is not Role.CALL:
             return None
         return _why_not_change_signature(edge.op, self.rewriter) or self.why_not_take(edge.op)

@@ -13,7 +13,6 @@ from castopt.retype.legality import Legality
 from castopt.retype.policy import Policy
 from castopt.retype.threads import why_not_grow_buffer
 from castopt.rewrite.literals import can_set_integer
-from castopt.rewrite.options import TARGET
 from castopt.semantics.formats import format_of
 
 
@@ -54,7 +53,7 @@ def why_not_retype(buffer: Buffer, legality: Legality) -> Outcome:
             )
     if isinstance(root.type, Pointer) and (failure := _why_not_scale(buffer, policy)):
         return failure
-    return None if constant else why_not_grow_buffer(buffer, policy.old, policy.new, legality.rewriter.option(TARGET))
+    return None if constant else why_not_grow_buffer(buffer, policy.old, policy.new, legality.rewriter)
 
 
 def _why_not_update(op: Operation, legality: Legality) -> Outcome:

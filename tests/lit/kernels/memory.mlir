@@ -119,3 +119,86 @@ gpu.module @registers {
     gpu.return %w : vector<129xf32>
   }
 }
+
+// -----
+
+// The more threads a workgroup has, the fewer registers each one gets.
+// CHECK-LABEL: @many_threads
+// CHECK: ^loop(%sum: vector<33xf16>
+// WHY: each thread would carry more than 128 bytes through '^loop'
+func.func @many_threads(%x: vector<33xf32>, %again: i1) -> vector<33xf32>
+    attributes {gpu.kernel, gpu.known_block_size = array<i32: 32, 32, 1>} {
+  %zero = arith.constant dense<0.0> : vector<33xf16>
+  cf.br ^loop(%zero : vector<33xf16>)
+^loop(%sum: vector<33xf16>):
+  %wide = arith.extf %sum : vector<33xf16> to vector<33xf32>
+  %next = arith.addf %wide, %x : vector<33xf32>
+  %h = arith.truncf %next : vector<33xf32> to vector<33xf16>
+  cf.cond_br %again, ^loop(%h : vector<33xf16>), ^end
+^end:
+  return %wide : vector<33xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @buffers_together
+// CHECK: private(%own: memref<32xf16, 5>
+// WHY: the buffers of each thread would hold more than 128 bytes together
+func.func @buffers_together(%x: f32, %i: index, %j: index, %out: memref<f32>) {
+  %c32 = arith.constant 32 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %i, %gy = %i, %gz = %i) threads(%tx, %ty, %tz) in (%sx = %c32, %sy = %c32, %sz = %i)
+      private(%own: memref<32xf16, 5>, %other: memref<4xf16, 5>) {
+    %h = arith.truncf %x : f32 to f16
+    memref.store %h, %own[%i] : memref<32xf16, 5>
+    %loaded = memref.load %own[%j] : memref<32xf16, 5>
+    %w = arith.extf %loaded : f16 to f32
+    memref.store %w, %out[] : memref<f32>
+    gpu.terminator
+  }
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @plain_function_with_a_thread_id
+// CHECK: memref<64xf16>
+// WHY: each thread has its own buffer %own
+func.func @plain_function_with_a_thread_id(%x: f32, %i: index) -> f32 {
+  %j = gpu.thread_id x
+  %own = memref.alloca() : memref<64xf16>
+  %h = arith.truncf %x : f32 to f16
+  memref.store %h, %own[%i] : memref<64xf16>
+  %loaded = memref.load %own[%j] : memref<64xf16>
+  %w = arith.extf %loaded : f16 to f32
+  return %w : f32
+}
+
+// CHECK-LABEL: @nvidia_with_an_unknown_index
+// CHECK: memref<4xf16>
+// WHY: NVIDIA keeps the buffer %own in scratch memory
+func.func @nvidia_with_an_unknown_index(%x: f32, %i: index) -> f32 attributes {gpu.kernel} {
+  nvvm.barrier0
+  %j = arith.constant 0 : index
+  %own = memref.alloca() : memref<4xf16>
+  %h = arith.truncf %x : f32 to f16
+  memref.store %h, %own[%i] : memref<4xf16>
+  %loaded = memref.load %own[%j] : memref<4xf16>
+  %w = arith.extf %loaded : f16 to f32
+  return %w : f32
+}
+
+// CHECK-LABEL: @nvidia_with_a_loop_that_unrolls
+// CHECK: memref<4xf32>
+func.func @nvidia_with_a_loop_that_unrolls(%x: f32) -> f32 attributes {gpu.kernel} {
+  nvvm.barrier0
+  %j = arith.constant 0 : index
+  %own = memref.alloca() : memref<4xf16>
+  %h = arith.truncf %x : f32 to f16
+  affine.for %k = 0 to 4 {
+    %i = arith.addi %k, %j : index
+    memref.store %h, %own[%i] : memref<4xf16>
+  }
+  %loaded = memref.load %own[%j] : memref<4xf16>
+  %w = arith.extf %loaded : f16 to f32
+  return %w : f32
+}

@@ -17,7 +17,7 @@ from castopt.ir.core import OpaqueUse, Operation, Use, Value
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import Pointer, Shaped, Type, is_buffer
 
-SHARED_SPACES = ("workgroup", "3")
+SHARED_SPACES = ("workgroup", "3", "7")  # NVIDIA's clusters share space 7.
 PRIVATE_SPACES = ("private", "5")
 
 
