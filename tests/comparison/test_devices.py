@@ -10,7 +10,7 @@ import pytest
 
 import castopt
 from castopt.comparison import runner, worker
-from castopt.comparison.backends import Call, CallingError, Setup, choice
+from castopt.comparison.backends import BackendError, Call, CallingError, Setup, choice
 from castopt.comparison.device import Device
 from tests.support import command
 
@@ -98,6 +98,20 @@ def test_a_full_gpu_is_not_blamed_on_the_program():
     answer = worker._as_answer(error, Setup(device=Device("cuda")))
     assert isinstance(answer, castopt.CompareError)
     assert "XLA_PYTHON_CLIENT_PREALLOCATE=false" in str(answer)
+
+
+@pytest.mark.parametrize(("kind", "processes"), [("cpu", 1), ("cuda", 2)])
+def test_a_process_is_not_used_again_after_an_error_on_a_gpu(kind, processes, monkeypatch):
+    error = BackendError("CUDA_ERROR_ILLEGAL_ADDRESS")
+    connection = SimpleNamespace(send=lambda _: None, poll=lambda _: True, recv=lambda: error)
+    started = []
+    monkeypatch.setattr(runner.Runner, "_start", lambda self: (started.append(self), connection))
+    monkeypatch.setattr(runner.Runner, "_stop", lambda self: setattr(self, "_child", None))
+    with runner.Runner("xla", setup=Setup(device=Device(kind))) as backend:
+        for _ in range(2):
+            with pytest.raises(BackendError):
+                backend.time([])
+    assert len(started) == processes
 
 
 @pytest.mark.parametrize("name", ["gpu", "", "cpu:0", "cuda:", "cuda:-1", "cuda:" + "9" * 5000])

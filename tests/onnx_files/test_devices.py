@@ -19,8 +19,10 @@ pytestmark = pytest.mark.skipif(CUDA in onnxruntime.get_available_providers(), r
 
 @pytest.fixture
 def program(tmp_path, monkeypatch):
-    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [CUDA])
-    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: None)
+    """Where the provider is a plugin, it is listed only after its libraries are loaded."""
+    providers = []
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: providers)
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: providers.append(CUDA))
     return SimpleNamespace(path=str(saved(model(TWICE), tmp_path / "model.onnx")))
 
 

@@ -144,6 +144,8 @@ class Runner:
             last_words = gist(self._log.read_text(errors="replace"))
             raise BackendError(f"{self._backend} {ending(process.returncode)}\n{last_words}".strip()) from None
         if isinstance(answer, CastoptError):
+            if self._setup.device.is_gpu:  # After a fault on a GPU, such as a bad address, all calls of a process fail.
+                self._stop()
             raise answer
         return answer
 

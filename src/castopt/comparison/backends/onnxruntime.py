@@ -39,11 +39,12 @@ def compile_program(program: Program, inputs: Sequence[Array], strict: bool, set
 def _session(program: Program, options: Any, strict: bool, device: Device) -> Any:
     """onnxruntime goes on with the CPU if it lacks a provider, if that does not load, or if that fails later."""
     provider, settings = _PROVIDERS[device.kind], {"device_id": device.ordinal} if device.is_gpu else {}
+    if device.kind == "cuda":
+        # This finds the CUDA libraries that pip has installed. A provider that is a plugin is listed only afterwards.
+        onnxruntime.preload_dlls()
+        settings |= {"use_tf32": 0} if strict else {}
     if provider not in onnxruntime.get_available_providers():
         raise NoDeviceError(f"this build has no {provider}")
-    if device.kind == "cuda":
-        onnxruntime.preload_dlls()  # It does not look for the CUDA libraries that pip has installed otherwise.
-        settings |= {"use_tf32": 0} if strict else {}
     try:
         session = onnxruntime.InferenceSession(program.path, options, [(provider, settings)], enable_fallback=False)
     except Exception as error:  # it has no class of its own for this
@@ -90,6 +91,9 @@ def _as_value(array: Array) -> Any:
 
 
 def _as_array(value: Any, dtype: np.dtype[Any]) -> Array:
+    """The types of ml_dtypes go by their bits. Only the latest releases can copy those from a GPU."""
+    if dtype.isbuiltin == 1:
+        return np.array(value.numpy())
     array = np.empty(value.shape(), dtype)
     assert array.nbytes == value.tensor_size_in_bytes()
     if array.size and value.device_name() != "cpu":
