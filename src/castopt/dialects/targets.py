@@ -89,8 +89,9 @@ def why_not_give(op: Operation, scalar: Type, target: str) -> Outcome:
     if number is None or suite is None or op.role in _WITHOUT_CODE:
         return None
     if op.role is Role.CONTRACTION:
+        total = (op.results or op.operands)[-1]  # On buffers, it is the last operand.
         # Back ends disagree on the sign of an i1 that is multiplied.
-        return _why_not_multiply(op, number, op.result.type, is_ordinary(number) and number.width != 1, target)
+        return _why_not_multiply(op, number, total.type, is_ordinary(number) and number.width != 1, target)
     if is_ordinary(number):
         may_fail = suite in FAIL_ON_ORDINARY_TYPES
         fault = _fault(suite, target, op.name, _name_in(suite, number), True) if may_fail else None

@@ -111,3 +111,30 @@ func.func @imported_onnx(%a: !torch.vtensor<[4,4],f32>) -> !torch.vtensor<[4,4],
   %y = torch.operator "onnx.MatMul"(%a, %a) : (!torch.vtensor<[4,4],f32>, !torch.vtensor<[4,4],f32>) -> !torch.vtensor<[4,4],f32>
   return %y : !torch.vtensor<[4,4],f32>
 }
+
+// -----
+
+// CHECK: memref.global "private" constant @w : memref<2x2xf16>
+// CHECK: linalg.matmul ins(%x, %w : memref<2x2xf32>, memref<2x2xf16>) outs(%y : memref<2x2xf32>)
+memref.global "private" constant @w : memref<2x2xf32> = dense<[[0.1, 0.2], [0.3, 0.4]]>
+func.func @buffers(%x: memref<2x2xf32>, %y: memref<2x2xf32>) {
+  %w = memref.get_global @w : memref<2x2xf32>
+  linalg.matmul ins(%x, %w : memref<2x2xf32>, memref<2x2xf32>) outs(%y : memref<2x2xf32>)
+  return
+}
+
+// -----
+
+// JAX passes the 0 of `where(c, x, 0)` as an integer. It is no position, so the dot is narrow.
+// CHECK-LABEL: @integer_from_a_caller
+// CHECK: stablehlo.dot_general {{.*}} : (tensor<f16>, tensor<f16>) -> tensor<f32>
+func.func @integer_from_a_caller(%x: tensor<f32>) -> tensor<f32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %y = call @to_float(%zero) : (tensor<i32>) -> tensor<f32>
+  %z = stablehlo.dot_general %x, %y, contracting_dims = [] x [] : (tensor<f32>, tensor<f32>) -> tensor<f32>
+  return %z : tensor<f32>
+}
+func.func private @to_float(%n: tensor<i32>) -> tensor<f32> {
+  %y = stablehlo.convert %n : (tensor<i32>) -> tensor<f32>
+  return %y : tensor<f32>
+}

@@ -98,3 +98,96 @@ func.func @total(%x: f32, %n: index) -> f32 {
   }
   return %total : f32
 }
+
+// -----
+
+// CHECK: kept stablehlo.dot {{.*}}: the condition of 'stablehlo.while' depends on it
+// CHECK-NOT: kept stablehlo.dot
+func.func @until_converged(%x: tensor<4xf32>, %tolerance: tensor<f32>) -> tensor<f32> {
+  %start = stablehlo.dot %x, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<f32>
+  %end = stablehlo.while(%error = %start) : tensor<f32> cond {
+    %is_close = stablehlo.compare LT, %error, %tolerance : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    %goes_on = stablehlo.not %is_close : tensor<i1>
+    stablehlo.return %goes_on : tensor<i1>
+  } do {
+    %step = stablehlo.broadcast_in_dim %error, dims = [] : (tensor<f32>) -> tensor<4xf32>
+    %next = stablehlo.dot %step, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<f32>
+    stablehlo.return %next : tensor<f32>
+  }
+  %after = stablehlo.dot %x, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<f32>
+  return %end : tensor<f32>
+}
+
+// -----
+
+// CHECK: kept stablehlo.multiply {{.*}}: its casts would convert more bytes
+// CHECK: kept stablehlo.dot {{.*}}: constants scale it by 1e+06, so it may overflow f16
+// CHECK: kept stablehlo.dot {{.*}}: constants scale it by 1e-06, so it may underflow f16
+// CHECK: kept stablehlo.add {{.*}}: a term of about 1e+03 would leave the other few bits in f16
+func.func @scaled(%x: tensor<4xf32>) -> (tensor<f32>, tensor<f32>, tensor<4xf32>) {
+  %thousand = stablehlo.constant dense<1.0e3> : tensor<4xf32>
+  %large = stablehlo.multiply %x, %thousand : tensor<4xf32>
+  %huge = stablehlo.multiply %large, %thousand : tensor<4xf32>
+  %a = stablehlo.dot %huge, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<f32>
+  %small = stablehlo.divide %x, %thousand : tensor<4xf32>
+  %tiny = stablehlo.divide %small, %thousand : tensor<4xf32>
+  %b = stablehlo.dot %tiny, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<f32>
+  %c = stablehlo.add %x, %thousand : tensor<4xf32>
+  return %a, %b, %c : tensor<f32>, tensor<f32>, tensor<4xf32>
+}
+
+// -----
+
+// CHECK: kept stablehlo.constant {{.*}}: the divisor of 'stablehlo.divide' may round to zero
+// CHECK-NOT: kept stablehlo.dot
+// CHECK: kept stablehlo.subtract {{.*}}: the divisor of 'stablehlo.divide' may round to zero
+func.func @divisors(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %table = stablehlo.constant dense<[[1.0e-9, 0.5], [0.25, 2.0]]> : tensor<2x2xf32>
+  %y = stablehlo.divide %x, %table : tensor<2x2xf32>
+  %p = stablehlo.dot %x, %x : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+  %almost_one = stablehlo.constant dense<1.0001> : tensor<2x2xf32>
+  %rest = stablehlo.subtract %almost_one, %p : tensor<2x2xf32>
+  %z = stablehlo.divide %y, %rest : tensor<2x2xf32>
+  return %z : tensor<2x2xf32>
+}
+
+// -----
+
+// CHECK: kept stablehlo.constant {{.*}}: 'stablehlo.custom_call' depends on the value, and may be undefined
+func.func @through_a_cast(%x: tensor<2x2xf64>) -> tensor<2x2xf64> {
+  %w = stablehlo.constant dense<[[0.1, 0.2], [0.3, 0.4]]> : tensor<2x2xf32>
+  %double = stablehlo.convert %w : (tensor<2x2xf32>) -> tensor<2x2xf64>
+  %y = stablehlo.dot %x, %double : (tensor<2x2xf64>, tensor<2x2xf64>) -> tensor<2x2xf64>
+  %root = stablehlo.custom_call @lapack_dpotrf_ffi(%y) : (tensor<2x2xf64>) -> tensor<2x2xf64>
+  return %root : tensor<2x2xf64>
+}
+
+// -----
+
+// CHECK: kept tt.dot {{.*}}: 'tt.dot' asks for its precision
+tt.func @three_passes(%a: tensor<16x16xf32>) -> tensor<16x16xf32> {
+  %d = tt.dot %a, %a, %a, inputPrecision = tf32x3 : tensor<16x16xf32> * tensor<16x16xf32> -> tensor<16x16xf32>
+  tt.return %d : tensor<16x16xf32>
+}
+
+// -----
+
+// The norm depends on the matmul only through a sum, so the matmul is narrow. Its square has the same input twice.
+// CHECK-NOT: kept linalg.matmul
+// CHECK: kept arith.mulf {{.*}}: it is a power
+#each = affine_map<(i, j) -> (i, j)>
+func.func @norm_after_a_matmul(%x: tensor<4x4xf32>, %zero: tensor<f32>) -> (tensor<f32>, tensor<4x4xf32>) {
+  %y = linalg.matmul ins(%x, %x : tensor<4x4xf32>, tensor<4x4xf32>) outs(%x : tensor<4x4xf32>) -> tensor<4x4xf32>
+  %sum = linalg.generic {indexing_maps = [#each, affine_map<(i, j) -> ()>], iterator_types = ["reduction", "reduction"]} ins(%y : tensor<4x4xf32>) outs(%zero : tensor<f32>) {
+  ^bb0(%term: f32, %total: f32):
+    %next = arith.addf %term, %total : f32
+    linalg.yield %next : f32
+  } -> tensor<f32>
+  %squares = linalg.generic {indexing_maps = [#each, #each, #each], iterator_types = ["parallel", "parallel"]} ins(%y, %y : tensor<4x4xf32>, tensor<4x4xf32>) outs(%x : tensor<4x4xf32>) {
+  ^bb0(%a: f32, %b: f32, %out: f32):
+    %square = arith.mulf %a, %b : f32
+    linalg.yield %square : f32
+  } -> tensor<4x4xf32>
+  %root = math.rsqrt %sum : tensor<f32>
+  return %root, %squares : tensor<f32>, tensor<4x4xf32>
+}

@@ -48,19 +48,13 @@ class Domains:
         self._interval = Solver[Node, Interval | None](self).fact
 
     def may_be_undefined(self, op: Operation) -> bool:
-        function = function_of(op) or (self._called_by(op) if op.form.has_symbols else None)
+        function = function_at(op, self._analyses)
         if function is None or function.domain == ANY_NUMBER or function.argument >= len(op.operands):
             return False
         if function.is_power and self._exponent_is_multiple_of(1, op):
             return False
         operand = self._interval(self._graph.read_by(op, op.operands[function.argument]))
         return not (operand or ANY_NUMBER).is_within(function.domain)
-
-    def _called_by(self, op: Operation) -> Function | None:
-        """The library function that an op calls, as in `llvm.call @logf`."""
-        callee = self._analyses.symbols.of(op)
-        is_external = is_unknown(op) or (op.role is Role.CALL and not (callee and walk(callee.op.regions)))
-        return next(filter(None, map(library_function, symbols_in(op.form))), None) if is_external else None
 
     def initial(self, node: Node) -> Interval | None:
         """The interval of a node if it does not depend on its inputs, or else None."""
@@ -209,3 +203,12 @@ def _clamped(op: Operation, operands: list[Interval]) -> Interval:
         elif bound < len(operands) and not is_none(op.operands[bound]):
             result = _BINARY[limit](result, operands[bound])
     return result
+
+
+def function_at(op: Operation, analyses: Analyses) -> Function | None:
+    """The function that an op is named after, or the library function that it calls, as in `llvm.call @logf`."""
+    if (function := function_of(op)) or not op.form.has_symbols:
+        return function
+    callee = analyses.symbols.of(op)
+    is_external = is_unknown(op) or (op.role is Role.CALL and not (callee and walk(callee.op.regions)))
+    return next(filter(None, map(library_function, symbols_in(op.form))), None) if is_external else None

@@ -29,6 +29,7 @@ from castopt.semantics.conversion import Conversion, Kind
 from castopt.semantics.formats import FLOATS
 
 _LONGEST_VECTOR = 4096  # A bias or a gain takes little room, so it gets the type of the op that reads it.
+_HIGH_PRECISIONS = frozenset(["HIGH", "HIGHEST", "ieee", "tf32x3", "bf16x3", "bf16x6"])
 _MOVING = (Role.VIEW, Role.SHAPE_CAST, Role.GENERIC, Role.CONTROL, Role.BRANCH, Role.CALL)
 _COMPUTING = (Role.COMMUTING, Role.ARITHMETIC, Role.SUM, Role.OTHER)
 
@@ -54,7 +55,7 @@ class _Demotion:
         self._narrow = FLOATS[new]
         self._factors: set[Value] = set()  # the arguments that the body of a generic multiplies and adds up
         ops = [] if self._scope is Scope.EVERYTHING else rewriter.analyses.ops()
-        self._exactness = Exactness(ops, self._why_needs_inputs, self._moves)
+        self._exactness = Exactness(ops, self._why_needs_inputs, rewriter.analyses)
         for op in rewriter.analyses.ops():
             self._keep_fixed_operands(op)
         conversion = Conversion(Kind.ROUND, FLOATS[old], FLOATS[new])
@@ -90,8 +91,11 @@ class _Demotion:
         elif op.has(Trait.FIXED_ROUNDING) and op.computes == "dot" and any(map(edges.is_old, op.operands)):
             self._rewriter.history.kept_wide[op] = _asks_for_precision(op)
         elif (factors := _factors_in_generic(op, self._rewriter)) and all(map(edges.is_old, factors)):
-            self._factors.update(factors)
-            yield from factors
+            if failure := self._exactness.ops.get(op):
+                self._rewriter.history.kept_wide[op] = failure
+            else:
+                self._factors.update(factors)
+                yield from factors
 
     def _why_needs_inputs(self, op: Operation) -> Outcome:
         """Why an op stays wide for its own sake, so that its constants must too."""
@@ -129,8 +133,11 @@ class _Demotion:
             return MatchFailure("stays-wide", f"it is {kind}", op)
         elif failure := self._exactness.ops.get(op) or (self._why_needs_inputs(op) if multiplies(op) else None):
             return failure
+        elif multiplies(op):
+            values, is_end = [*sources, *magnitudes.read_by(op)], True
         else:
-            values, is_end = [*sources, *magnitudes.read_by(op)], multiplies(op)
+            failure = magnitudes.why_not_hold([*sources, *magnitudes.read_by(op)])
+            return failure or magnitudes.why_not_hold(edge.targets, even_unscaled=False) or magnitudes.why_not_add(op)
         if self._scope is Scope.EVERYTHING:
             return next(filter(None, (magnitudes.of(value).get(end) for end in (HUGE, TINY) for value in values)), None)
         return magnitudes.why_not_hold(values, even_unscaled=not is_end)
@@ -180,8 +187,8 @@ def _factors_in_generic(op: Operation, rewriter: Rewriter) -> list[Value]:
 
 
 def _has_high_precision(op: Operation) -> bool:
-    asked = (*words_attribute(op, "precision"), *words_attribute(op, "precision_config"))
-    return "HIGH" in asked or "HIGHEST" in asked
+    asked = (word for name in ("precision", "precision_config", "inputPrecision") for word in words_attribute(op, name))
+    return not _HIGH_PRECISIONS.isdisjoint(asked)
 
 
 def _asks_for_precision(op: Operation) -> MatchFailure:

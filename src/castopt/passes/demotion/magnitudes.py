@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cache
 
@@ -11,12 +12,13 @@ from castopt.analysis.flow.solver import Solver
 from castopt.analysis.flow.sums import is_contraction_multiply, is_running_total
 from castopt.analysis.ops.casts import as_cast
 from castopt.analysis.ops.constants import splat_of
+from castopt.analysis.ops.structured import as_generic
 from castopt.analysis.origins import MOVES, Flow
 from castopt.analysis.ranges.derived import Ranges, has_range
 from castopt.analysis.rounding.dependence import is_unknown
 from castopt.dialects.counting import counted_numbers
 from castopt.dialects.functions import function_of, is_named
-from castopt.ir.core import Operation, Value
+from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import MatchFailure, Outcome
 from castopt.ir.spec import Role, Trait
 from castopt.ir.types import is_buffer
@@ -42,6 +44,8 @@ _BATCH_NORMS = frozenset(["batchnorm", "nativebatchnorm", "batchnormalization"])
 _FLOAT = frozenset({"float"})
 _MAY_NOT_FIT = FLOATS["bf16"], FLOATS["f32"], FLOATS["f64"]
 _LONGEST_UPDATE = 32
+_LONGEST_SCALING = 12  # Constant factors are looked for this many ops upstream.
+_ORDINARY = 4.0  # Values that the file says nothing about are taken to reach this size.
 
 
 def kind_that_stays(op: Operation, flow: Flow) -> str | None:
@@ -54,7 +58,7 @@ def kind_that_stays(op: Operation, flow: Flow) -> str | None:
         return "a sum"
     if is_running_total(op, flow.edges):
         return "a running total"
-    if is_named(op, _POWERS) or (op.computes == "multiply" and op.operands[:1] == op.operands[1:2]):
+    if is_named(op, _POWERS) or _is_square(op):
         return "a power"
     return "an exponential" if is_named(op, _EXPONENTIALS) else "a logarithm" if is_named(op, _LOGARITHMS) else None
 
@@ -88,10 +92,20 @@ class Magnitudes:
         self._narrow, self._moves, self._rewriter = narrow, moves, rewriter
         self.of = Solver[Value, Facts](self).fact
         self.of_constant = cache(self._of_constant)
+        self._scale = cache(self._find_scale)
 
     def why_not_hold(self, values: Sequence[Value], even_unscaled: bool = True) -> Outcome:
         dangers: list[Misfit | str] = [*Misfit, UNSCALED] if even_unscaled else [*Misfit]
         return next(filter(None, (self.of(value).get(danger) for danger in dangers for value in values)), None)
+
+    def why_not_add(self, op: Operation) -> Outcome:
+        """Why a sum would leave an ordinary term only a few bits, as `x + 1000` does."""
+        terms = self.read_by(op) if op.computes in ("add", "subtract") else ()
+        largest = max(map(self._scale, terms), default=0.0)
+        if not 1 << self._narrow.precision - 3 <= largest < math.inf:
+            return None
+        reason = f"a term of about {largest:.3g} would leave the other few bits in {self._narrow.name}"
+        return MatchFailure("needs-precision", reason, op)
 
     def read_by(self, op: Operation) -> list[Value]:
         """The floats and plain numbers that an op computes with, such as the `1e-12` of `torch.aten.add.Scalar`."""
@@ -144,7 +158,7 @@ class Magnitudes:
         varying = [one for one in inputs if _VARIES in one]
         if is_bounded(op) or is_named(op, _EXPONENTIALS) or _normalises(op, varying):
             return facts
-        facts |= _extremes(op, inputs, merged)
+        facts |= _extremes(op, inputs, merged) or ({} if _has_unknown_size(varying) else self._of_scaling(op))
         if multiplies(op):
             return facts
         is_alone = all(UNSCALED in one or WHOLE in one for one in varying)
@@ -155,6 +169,32 @@ class Magnitudes:
         ):
             facts[UNSCALED] = reason
         return facts
+
+    def _of_scaling(self, op: Operation) -> Facts:
+        """Constants that each fit may still scale a value out of range, as a loss scale of 32768 does."""
+        scale = self._scale(op.result) if op.computes in ("multiply", "divide") else 1.0
+        reason, name = f"constants scale it by {scale:.3g}, so it may", self._narrow.name
+        if _is_misfit(scale * _ORDINARY, HUGE, self._narrow):
+            return {HUGE: MatchFailure("overflow", f"{reason} overflow {name}", op)}
+        if _is_misfit(scale, TINY, self._narrow):
+            return {TINY: MatchFailure("underflow", f"{reason} underflow {name}", op)}
+        return {}
+
+    def _find_scale(self, value: Value, steps: int = _LONGEST_SCALING) -> float:
+        """The size of the product of the plain numbers among the factors of a value."""
+        if (number := splat_of(value)) is not None:
+            return abs(number)
+        op, edge = value.op, None if is_buffer(value.type) else self._moves.into(value)
+        if edge:
+            factors = [user.operands[index] for user, index in edge.sources] if len(edge.sources) == 1 else []
+        elif op and op.computes in ("multiply", "divide") and not _is_square(op):
+            factors = op.operands[:2]
+        else:
+            factors = op.operands[:1] if op and (op.role is Role.CAST or op.computes == "negate") else []
+        scales = [self._scale(factor, steps - 1) for factor in factors if steps]
+        if op and op.computes == "divide" and len(scales) == 2:
+            return scales[0] / scales[1] if scales[1] else math.inf
+        return math.prod(scales)
 
     def _of_constant(self, holder: Operation) -> Facts:
         data = literals.data_of(holder, self._rewriter)
@@ -183,9 +223,21 @@ class Magnitudes:
             return True
         if not has_range(cast.source):
             return False
-        known = [self._rewriter.memo(Ranges).of(cast.source, op, bits) for bits in self._rewriter.index_widths(op)]
+        ranges, widths = self._rewriter.memo(Ranges), self._rewriter.index_widths(op)
+        known = (ranges.of(user.operands[at], user, bits) for user, at in self._passed((op, 0)) for bits in widths)
         signed = cast.conversion.signed_source
         return all(one.fits(self._narrow.precision + signed, signed) for one in known)
+
+    def _passed(self, use: Use) -> list[Use]:
+        """What the callers pass for an operand, since ranges end at calls. `jnp.where(c, x, 0)` passes its 0 so."""
+        uses, ends = [use], []
+        for op, index in uses:  # the list grows
+            edge = self._moves.into(op.operands[index])
+            if edge and edge.role is Role.CALL:
+                uses += [source for source in edge.sources if source not in uses]
+            else:
+                ends.append((op, index))
+        return ends
 
     def _is_recomputed(self, edge: Edge) -> bool:
         """Whether a loop or a reduction computes a carried value anew, and does not only update a part of it."""
@@ -211,6 +263,25 @@ def moves_flow(analyses: Analyses) -> Flow:
 
 def _unscaled(op: Operation, kind: str) -> Facts:
     return {UNSCALED: MatchFailure("stays-wide", f"it reads the result of {kind}", op), _VARIES: None}
+
+
+def _is_square(op: Operation) -> bool:
+    if op.computes != "multiply":
+        return False
+    factors, generic = op.operands[:2], as_generic(op.parent)
+    if generic and all(value.op is None and value.block is op.block for value in factors):
+        # torch-mlir gives a generic the same tensor twice.
+        return len({(generic.op.operands[value.index], generic.maps[value.index]) for value in factors}) == 1
+    return len(set(factors)) == 1
+
+
+def _is_misfit(number: float, kind: Misfit, narrow: FloatFormat) -> bool:
+    found = misfit_of_number(number, narrow)
+    return found is not None and found[0] is kind
+
+
+def _has_unknown_size(inputs: Sequence[Facts]) -> bool:
+    return any(UNSCALED in one or WHOLE in one for one in inputs)
 
 
 def _is_data(number: Value, op: Operation) -> bool:
@@ -240,7 +311,7 @@ def _extremes(op: Operation, inputs: Sequence[Facts], merged: Facts) -> Facts:
     else:
         huge, tiny = merged.get(HUGE), merged.get(TINY) if all(TINY in one for one in inputs) else None
     # Scaling down brings a sum, a count or a huge value back to an ordinary size, as in a mean.
-    is_scaled_back = any(TINY not in one and HUGE not in one and (UNSCALED in one or WHOLE in one) for one in inputs)
+    is_scaled_back = _has_unknown_size([one for one in inputs if TINY not in one and HUGE not in one])
     if tiny and (huge or is_scaled_back):
         return {}
     return {HUGE: huge} if huge else {TINY: tiny} if tiny else {}
