@@ -104,6 +104,7 @@ class Shaped(Type):
 
 INDEX = Scalar("index")
 BOOL = Scalar("i1")
+GPU_TOKEN = Type("!gpu.async.token", ("!gpu.async.token", None))
 
 
 def kind_of(type_: Type | None) -> str:

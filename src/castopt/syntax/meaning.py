@@ -8,7 +8,18 @@ from castopt.diagnostics import MalformedError
 from castopt.ir.form import Form, Parts, TypeSlot
 from castopt.ir.items import VALUE_MARK, Item, integer
 from castopt.ir.spec import CAST_ROLES, Role, Trait
-from castopt.ir.types import BOOL, INDEX, Scalar, Shaped, Type, dimensions_text, is_buffer, is_none_type, is_tensor
+from castopt.ir.types import (
+    BOOL,
+    GPU_TOKEN,
+    INDEX,
+    Scalar,
+    Shaped,
+    Type,
+    dimensions_text,
+    is_buffer,
+    is_none_type,
+    is_tensor,
+)
 from castopt.syntax.bindings import bound_values, initial_values, tied_results
 from castopt.syntax.patterns import (
     MAY_BE_DICTIONARY,
@@ -369,7 +380,7 @@ def _derive(type_: Type, derivation: str) -> Type:
         if type(type_) is Type:
             raise _NoMatchError
         return type_.with_scalar(BOOL)
-    return {"index": INDEX, "flag": BOOL}.get(derivation, type_)
+    return {"index": INDEX, "flag": BOOL, "token": GPU_TOKEN}.get(derivation, type_)
 
 
 def _keyword_attributes(flat: Sequence[Item]) -> Iterator[tuple[str, Sequence[Item]]]:

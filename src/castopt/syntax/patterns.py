@@ -7,7 +7,7 @@ A pattern lists, with spaces between them, what follows the op's name:
     operands            `(%a, %b : T, U)`
     type(0,r0,dest,1?)  a type, and whose it is: operands by position (`?` if optional), results as `r0`, or `all`
     type(0,r0.element)  the result has this type's element type; likewise .bool and .index
-    type(0,r0,r1.flag)  the second result is one i1
+    type(0,r0,r1.flag)  the second result is one i1; likewise .token for that of an async GPU op
     type(0,r0.picked)   the result has one of this vector's rows for each entry of the op's list
     type(r0,operands.element)   every operand has this type's element type
     given(f32:0,1)      no text; these operands or results have a type that the op leaves out

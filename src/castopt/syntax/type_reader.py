@@ -66,7 +66,7 @@ class TypeReader:
             (sizes,), (element,) = entries
             shape = _sizes(sizes) if sizes.head == "[" else None
             return Shaped(Container(item.name, shape, *_around(item, element)), self.read(element, depth), text)
-        return Type(text, (item.head.replace(" ", ""), self.key(item.children, depth)))
+        return Type(text, (item.head.replace(" ", ""), self.key(item.children, depth) if item.children else None))
 
     def _like_tensor(self, item: Item, text: str, depth: int) -> Shaped | None:
         (disguised,) = parse_phrase(f"tensor {item.text[len(item.name) :]}", item.phrase.aliases) or (item,)

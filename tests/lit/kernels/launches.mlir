@@ -23,7 +23,7 @@ module @only_copies attributes {gpu.container_module} {
     %done = gpu.launch_func async [%given] @kernels::@kernel blocks in (%n, %n, %n) threads in (%n, %n, %n)
       args(%in : memref<f32>, %out : memref<f32>, %scale : f32, %shift : f32)
     %taken = gpu.memcpy async [%done] %y, %out : memref<f32>, memref<f32>
-    gpu.wait [%taken]
+    "gpu.wait"(%taken, %second) : (!gpu.async.token, !gpu.async.token) -> ()
     return
   }
 }
@@ -73,6 +73,56 @@ module @one_value_twice attributes {gpu.container_module} {
   func.func @host(%in: memref<f32>, %out: memref<f32>, %scale: f32, %n: index) {
     gpu.launch_func @kernels::@kernel blocks in (%n, %n, %n) threads in (%n, %n, %n)
       args(%in : memref<f32>, %out : memref<f32>, %scale : f32, %scale : f32)
+    return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: module @two_buffers
+// CHECK-NOT: arith.truncf
+// CHECK: gpu.launch_func
+module @two_buffers attributes {gpu.container_module} {
+  gpu.module @kernels {
+    gpu.func @kernel(%x: f32, %written: memref<f32>, %read: memref<f32>, %out: memref<f32>) kernel {
+      %h = arith.truncf %x : f32 to f16
+      %w = arith.extf %h : f16 to f32
+      memref.store %w, %written[] : memref<f32>
+      %y = memref.load %read[] : memref<f32>
+      %difference = arith.subf %x, %y : f32
+      memref.store %difference, %out[] : memref<f32>
+      gpu.return
+    }
+  }
+  func.func @host(%x: f32, %other: memref<f32>, %out: memref<f32>, %n: index) {
+    %buffer, %token = gpu.alloc async () : memref<f32>
+    gpu.launch_func @kernels::@kernel blocks in (%n, %n, %n) threads in (%n, %n, %n)
+      args(%x : f32, %buffer : memref<f32>, %other : memref<f32>, %out : memref<f32>)
+    return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: module @one_buffer_twice
+// CHECK: arith.truncf
+// CHECK: gpu.launch_func
+module @one_buffer_twice attributes {gpu.container_module} {
+  gpu.module @kernels {
+    gpu.func @kernel(%x: f32, %written: memref<f32>, %read: memref<f32>, %out: memref<f32>) kernel {
+      %h = arith.truncf %x : f32 to f16
+      %w = arith.extf %h : f16 to f32
+      memref.store %w, %written[] : memref<f32>
+      %y = memref.load %read[] : memref<f32>
+      %difference = arith.subf %x, %y : f32
+      memref.store %difference, %out[] : memref<f32>
+      gpu.return
+    }
+  }
+  func.func @host(%x: f32, %other: memref<f32>, %out: memref<f32>, %n: index) {
+    %buffer, %token = gpu.alloc async () : memref<f32>
+    gpu.launch_func @kernels::@kernel blocks in (%n, %n, %n) threads in (%n, %n, %n)
+      args(%x : f32, %buffer : memref<f32>, %buffer : memref<f32>, %out : memref<f32>)
     return
   }
 }

@@ -226,7 +226,8 @@ class Graph:
             if not _runs_once(launch, left):
                 yield Link.COPY, None, left
                 continue
-            yield from (found for use in left.reads() if use[0] is not launch for found in self.through(use))
+            # The launch itself reads the elements only if it passes the same memory as another argument too.
+            yield from (found for use in left.reads() if use != (launch, index) for found in self.through(use))
             yield from [(Link.COPY, None, left.later)] if left.later else ()
 
     def _before_launches(self, buffer: Value) -> Iterator[Dependence]:
