@@ -22,8 +22,8 @@ _NVIDIA = ("nvgpu", "nvvm")
 class Kernel:
     """The body of a function or of a `gpu.launch`, which may turn out to be code for a CPU."""
 
-    def __init__(self, body: Region) -> None:
-        self._body = body
+    def __init__(self, body: Region, analyses: Analyses) -> None:
+        self._body, self._analyses = body, analyses
 
     @cached_property
     def _ops(self) -> list[Operation]:
@@ -46,7 +46,8 @@ class Kernel:
     def buffers(self) -> list[Value]:
         arguments = (value for block in self._body.blocks for value in block.arguments)
         values = (*arguments, *(op.result for op in self._ops if op.role is Role.ALLOC and op.results))
-        return [value for value in values if is_buffer(value.type) and is_allocated(value)]
+        roots = (value for value in values if is_buffer(value.type) and is_allocated(value))
+        return [root for root in roots if not self._analyses.buffers.analyse(root).is_shared]
 
     @cached_property
     def threads(self) -> int:
@@ -67,14 +68,15 @@ def _threads_of_launch(launch: Operation) -> int:
 
 
 class Kernels:
-    def __init__(self, _: Analyses) -> None:
+    def __init__(self, analyses: Analyses) -> None:
+        self._analyses = analyses
         self._kernels: dict[Region, Kernel] = {}
 
     def around(self, block: Block) -> Kernel:
         region = block.region
         while (op := region.op) and op.role is not Role.FUNCTION and not op.has(Trait.KERNEL):
             region = op.block.region
-        return self._kernels.setdefault(region, Kernel(region))
+        return self._kernels.setdefault(region, Kernel(region, self._analyses))
 
 
 def is_constant_when_unrolled(index: Value) -> bool:

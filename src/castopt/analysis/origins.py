@@ -158,7 +158,7 @@ class _Origins:
             return None
         if not is_buffer(node.type):
             edges = [flow.into(node)]
-        elif Role.ALLOC in flow.roles and (is_allocated(node) or attribution_of(node)):
+        elif Role.ALLOC in flow.roles and is_allocated(node):
             edges = [edge for _, edge in flow.writes(flow.buffers.analyse(node))]
         else:
             return None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from castopt.analysis.memory.allocations import attribution_of
 from castopt.analysis.memory.buffers import Buffer, element_of
 from castopt.ir.attributes import has_attribute, integer_attribute
 from castopt.ir.core import Operation
@@ -29,7 +28,7 @@ def why_not_retype(buffer: Buffer, legality: Legality) -> Outcome:
     root, constant, policy = buffer.root, buffer.constant, legality.policy
     if constant and not constant.is_private:
         return MatchFailure("public", "the global is public, so other modules may read it", constant.op)
-    if buffer.is_shared and (buffer.is_local or constant or attribution_of(root)):
+    if buffer.is_shared and (buffer.is_local or constant):
         return MatchFailure(
             "shared-memory", f"the buffer {root.name} may be in shared memory, which is never widened", root.owner
         )

@@ -202,3 +202,22 @@ func.func @nvidia_with_a_loop_that_unrolls(%x: f32) -> f32 attributes {gpu.kerne
   %w = arith.extf %loaded : f16 to f32
   return %w : f32
 }
+
+// -----
+
+// Workgroup memory holds only what the kernel stores there, so the root is taken of a sum of squares.
+// CHECK-LABEL: @norm_across_subgroups
+// CHECK: arith.mulf %x, %x
+gpu.module @norms {
+  gpu.func @norm_across_subgroups(%x: f32, %i: index, %j: index, %out: memref<f32>) workgroup(%sums: memref<4xf32, 3>) kernel {
+    %h = arith.truncf %x : f32 to f16
+    %w = arith.extf %h : f16 to f32
+    %square = arith.mulf %w, %w : f32
+    memref.store %square, %sums[%i] : memref<4xf32, 3>
+    gpu.barrier
+    %sum = memref.load %sums[%j] : memref<4xf32, 3>
+    %root = math.sqrt %sum : f32
+    memref.store %root, %out[] : memref<f32>
+    gpu.return
+  }
+}

@@ -16,16 +16,16 @@ from castopt.ir.types import Pointer, Shaped, is_buffer
 
 
 def is_allocated(buffer: Value) -> bool:
-    """Whether a buffer is new where it is defined: an allocation, or a private attribution."""
+    """Whether a buffer is new where it is defined: an allocation, or an attribution of a kernel."""
     if buffer.op is not None:
         return buffer.op.form.role is Role.ALLOC
-    owner = buffer.owner
-    return owner is not None and attribution_of(buffer) == "private" and not _states_alignments(owner.form)
+    owner, kind = buffer.owner, attribution_of(buffer)
+    return kind == "workgroup" or (kind == "private" and owner is not None and not _states_alignments(owner.form))
 
 
 @lru_cache(maxsize=256)
 def _states_alignments(kernel: Form) -> bool:
-    """Whether an attribution has an alignment, which may be too small for another type."""
+    """Whether a private attribution has an alignment, which may be too small for another type."""
     own = [listed for word, listed in pairwise(kernel.items) if word.head == "private"]
     return "llvm.align" in words([*own, *kernel.attributes.get("private_attrib_attrs", ())])
 
