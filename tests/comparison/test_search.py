@@ -2,7 +2,7 @@
 
 import pytest
 
-from castopt.comparison.search import Suspects, search
+from castopt.comparison.search import Suspects, search, without_stretches
 
 BUDGET = 1.0
 
@@ -71,3 +71,10 @@ def test_if_nothing_is_enough_all_is_chosen():
     oracle = Oracle({}, floor=2)
     assert chosen(oracle) == set(range(100))
     assert min(oracle.errors.values()) > BUDGET
+
+
+def test_the_stretches_that_bear_rounding_are_taken_back():
+    oracle = Oracle({(op,): 0.1 for op in (*range(20), *range(70, 80))})
+    found = without_stretches(oracle, frozenset(range(80)), range(80), BUDGET)
+    assert found == {*range(20), *range(70, 80)}
+    assert len(oracle.errors) <= 14

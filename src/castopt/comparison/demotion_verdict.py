@@ -12,7 +12,7 @@ from castopt.comparison.demotion import Demotions, weight_bytes
 from castopt.comparison.errors import count_broken
 from castopt.comparison.findings import located, neighbour
 from castopt.comparison.results import Diagnosis, KeptWide, Verdict, counted
-from castopt.comparison.search import most_trials_for, search
+from castopt.comparison.search import most_trials_for, search, without_stretches
 from castopt.comparison.symptoms import KINDS, Symptom
 from castopt.diagnostics import CompareError
 from castopt.ir.core import Operation
@@ -72,6 +72,8 @@ def diagnose_demotion(baseline: Baseline, steps: Sequence[Step], narrow: str, bu
 def _choose(trials: Demotions, needed: frozenset[Operation], budget: float) -> tuple[frozenset[Operation], float]:
     """The ops to leave wide, and the error then. If no choice that demotes anything is enough, the least error."""
     chosen = search(trials, needed, budget, most_trials_for(len(trials.sites.all)))
+    if trials.error(chosen) <= budget and not trials.has_demoted(chosen):
+        chosen = without_stretches(trials, chosen, [op for op in trials.sites.all if op not in needed], budget)
     if trials.error(chosen) <= budget and trials.has_demoted(chosen):
         return chosen, trials.error(chosen)
     if trials.failure:

@@ -15,6 +15,7 @@ _MARGIN = 0.8  # the share of the budget to aim for, which leaves room for other
 _FIRST_CHOICE, _GROWTH = 3, 3
 _FEWEST_TRIALS, _MOST_TRIALS = 6, 40
 _SITES_IN_ALL_TRIALS = 2000
+_STRETCHES = (2, 4, 8)
 
 
 class Suspects(NamedTuple, Generic[Op]):
@@ -73,4 +74,18 @@ def _pruned(
         return rest
     for half in (spare[: len(spare) // 2], spare[len(spare) // 2 :]) if len(spare) > 1 else ():
         chosen = _pruned(oracle, chosen, half, limit, most_trials)
+    return chosen
+
+
+def without_stretches(oracle: Oracle[Op], chosen: frozenset[Op], spare: Sequence[Op], budget: float) -> frozenset[Op]:
+    """Takes back each half, quarter and eighth of the spare ops that the error allows, from the last to the first.
+
+    This is for a model whose error is spread so evenly that ranking does not help. With `spare` in program order, it
+    finds the stages of the model that bear rounding.
+    """
+    for count in _STRETCHES:
+        for index in reversed(range(count)):
+            rest = chosen.difference(spare[index * len(spare) // count : (index + 1) * len(spare) // count])
+            if oracle.error(rest) <= _MARGIN * budget:
+                chosen = rest
     return chosen
