@@ -58,3 +58,23 @@ def test_an_op_gets_bf16_only_from_the_opset_that_allows_it(opset, narrow, tmp_p
     weights = {name for name, code in stored_types(new).items() if code == TensorProto.BFLOAT16}
     assert [node.op_type for node in nodes(new.graph) if node.input[-1] in weights and node.op_type != "Cast"] == narrow
     assert bool(weights) == bool(narrow)
+
+
+@pytest.mark.parametrize(
+    ("order", "weight", "is_apart"),
+    [("1, 0, 2", (8, 8), True), ("0, 2, 1", (8, 8), False), ("1, 0, 2", (8, 8, 8), False)],
+)
+def test_a_transpose_that_onnxruntime_would_crash_on_is_kept_from_its_product(order, weight, is_apart, tmp_path):
+    body = f"h = MatMul(x, v)  r = Reshape(h, sizes)  t = Transpose<perm = [{order}]>(r)  y = MatMul(t, w)"
+    weights = {"v": normal(8, 8), "w": normal(*weight), "sizes": np.int64([-1, 8, 8])}
+    made = model(f"g (float[n, 8] x) => (float[a, b, 8] y) {{ {body} }}", **weights)
+    new, x = through(made, DEMOTE, tmp_path), normal(64, 8)
+    assert op_types(new).count("Concat") == is_apart
+    assert np.allclose(outputs(new, x=x), outputs(made, x=x), atol=2e-3)
+    assert op_types(through(new, "promote-floats", tmp_path)).count("Concat") == is_apart
+
+
+def test_an_input_that_is_also_an_output_keeps_its_name_and_type(tmp_path):
+    made = model("g (float[4] x) => (float[4] x, float[4] y) { y = Exp(x) }")
+    new = through(made, "demote-floats{signatures=true}", tmp_path)
+    assert (new.graph.input[0], new.graph.output[0]) == (made.graph.input[0], made.graph.output[0])

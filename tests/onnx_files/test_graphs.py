@@ -84,6 +84,7 @@ def test_a_retyped_output_gives_its_name_to_the_cast_after_it(tmp_path):
     made = model("g (float16[4] x) => (float16[1] y) <float16[4] h> { h = Exp(x)  y = ReduceSum(h) }")
     new = through(made, "promote-floats{ops=all}", tmp_path)
     assert [node.output[0] for node in new.graph.node] == ["x_f32", "h", "y_f32", "y"]
+    assert new.graph.node[0].name == "x_f32"
     assert new.graph.value_info[0].type.tensor_type.elem_type == TensorProto.FLOAT
 
 
@@ -120,7 +121,14 @@ def test_a_node_can_be_protected_in_its_metadata(tmp_path):
 
 
 def test_a_schema_gives_a_type_to_the_result_of_an_unknown_op():
-    body = "a = com.microsoft.Gelu(x)  b = Neg(a)  c = Mul(b, w)  y = com.microsoft.Gelu(c)"
+    body = "a = com.microsoft.Mystery(x)  b = Neg(a)  c = Mul(b, w)  y = com.microsoft.Mystery(c)"
     text = f"g (float[2] x) => (float[2] y) {{ {body} }}"
     printed = castopt.parse(model(text, w=normal(2)).SerializeToString()).text()
     assert '"onnx.Neg"(%1) : (tensor<*xf32>) -> tensor<*xf32>' in printed
+
+
+@pytest.mark.parametrize("fused", ["com.microsoft.Gelu(x)", "SimplifiedLayerNormalization(x, x)"])
+def test_onnxruntime_gives_the_types_of_its_fused_ops(fused):
+    text = f"g (float16[2] x) => (bool[2] y) {{ a = {fused}  b = Neg(a)  y = IsNaN(b) }}"
+    printed = castopt.parse(model(text).SerializeToString()).text()
+    assert '"onnx.Neg"(%0) : (tensor<*xf16>) -> tensor<*xf16>' in printed

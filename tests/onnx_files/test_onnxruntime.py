@@ -43,6 +43,7 @@ def test_an_overflow_that_the_outputs_hide_is_repaired(text, tmp_path):
     assert found.ok
     assert "/layer/square" in str(found)
     assert "overflows f16" in str(found)
+    assert "\n  y  tensor<" in str(found)
     new = onnx.load(tmp_path / "out.onnx")
     assert "Cast" in op_types(new)
     assert np.allclose(outputs(new, **LARGE)[0], outputs(made, **LARGE)[0], rtol=1e-3)
@@ -86,3 +87,10 @@ def test_an_op_that_decides_the_shape_of_an_output_stays_wide():
     made = model(text, w=np.eye(64, dtype="f4"), v=normal(64, 64), one=np.float32(1)).SerializeToString()
     found = castopt.repair(made, "demote-floats", inputs=np.full((1, 64), 1.0001, "f4"))
     assert (found.ok, found.error, found.wide_names) == (True, 1, ["/layer/h"])
+
+
+def test_a_diagnosis_says_that_it_cannot_see_into_functions():
+    function = f'<domain: "local", opset_import: ["": 17]> Length (a) => (b) {{ {LENGTH.format("a", "b")} }}'
+    made = model(f"g (float16[n, 8] x) => (float16[n, 1] y) {{ y = local.Length(x) }} {function}")
+    made.opset_import.add(domain="local", version=1)
+    assert "inside a function cannot be seen" in str(castopt.diagnose(made.SerializeToString(), inputs=LARGE))

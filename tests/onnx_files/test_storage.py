@@ -68,6 +68,14 @@ def test_a_model_too_large_for_one_file_gets_external_data(tmp_path, monkeypatch
     assert (tmp_path / "out.onnx.data").stat().st_size == 2 * 64 * 64
 
 
+def test_a_shape_leaves_external_data_so_that_onnxruntime_can_read_it(tmp_path):
+    text = "g (float16[8, 64] x) => (float16[512] y) { h = Cast<to = 10>(w)  k = MatMul(x, h)  y = Reshape(k, flat) }"
+    made = model(text, w=normal(64, 64), flat=np.int64([-1]))
+    fold(saved(made, tmp_path / "in.onnx", save_as_external_data=True, size_threshold=0), tmp_path / "out.onnx")
+    onnx.checker.check_model(tmp_path / "out.onnx", full_check=True)
+    assert (tmp_path / "out.onnx.data").stat().st_size == 2 * 64 * 64
+
+
 def test_a_failed_write_leaves_the_old_files_whole(source):
     output = source.with_name("out.onnx")
     castopt.parse(source).save(output)

@@ -21,6 +21,7 @@ from castopt.ir.core import Operation
 from castopt.pipeline import Run, Step
 from castopt.report.names import Names
 from castopt.rewrite.marks import mark
+from castopt.syntax.foreign import foreign_model
 
 _BUDGETS = {"f16": 2e-3, "bf16": 1.6e-2, "f32": 1e-5}  # four units of roundoff, or for f32 those of a long sum
 _RUINED = 0.1  # an error that rounding alone does not explain
@@ -78,6 +79,8 @@ def _diagnose(baseline: Baseline, steps: Sequence[Step], request: Request) -> Ve
     trials = Trials(baseline, sites, steps)
     if not sites.all and any(baseline.program.element_counts[name] for name in ("f32", "f64")):
         trials.warnings.append("no op computes in 16 bits; to make the model a 16-bit one, add --pass=demote-floats")
+    if sites.all and (model := foreign_model(baseline.module)) and model.has_functions:
+        trials.warnings.append("an overflow inside a function cannot be seen; inline the functions with onnx.inliner")
     if baseline.backend.skips_roundings and trials.error(frozenset()) <= budget and not trials.overflows:
         _check_skipped_roundings(trials, budget)
     error, overflows = trials.error(frozenset()), len(trials.overflows)

@@ -106,7 +106,11 @@ class Program(NamedTuple):
 
     @property
     def output_names(self) -> list[str]:
-        results = [f"result {index}" for index in range(len(self.results))]
+        """The user of a foreign model knows its outputs by their names, and not by their places."""
+        results = [
+            printable(names[0]) if self.save and names else f"result {index}"
+            for index, names in enumerate(self.result_names)
+        ]
         return results + [f"argument {index}" for index in self.buffers]
 
     @property

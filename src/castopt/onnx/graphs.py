@@ -22,7 +22,7 @@ from onnx import (
 
 from castopt.diagnostics import MalformedError
 from castopt.onnx.elements import SCHEMA_CODES
-from castopt.onnx.opset import STANDARD_DOMAINS, formal_at, opset_of, schema_of
+from castopt.onnx.opset import opset_of, parameter_at, parameters_of
 
 Initializer: TypeAlias = TensorProto | SparseTensorProto
 
@@ -190,19 +190,17 @@ def _spread_elements(graph: Graph, opset: int) -> None:
 def _tied_values(node: Node, opset: int) -> list[list[Variable]]:
     """The values of each type parameter. One whose type the node fixes is grouped with a stand-in of that type."""
     proto = node.proto
-    if not isinstance(proto, NodeProto) or proto.domain not in STANDARD_DOMAINS:
-        return []
-    if (schema := schema_of(proto.op_type, opset)) is None:
+    if not isinstance(proto, NodeProto):
         return []
     groups: dict[str, list[Variable]] = {}
-    for formals, variables in ((schema.inputs, node.inputs), (schema.outputs, node.outputs)):
+    for formals, variables in zip(parameters_of(proto.domain, proto.op_type, opset), (node.inputs, node.outputs)):
         for index, variable in enumerate(variables):
-            if variable and (formal := formal_at(formals, index)) and formal.is_homogeneous:
+            if variable and (formal := parameter_at(formals, index)) and formal.is_homogeneous:
                 fixed = [SCHEMA_CODES.get(text, 0) for text in formal.types] if len(formal.types) == 1 else []
                 if proto.op_type == "Cast" and variables is node.outputs:
                     fixed = [
                         each.i for each in proto.attribute if each.name == "to" and each.i in SCHEMA_CODES.values()
                     ]
-                groups.setdefault(formal.type_str, []).append(variable)
-                groups[formal.type_str] += (Variable("", helper.make_tensor_type_proto(code, None)) for code in fixed)
+                groups.setdefault(formal.type_name, []).append(variable)
+                groups[formal.type_name] += (Variable("", helper.make_tensor_type_proto(code, None)) for code in fixed)
     return list(groups.values())

@@ -31,6 +31,7 @@ class OnnxModel(ForeignModel):
             self._as_read = self._without_weights(file, path)
             self._sorted = ModelProto.FromString(self._as_read)
             self._graph, self._opset = resolved(self._sorted), opset_of(self._sorted)
+            self.has_functions = bool(self._sorted.functions)
             self._reader = Reader(self._opset, self._weights, self, is_trained=bool(self._sorted.training_info))
             self.source = Source(name, self._reader.text(self._graph))
         except MalformedError as error:
@@ -59,7 +60,8 @@ class OnnxModel(ForeignModel):
         self._weights.write(model, path)
 
     def save_to_run(self, module: ParsedModule, path: str, strict: bool) -> None:
-        model = self._model_of(module, strict)
+        is_as_read = not (strict or module.edit_count) and module.source.text.startswith(self.source.text)
+        model = ModelProto.FromString(self._as_read) if is_as_read else self._model_of(module, strict)
         _seed(model.graph, itertools.count(1))
         self._weights.write_to_run(model, path)
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cache
+from typing import Any, NamedTuple
 
 from onnx import ModelProto, defs
 
@@ -16,6 +18,13 @@ _FLOAT = "tensor(float)"
 _FIRST_WITH_NUMBERED_CAST = 6  # in earlier opsets, a Cast names its type with a string
 
 
+class Parameter(NamedTuple):
+    type_name: str  # such as `T`
+    types: Collection[str]
+    is_homogeneous: bool
+    is_variadic: bool
+
+
 def opset_of(model: ModelProto) -> int:
     return max((entry.version for entry in model.opset_import if entry.domain in STANDARD_DOMAINS), default=0)
 
@@ -27,10 +36,40 @@ def schema_of(op_type: str, opset: int) -> defs.OpSchema | None:
     return defs.get_schema(op_type, opset) if is_known else None
 
 
-def formal_at(formals: list[defs.OpSchema.FormalParameter], index: int) -> defs.OpSchema.FormalParameter | None:
+@cache
+def parameters_of(domain: str, op_type: str, opset: int) -> tuple[list[Parameter], list[Parameter]]:
+    """The inputs and the outputs of an op, also of one that onnxruntime defines. An unknown op has none."""
+    domain = "" if domain in STANDARD_DOMAINS else domain
+    is_fused = domain == "com.microsoft" or (not domain and op_type.endswith("LayerNormalization"))
+    if not domain and (schema := schema_of(op_type, opset)):
+        inputs, outputs = (
+            [Parameter(one.type_str, one.types, one.is_homogeneous, one.option.name == "Variadic") for one in formals]
+            for formals in (schema.inputs, schema.outputs)
+        )
+    elif is_fused and (own := _onnxruntime_schemas().get((domain, op_type))):
+        inputs, outputs = (
+            [Parameter(one.typeStr, one.types, one.isHomogeneous, one.option.name == "Variadic") for one in formals]
+            for formals in (own.inputs, own.outputs)
+        )
+    else:
+        inputs, outputs = [], []
+    return inputs, outputs
+
+
+@cache
+def _onnxruntime_schemas() -> dict[tuple[str, str], Any]:
+    """Those of the fused ops that its optimizer writes. It puts its layer norms in ONNX's own domain, in any opset."""
+    try:
+        from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema
+    except ImportError:
+        return {}
+    return {(schema.domain, schema.name): schema for schema in get_all_operator_schema() if schema.since_version == 1}
+
+
+def parameter_at(parameters: list[Parameter], index: int) -> Parameter | None:
     """The parameter that an input or an output of a node stands for. The last may stand for many."""
-    is_variadic = formals and formals[-1].option == defs.OpSchema.FormalParameterOption.Variadic
-    return formals[min(index, len(formals) - 1)] if index < len(formals) or is_variadic else None
+    is_variadic = parameters and parameters[-1].is_variadic
+    return parameters[min(index, len(parameters) - 1)] if index < len(parameters) or is_variadic else None
 
 
 class OpsetDialects(Dialects):

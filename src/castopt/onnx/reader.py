@@ -59,11 +59,12 @@ class Reader:
 
     def text(self, graph: Graph) -> str:
         arguments = [
-            f"{self._defined(variable, f'%arg{index}')}: {_named_type(variable)}"
+            f"{self._defined(variable, f'%arg{index}')}: {_named_type(variable, graph)}"
             for index, variable in enumerate(graph.arguments)
         ]
         body = list(self._block(graph, "func.return", "  "))
-        head = f"func.func @main({', '.join(arguments)}) -> ({', '.join(map(_named_type, graph.results))}) {{"
+        results = [_named_type(variable, graph) for variable in graph.results]
+        head = f"func.func @main({', '.join(arguments)}) -> ({', '.join(results)}) {{"
         return "\n".join([head, *body, "}", ""])
 
     def _number(self) -> int:
@@ -162,6 +163,8 @@ class Reader:
         number, size = format_named(element_text(tensor.data_type)), byte_count(tensor)
         if min(tensor.dims, default=0) < 0:
             raise MalformedError(f"the tensor '{tensor.name}' has a negative size")
+        if not tensor.data_type:
+            raise MalformedError(f"the tensor '{tensor.name}' has no element type")
         if number is None or not size:
             return self._opaque()
         data = self._data(tensor)
@@ -217,8 +220,12 @@ def _types(variables: Sequence[Variable | None]) -> str:
     return ", ".join(type_text(variable.type) if variable else "none" for variable in variables)
 
 
-def _named_type(variable: Variable) -> str:
-    return f"{type_text(variable.type)} {{onnx.name = {_quoted(variable.name)}}}"
+def _named_type(variable: Variable, graph: Graph) -> str:
+    """An input that is also an output has one type for both. No pass retypes what has an attribute it does not know."""
+    is_both = variable in graph.results and (variable.is_overridable or variable in graph.arguments)
+    return (
+        f"{type_text(variable.type)} {{onnx.name = {_quoted(variable.name)}{', onnx.in_and_out' if is_both else ''}}}"
+    )
 
 
 def _float(number: float) -> str:

@@ -23,6 +23,7 @@ SMALL = 1024  # bytes. Shapes are inferred from the contents of small tensors, s
 
 _KEY = "castopt.weights"  # of the entry in a tensor's `external_data` that says which weights are its own
 _LARGEST_MODEL = (1 << 31) - (1 << 20)  # protobuf's limit, less room for the lengths of its fields
+_LARGEST_SETTING = 128  # bytes. onnxruntime cannot read a shape or a list of pads from external data.
 _PAGE = 4096  # a runtime can map a weight into memory if it starts on a page
 
 
@@ -92,7 +93,7 @@ class Weights:
         is_too_large = model.ByteSize() + inline > _LARGEST_MODEL
         outside = []
         for tensor, (data, is_external) in tensors:
-            if is_external or (is_too_large and data.size > SMALL):
+            if (is_external and data.size > _LARGEST_SETTING) or (is_too_large and data.size > SMALL):
                 outside.append((tensor, data))
             else:
                 tensor.raw_data = data.read(0, data.size)

@@ -29,6 +29,7 @@ from castopt.onnx.graphs import Graph, Initializer, Variable, subgraphs, values_
 from castopt.onnx.opset import schema_of
 from castopt.onnx.reader import CONSTANT, MARKS, NO_VALUE, Original, Reader, constant_tensor
 from castopt.onnx.storage import Weights, in_memory
+from castopt.onnx.transposes import must_stay_apart
 from castopt.syntax.blobs import Lazy
 from castopt.syntax.constants import ConstantData, constant_data
 from castopt.syntax.parser import ParsedModule
@@ -52,8 +53,8 @@ class Writer:
         self._alive = {value.name: value for block in blocks for value in block.values()}
         self._names: dict[Value, str] = {}
         protos = (original.node.proto for original in reader.originals.values())
-        self._taken = {variable.name for variable in reader.variables.values()}
-        self._taken.update(proto.name for proto in protos if isinstance(proto, NodeProto))
+        self._node_names = {proto.name for proto in protos if isinstance(proto, NodeProto)}
+        self._taken = self._node_names | {variable.name for variable in reader.variables.values()}
 
     def main_graph(self, old: Graph) -> GraphProto:
         block = next(op for op in self._module.ops() if op.role is Role.FUNCTION).body
@@ -127,8 +128,7 @@ class Writer:
             if self._is_initializer(op):
                 self._add_initializer(op, graph)
             elif op is not block.last and op.name != NO_VALUE:
-                node = self._node(op)
-                graph.node.extend(self._in_f32(node, op) if self._is_strict else [node])
+                graph.node.extend(self._nodes(op))
         self._add_outputs(block, old, graph, is_main)
         graph.value_info.extend(self._infos(old.proto.value_info, old, lambda _: True))
         return graph
@@ -181,6 +181,16 @@ class Writer:
 
     # Nodes.
 
+    def _nodes(self, op: Operation) -> list[NodeProto]:
+        node = self._node(op)
+        nodes = self._in_f32(node, op) if self._is_strict else [node]
+        if must_stay_apart(node, op):
+            # A Concat of one operand is a copy that onnxruntime does not remove, as it would an Identity.
+            given, moved = node.output[0], self._fresh(f"{node.output[0]}_transposed")
+            nodes.insert(nodes.index(node) + 1, helper.make_node("Concat", [moved], [given], moved, axis=0))
+            node.output[0] = moved
+        return nodes
+
     def _node(self, op: Operation) -> NodeProto:
         original = self._original(op)
         if original and isinstance(original.node.proto, NodeProto):
@@ -192,7 +202,9 @@ class Writer:
             node = self._new_node(op, original)
         node.input[:], node.output[:] = (list(map(self._name, values)) for values in (op.operands, op.results))
         if not (original and _is_same(op, original)):
-            node.name = self._fresh(f"{node.output[0]}/{node.op_type}")
+            # Some releases of onnxruntime crash on a Cast of a weight unless it has the name of its result.
+            node.name = self._fresh(node.output[0]) if node.output[0] in self._node_names else node.output[0]
+            self._node_names.add(node.name)
         if op.name == "onnx.CastLike" and code_of(op.operands[-1].type) != code_of(op.result.type):
             node = helper.make_node("Cast", node.input[:1], node.output, node.name, to=code_of(op.result.type))
         _set_marks(op, node)

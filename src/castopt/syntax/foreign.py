@@ -14,6 +14,7 @@ class ForeignModel(Blobs, ABC):
     """Holds all that the text leaves out, of which the weights are only a part. Every version of the IR shares it."""
 
     source: Source
+    has_functions: bool  # whose ops the text leaves out
 
     @abstractmethod
     def dialects(self, given: Dialects) -> Dialects:
