@@ -14,7 +14,7 @@ from castopt.ir.attributes import has_attribute, keywords, words_attribute
 from castopt.ir.core import Operation, Use, Value
 from castopt.ir.reasons import MatchFailure, Outcome, protected
 from castopt.ir.spec import Role, Trait
-from castopt.ir.types import is_buffer
+from castopt.ir.types import Type, is_buffer
 from castopt.retype.policy import Policy
 from castopt.retype.threads import why_not_grow_loop
 from castopt.rewrite.casts import Caster
@@ -32,7 +32,7 @@ class Legality:
     def why_not_retype(self, edge: Edge) -> Outcome:
         flow, old = self.policy.flow, self.policy.old
         for op, index in (*edge.sources, *edge.unread_inits):
-            if failure := self.why_not_take(op, edge.sources) if edge.targets else self._why_not_read(op):
+            if failure := self.why_not_take(op, edge.sources) if edge.targets else self._why_not_read(op, edge.sources):
                 return failure
             if not op.states_type_of(index):
                 return _unwritable(op)
@@ -68,16 +68,23 @@ class Legality:
         ):
             return failure
         if op.role is Role.CONTRACTION:
-            inputs = [new if (op, at) in retyped else op.operands[at].type for at in factor_positions(op)]
-            return why_not_accumulate(op, new, self._target, inputs)
+            return why_not_accumulate(op, new, self._target, self._factor_types(op, retyped))
         # A load or store of a type that its definition does not list may reinterpret the bits.
         return why_not_give(op, new, self._target) or (why_not_give(op, old, ANY) if op.has(Trait.ACCESSES) else None)
 
-    def _why_not_read(self, op: Operation) -> Outcome:
+    def _why_not_read(self, op: Operation, retyped: Sequence[Use]) -> Outcome:
         """Why an op whose results keep their types, such as a comparison, cannot read the new type."""
         if op.is_protected:
             return protected(op)
-        return why_not_give(op, self.policy.new, self._target) if self.policy.flow.is_of_elements else None
+        if not self.policy.flow.is_of_elements:
+            return None
+        failure = why_not_give(op, self.policy.new, self._target)
+        if failure or op.role is not Role.CONTRACTION or not op.results:
+            return failure
+        return why_not_accumulate(op, op.result.known_type.scalar, self._target, self._factor_types(op, retyped))
+
+    def _factor_types(self, op: Operation, retyped: Sequence[Use]) -> list[Type | None]:
+        return [self.policy.new if (op, at) in retyped else op.operands[at].type for at in factor_positions(op)]
 
     def cast_back(self, value: Value) -> Caster | None:
         """The cast that gives a retyped value its old type back, for the users that need it. None if none may."""

@@ -35,7 +35,7 @@ _USUAL_FLOATS = ("f16", "bf16", "f32", "f64")
 
 
 class Caster(NamedTuple):
-    """How to write a new cast to `target`, which is an element type unless `like` is a shape or an unrealized cast.
+    """How to write a new cast to `target`, which is an element type unless it copies a shape or an unrealized cast.
 
     With a spelling, the new cast is a copy of the cast `like`. Without one, it is the usual cast in the dialect of
     `style`, or else of `like`, which may then be any op.
@@ -47,9 +47,13 @@ class Caster(NamedTuple):
     spelling: CastSpelling | None = None
     style: Operation | None = None
 
+    @property
+    def _is_of_whole_types(self) -> bool:
+        return self.style is None and self.like.role in (Role.SHAPE_CAST, Role.UNREALIZED_CAST)
+
     def can_cast(self, value: Value) -> bool:
         type_, like = value.type, self.like
-        if like.role in (Role.SHAPE_CAST, Role.UNREALIZED_CAST):
+        if self._is_of_whole_types:
             return True
         if (
             type_ is None
@@ -74,6 +78,8 @@ class Caster(NamedTuple):
         form = forms.form(float_cast((self.style or self.like).form, source, source.with_scalar(self.target)).template)
         if form.spec.dialect == "onnx" and not (takes(form.spec, source) and takes(form.spec, self.target)):
             return False  # an old opset has no Cast for bf16
+        if form.spec.dialect == "stablehlo" and rank_of(source) is None:
+            return False  # only a custom call takes an unranked tensor
         conversion = conversion_of(form)
         return not (conversion and why_not_cast(form.spec, conversion, self.like, self.rewriter.option(TARGET)))
 
@@ -89,7 +95,7 @@ class Caster(NamedTuple):
     def cast(self, value: Value, place: Place, result_type: Type | None = None) -> Value:
         """Creates the cast. `result_type` is for one that also changes the shape or the strides."""
         like, target, rewriter = self.like, self.target, self.rewriter
-        if like.role in (Role.SHAPE_CAST, Role.UNREALIZED_CAST):
+        if self._is_of_whole_types:
             template = templates.plain_cast(like, value.known_type, target)
             return rewriter.create(template, [value], place, like, [rewriter.fresh_name(value, "cast")]).result
         located_at = (value.op or like) if self.spelling else like

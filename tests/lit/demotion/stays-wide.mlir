@@ -191,3 +191,31 @@ func.func @norm_after_a_matmul(%x: tensor<4x4xf32>, %zero: tensor<f32>) -> (tens
   %root = math.rsqrt %sum : tensor<f32>
   return %root, %squares : tensor<f32>, tensor<4x4xf32>
 }
+
+// -----
+
+// The quantized type says that it stands for f32.
+// CHECK: kept stablehlo.dot {{.*}}: 'stablehlo.dot' cannot accumulate these inputs
+func.func @hybrid(%x: tensor<2x2xf32>, %w: tensor<2x2x!quant.uniform<i8:f32, 0.5>>) -> tensor<2x2xf32> {
+  %y = stablehlo.dot %x, %w : (tensor<2x2xf32>, tensor<2x2x!quant.uniform<i8:f32, 0.5>>) -> tensor<2x2xf32>
+  return %y : tensor<2x2xf32>
+}
+
+// -----
+
+// torch makes floats of whole numbers with no cast.
+// CHECK: kept torch.aten.matmul {{.*}}: whole numbers reach it that f16 may not hold
+// CHECK-NOT: kept torch.aten.dot
+// CHECK: kept torch.aten.mul.Tensor {{.*}}: whole numbers reach it that f16 may not hold
+func.func @counts(%x: !torch.vtensor<[4],f32>, %counts: !torch.vtensor<[4],si64>) -> (!torch.vtensor<[],f32>, !torch.vtensor<[],f32>, !torch.vtensor<[4],f32>) {
+  %none = torch.constant.none
+  %start = torch.constant.int 3001
+  %end = torch.constant.int 3005
+  %four = torch.constant.int 4
+  %late = torch.aten.arange.start %start, %end, %none, %none, %none, %none : !torch.int, !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !torch.vtensor<[4],f32>
+  %a = torch.aten.matmul %late, %x : !torch.vtensor<[4],f32>, !torch.vtensor<[4],f32> -> !torch.vtensor<[],f32>
+  %early = torch.aten.arange %four, %none, %none, %none, %none : !torch.int, !torch.none, !torch.none, !torch.none, !torch.none -> !torch.vtensor<[4],f32>
+  %b = torch.aten.dot %early, %x : !torch.vtensor<[4],f32>, !torch.vtensor<[4],f32> -> !torch.vtensor<[],f32>
+  %c = torch.aten.mul.Tensor %x, %counts : !torch.vtensor<[4],f32>, !torch.vtensor<[4],si64> -> !torch.vtensor<[4],f32>
+  return %a, %b, %c : !torch.vtensor<[],f32>, !torch.vtensor<[],f32>, !torch.vtensor<[4],f32>
+}

@@ -11,7 +11,7 @@ from castopt.analysis.flow.edges import Edge, list_of
 from castopt.analysis.flow.solver import Solver
 from castopt.analysis.flow.sums import is_contraction_multiply, is_running_total
 from castopt.analysis.ops.casts import as_cast
-from castopt.analysis.ops.constants import splat_of
+from castopt.analysis.ops.constants import is_none, splat_of
 from castopt.analysis.ops.structured import as_generic
 from castopt.analysis.origins import MOVES, Flow
 from castopt.analysis.ranges.derived import Ranges, has_range
@@ -41,6 +41,8 @@ _EXPONENTIALS = frozenset(["exp", "exp2", "expm1", "exponential", "exponentialmi
 _LOGARITHMS = frozenset(["log", "log2", "log10", "log1p", "logplusone", "lgamma", "digamma"])
 _POWERS = frozenset(["pow", "powf", "power", "broadcastpower", "fpowi", "square", "rsqrt", "reciprocal"])
 _BATCH_NORMS = frozenset(["batchnorm", "nativebatchnorm", "batchnormalization"])
+_COUNTERS = frozenset(["arange", "range"])
+_PROMOTING = ("add", "subtract", "multiply", "divide")
 _FLOAT = frozenset({"float"})
 _MAY_NOT_FIT = FLOATS["bf16"], FLOATS["f32"], FLOATS["f64"]
 _LONGEST_UPDATE = 32
@@ -108,23 +110,28 @@ class Magnitudes:
         return MatchFailure("needs-precision", reason, op)
 
     def read_by(self, op: Operation) -> list[Value]:
-        """The floats and plain numbers that an op computes with, such as the `1e-12` of `torch.aten.add.Scalar`."""
+        """The floats that an op computes with, and what torch makes floats: integer tensors, and numbers like 1e-12."""
         numbers = (value for value in op.operands if value.op and value.op.computes == "number")
-        return inputs_of(op) + [value for value in numbers if _is_data(value, op)]
+        floats = inputs_of(op)
+        promoted = filter(has_range, op.operands) if floats and op.computes in _PROMOTING else ()
+        return [*floats, *promoted, *(value for value in numbers if _is_data(value, op))]
 
     # The methods below are the equations of the solver.
 
     def inputs(self, node: Value) -> Sequence[Value]:
-        if holder_of(node, self._moves) or is_buffer(node.type):
+        if holder_of(node, self._moves) or is_buffer(node.type) or has_range(node):
             return ()
         if edge := self._moves.into(node):
             return [op.operands[index] for op, index in edge.sources]
         return self.read_by(node.op) if node.op else ()
 
     def initial(self, node: Value) -> Facts:
+        op = node.op
+        if has_range(node):
+            use = next(iter(node.uses))
+            return self._of_whole_numbers(self._holds(use, signed=True), op or use[0], node)
         if holder := holder_of(node, self._moves):
             return self.of_constant(holder)
-        op = node.op
         if op and op.computes == "number":
             return self._of_misfit(misfit_of_number(splat_of(node) or 0.0, self._narrow), op)
         if edge := None if is_buffer(node.type) else self._moves.into(node):
@@ -133,10 +140,10 @@ class Magnitudes:
             return {_VARIES: None}
         if op.role is Role.EMPTY or ((cast := as_cast(op)) and cast.conversion.is_float):
             return {}
-        if op.role is Role.CAST or op.computes == "iota":
-            reason = f"whole numbers reach it that {self._narrow.name} may not hold"
-            facts: Facts = {} if self._fits(op) else {WHOLE: MatchFailure("whole-numbers", reason, op)}
-            return facts if op.operands and splat_of(op.operands[0]) is not None else facts | {_VARIES: None}
+        if op.role is Role.CAST:
+            return self._of_whole_numbers(self._fits(op), op, op.operands[0])
+        if op.computes == "iota" or is_named(op, _COUNTERS):
+            return self._of_whole_numbers(self._fits(op), op, node)
         if is_unknown(op) and not op.has(Trait.FLOAT_MATH):
             return _unscaled(op, "an op that castopt does not know")
         kind = None if is_bounded(op) else kind_that_stays(op, self._moves)
@@ -169,6 +176,11 @@ class Magnitudes:
         ):
             facts[UNSCALED] = reason
         return facts
+
+    def _of_whole_numbers(self, fits: bool, op: Operation, source: Value) -> Facts:
+        reason = f"whole numbers reach it that {self._narrow.name} may not hold"
+        facts: Facts = {} if fits else {WHOLE: MatchFailure("whole-numbers", reason, op)}
+        return facts if splat_of(source) is not None else facts | {_VARIES: None}
 
     def _of_scaling(self, op: Operation) -> Facts:
         """Constants that each fit may still scale a value out of range, as a loss scale of 32768 does."""
@@ -214,18 +226,21 @@ class Magnitudes:
         return {misfit: MatchFailure("underflow", f"{what} would underflow {name}", op)}
 
     def _fits(self, op: Operation) -> bool:
-        """Whether the narrow type holds every number that an iota or a cast of integers gives."""
+        """Whether the narrow type holds every number that an iota, a range or a cast of integers gives."""
         if op.computes == "iota":
             numbers = counted_numbers(op)
             return numbers is not None and numbers.stop <= 1 << self._narrow.precision
+        if op.role is not Role.CAST:
+            ends = map(splat_of, (value for value in op.operands[:2] if not is_none(value)))
+            return all(end is not None and abs(end) <= 1 << self._narrow.precision for end in ends)
         cast = as_cast(op)
         if cast is None or not isinstance(cast.conversion.source, IntFormat):
             return True
-        if not has_range(cast.source):
-            return False
-        ranges, widths = self._rewriter.memo(Ranges), self._rewriter.index_widths(op)
-        known = (ranges.of(user.operands[at], user, bits) for user, at in self._passed((op, 0)) for bits in widths)
-        signed = cast.conversion.signed_source
+        return has_range(cast.source) and self._holds((op, 0), cast.conversion.signed_source)
+
+    def _holds(self, use: Use, signed: bool) -> bool:
+        ranges, widths = self._rewriter.memo(Ranges), self._rewriter.index_widths(use[0])
+        known = (ranges.of(user.operands[at], user, bits) for user, at in self._passed(use) for bits in widths)
         return all(one.fits(self._narrow.precision + signed, signed) for one in known)
 
     def _passed(self, use: Use) -> list[Use]:

@@ -166,7 +166,7 @@ def _caster(value: Value, near: Operation | None, target: Type, rewriter: Rewrit
         return None
     kind = kind_of(value.type)
     neighbours = (op for op in (near, value.op) if op and shows_how_to_cast(op, kind))
-    return Caster(near, target, rewriter, style=next(neighbours, None) or rewriter.memo(_styles)(kind))
+    return Caster(near, target, rewriter, style=next(neighbours, None) or rewriter.memo(_styles)(kind) or near)
 
 
 def _styles(analyses: Analyses) -> Callable[[str], Operation | None]:

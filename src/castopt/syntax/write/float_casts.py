@@ -7,7 +7,7 @@ from typing import NamedTuple
 from castopt.dialects import onnx, torch
 from castopt.ir.form import Form
 from castopt.ir.items import VALUE_MARK
-from castopt.ir.types import Type
+from castopt.ir.types import Type, kind_of
 from castopt.semantics.formats import IntFormat, format_of
 
 # The dialects that do not use arith's casts, by the kind of value that theirs take.
@@ -38,7 +38,7 @@ def float_cast(like: Form, source: Type, target: Type) -> FloatCast:
     assert new is not None
     value, signature, widens = VALUE_MARK, f"({source}) -> {target}", new.width > old.width
     is_integer = isinstance(new, IntFormat)
-    match like.spec.dialect:
+    match "torch" if kind_of(source) == "!torch.vtensor" else like.spec.dialect:
         case "stablehlo" | "chlo" | "mhlo" | "tosa":
             name = {"mhlo": "mhlo.convert", "tosa": "tosa.cast"}.get(like.spec.dialect, "stablehlo.convert")
             return FloatCast(f'"{name}"({value}) : {signature}' if like.is_generic else f"{name} {value} : {signature}")
