@@ -25,3 +25,16 @@ func.func @imported(%x: !torch.vtensor<[4],f16>) -> !torch.vtensor<[4],f16> {
   %y = "torch.operator"(%x) <{name = "onnx.Exp"}> : (!torch.vtensor<[4],f16>) -> !torch.vtensor<[4],f16>
   return %y : !torch.vtensor<[4],f16>
 }
+
+// A converter leaves a cast from f16 to f16 where the model had one to f32. Only a protected one keeps the rounding.
+// CHECK-LABEL: @identity
+// CHECK: %[[EXP:[^ ]*]] = "onnx.Exp"
+// CHECK-NEXT: "onnx.Sqrt"(%[[EXP]])
+// CHECK: castopt.keep
+func.func @identity(%x: tensor<4xf16>) -> tensor<4xf16> {
+  %a = "onnx.Exp"(%x) : (tensor<4xf16>) -> tensor<4xf16>
+  %b = "onnx.Cast"(%a) {to = f16} : (tensor<4xf16>) -> tensor<4xf16>
+  %c = "onnx.Sqrt"(%b) : (tensor<4xf16>) -> tensor<4xf16>
+  %d = "onnx.Cast"(%c) {to = f16, castopt.keep} : (tensor<4xf16>) -> tensor<4xf16>
+  return %d : tensor<4xf16>
+}

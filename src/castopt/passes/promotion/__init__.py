@@ -39,12 +39,29 @@ def promote_float_ops(ops: list[Operation], rewriter: Rewriter) -> None:
     """A chosen op on 16-bit floats gets widened operands, and its result is narrowed."""
     chooser = Chooser(rewriter)
     for op in ops:
-        if op.erased or rewriter.history.is_full or not chooser.chooses(op):
+        if op.erased or rewriter.history.is_full:
+            continue
+        if _is_identity_in_the_way(op, chooser, rewriter):
+            rewriter.replace(op, op.operands[:1])
+            rewriter.history.record(rewriter.rule, op)
+        if op.erased or not chooser.chooses(op):
             continue
         if failure := _promote(op, chooser.keeps_inputs_narrow(op), rewriter):
             rewriter.history.failures[op] = failure
         else:
             rewriter.history.record(rewriter.rule, op)
+
+
+def _is_identity_in_the_way(op: Operation, chooser: Chooser, rewriter: Rewriter) -> bool:
+    """Converters turn a model's casts to f32 into casts from f16 to f16. One would keep the ops beside it apart."""
+    cast = as_cast(op)
+    if cast is None or cast.source.type != op.result.type or not is_narrow(op.result) or op.is_protected:
+        return False
+    source = cast.source.op
+    is_wanted = (
+        is_marked(op) or (source and _is_promoted(source, rewriter)) or any(map(chooser.chooses, op.result.users()))
+    )
+    return bool(is_wanted) and not rewriter.why_not_replace(op.result, cast.source)
 
 
 def _promote(op: Operation, keeps_inputs_narrow: bool, rewriter: Rewriter) -> Outcome:
