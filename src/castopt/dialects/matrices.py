@@ -46,3 +46,9 @@ def _depth(op: Operation) -> int | None:
 def is_factor_matrix(type_: Type | None) -> bool:
     """Whether it is the type of an input of `gpu.subgroup_mma_compute`, whose sizes go with its element type."""
     return isinstance(type_, Shaped) and type_.kind == MATRIX and "COp" not in type_.container.closing
+
+
+def has_laid_out_factors(op: Operation) -> bool:
+    """Whether it is a Triton dot whose inputs have layouts, in which `kWidth` goes with their element type."""
+    factors = op.form.operand_types[:2] if op.name == "tt.dot" else ()
+    return any(isinstance(type_, Shaped) and type_.container.detail for type_ in factors)

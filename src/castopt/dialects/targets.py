@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from castopt.dialects.legality import factor_types, may_produce, takes
-from castopt.dialects.matrices import is_factor_matrix
+from castopt.dialects.matrices import has_laid_out_factors, is_factor_matrix
 from castopt.dialects.registry import BUILT_IN
 from castopt.ir.core import Operation
 from castopt.ir.form import Form
@@ -105,7 +105,8 @@ def why_not_give(op: Operation, scalar: Type, target: str) -> Outcome:
 
 def _has_fixed_factors(op: Operation) -> bool:
     """Whether an op is a matrix instruction, or makes an input for one."""
-    return op.has(Trait.MATRIX_INSTRUCTION) or any(map(is_factor_matrix, (op.form.result_types or ())[:1]))
+    is_instruction = op.has(Trait.MATRIX_INSTRUCTION) or has_laid_out_factors(op)
+    return is_instruction or any(map(is_factor_matrix, (op.form.result_types or ())[:1]))
 
 
 def why_not_accumulate(
