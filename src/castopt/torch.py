@@ -6,11 +6,12 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from typing import Any
+from unittest import mock
 
 import torch
 import torch.fx.traceback
+from torch.utils._pytree import tree_map_only
 from torch_mlir import fx, ir
 from torch_mlir.dialects import torch as torch_dialect
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
@@ -46,8 +47,9 @@ def export(
         raise TypeError(f"a model is a torch.nn.Module, not {type(model).__name__}")
     if not isinstance(args, tuple | list):
         raise TypeError(f"args is a tuple of arguments, as in (x,), not {type(args).__name__}")
+    args, kwargs = _with_distinct_tensors((tuple(args), dict(kwargs or {})))
     with torch.fx.traceback.preserve_node_meta(), _annotating_modules(model):
-        program = torch.export.export(model, tuple(args), dict(kwargs or {}), dynamic_shapes=dynamic_shapes)
+        program = torch.export.export(model, args, kwargs, dynamic_shapes=dynamic_shapes)
     program = _with_explicit_casts(program)
     with ExitStack() as stack:
         # A second autocast would also narrow the ops for which the model has turned it off.
@@ -56,22 +58,26 @@ def export(
         return _imported(program.run_decompositions(get_decomposition_table()), _OUTPUT_TYPES[dialect])
 
 
+def _with_distinct_tensors(arguments: Any) -> Any:
+    """If one tensor is given twice, as in `(x, x)`, the trace reads only one of those arguments."""
+    seen: set[int] = set()
+
+    def distinct(tensor: Any) -> Any:
+        is_repeated = id(tensor) in seen
+        seen.add(id(tensor))
+        return tensor.detach().clone() if is_repeated else tensor
+
+    return tree_map_only(torch.Tensor, distinct, arguments)
+
+
 @contextmanager
 def _annotating_modules(model: Any) -> Iterator[None]:
     """Notes its module on each traced node. torch's own `nn_module_stack` has paths like `layers.slice(1, None).0`."""
-    running: list[ExitStack] = []
-
-    def enter(path: str, *_: object) -> None:
-        running.append(ExitStack())
-        running[-1].enter_context(torch.fx.traceback.annotate({_ANNOTATION: path}))
-
-    def leave(*_: object) -> None:
-        running.pop().close()
-
-    with ExitStack() as hooks:
+    with ExitStack() as patches:
         for path, module in model.named_modules():
-            hooks.enter_context(module.register_forward_pre_hook(partial(enter, path), prepend=True))
-            hooks.enter_context(module.register_forward_hook(leave, always_call=True))
+            # A hook would miss a direct call of `forward`.
+            annotated = torch.fx.traceback.annotate({_ANNOTATION: path})(module.forward)
+            patches.enter_context(mock.patch.object(module, "forward", annotated))
         yield
 
 

@@ -35,7 +35,7 @@ def model(torch):
 
         def forward(self, x, *, is_scaled=False, shift=None):
             for layer in self.layers[1:]:
-                x = layer(x)
+                x = layer.forward(x)
             with torch.autocast("cpu", torch.bfloat16):
                 x = self.heads["a/b é"](x)
             x = self.shared(x).float() * (self.gain if is_scaled else 1) + shift
@@ -56,7 +56,13 @@ def test_each_cast_names_the_module_that_it_is_in(torch, model, dialect):
     assert narrowed == {("layers.1", False), ("heads.a/b é", True), ("layers.0", False)}
     assert {remark.origin.file for remark in remarks} == {__file__}
     assert re.search(r'@main\(%arg0: [^%]*\?[^%]*loc\("x"\), %arg1: [^%]*loc\("shift"\)\) -> [^(]', text)
-    assert not any(module._forward_hooks or module._forward_pre_hooks for module in model.modules())
+    assert not any("forward" in vars(module) for module in model.modules())
+
+
+def test_a_tensor_that_is_given_twice_is_two_arguments(torch):
+    x = torch.ones(2, 4)
+    text = castopt.torch.export(torch.nn.Bilinear(4, 4, 1), (x, x))
+    assert (text.count("%arg0"), text.count("%arg1")) == (2, 2)
 
 
 def test_bad_arguments_are_refused(torch, model):
