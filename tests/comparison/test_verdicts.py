@@ -46,6 +46,34 @@ def test_a_mask_in_the_same_output_excuses_no_logarithm_of_zero():
 
 
 @pytest.mark.long
+@pytest.mark.parametrize(("predicate", "is_healthy"), [("ogt", True), ("oge", False)])
+def test_a_select_may_put_a_mask_in_place_of_a_logarithm_of_zero(predicate, is_healthy):
+    ops = POSITIVE[0], f"%c = arith.cmpf {predicate}, %x, %zero", "%mask = arith.constant dense<0xFC00>"
+    ops += "%log = math.log %x", "%y = arith.select %c, %log, %mask"
+    assert diagnose(*ops, inputs=np.maximum(X, 0)).ok is is_healthy
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("offset", "is_counted", "is_healthy"), [(0, False, True), (500, False, False), (0, True, False)]
+)
+def test_one_of_a_few_integers_may_flip_at_a_near_tie(offset, is_counted, is_healthy):
+    text = f"""func.func @main(%x: f16, %small: f16, %n: i32) -> i32 {{
+      %offset = arith.constant {offset}.0 : f16
+      %a = arith.addf %x, %small : f16
+      %b = arith.addf %a, %offset : f16
+      %c = arith.subf %b, %offset : f16
+      %greater = arith.cmpf ogt, %c, %x : f16
+      %flag = arith.extui %greater : i1 to i32
+      %y = arith.{"addi" if is_counted else "muli"} %flag, %n : i32
+      return %y : i32
+    }}"""
+    inputs = [np.float16(8.1), np.float16(1e-3), np.int32(1)]
+    found = castopt.diagnose(text, backend="mlir-runner", inputs=inputs)
+    assert (found.ok, found.integers_differing) == (is_healthy, 1)
+
+
+@pytest.mark.long
 def test_a_scaled_mask_may_overflow_but_not_into_the_outputs():
     ops = *masked("-65504.0"), "%t = arith.constant dense<0.75>"
     assert diagnose(*ops, "%scaled = arith.divf %masked, %t", "%y = math.exp %scaled", inputs=X / 16).ok

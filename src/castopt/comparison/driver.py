@@ -81,6 +81,7 @@ def _diagnose(baseline: Baseline, steps: Sequence[Step], request: Request) -> Ve
         trials.warnings.append("no op computes in 16 bits; to make the model a 16-bit one, add --pass=demote-floats")
     if sites.all and (model := foreign_model(baseline.module)) and model.has_functions:
         trials.warnings.append("an overflow inside a function cannot be seen; inline the functions with onnx.inliner")
+    trials.allow_near_tie(budget)
     if baseline.backend.skips_roundings and trials.error(frozenset()) <= budget and not trials.overflows:
         _check_skipped_roundings(trials, budget)
     error, overflows = trials.error(frozenset()), len(trials.overflows)

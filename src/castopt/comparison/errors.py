@@ -41,17 +41,18 @@ class Norms(NamedTuple):
         return finite(self.before / scale), finite(self.after / scale)
 
 
-def model_error(outputs: Sequence[Sequence[Array]], reference: Sequence[Sequence[Array]]) -> float:
+def model_error(outputs: Sequence[Sequence[Array]], reference: Sequence[Sequence[Array]], flips: int = 0) -> float:
     """The largest error of any output, over all samples together and in each alone. Infinite if an element is broken.
 
-    Both arguments have the outputs of each sample.
+    Both arguments have the outputs of each sample. In an output of integers, `flips` elements may always differ.
     """
     if count_broken(outputs, reference):
         return math.inf
     # The data may decide a shape, as for the boxes that a detector finds. An output of another shape is wholly wrong.
     is_reshaped = not all(map(_have_same_shapes, outputs, reference))
     errors = [1.0 if is_reshaped or count_lost(outputs, reference) else 0.0]
-    errors += (_integer_error(*pair) for pair in _columns(outputs, reference) if is_integer(pair[0][0].dtype))
+    integers = (pair for pair in _columns(outputs, reference) if is_integer(pair[0][0].dtype))
+    errors += (_integer_error(*pair) for pair in integers if sum(map(_count_differing, *pair)) > flips)
     floats = [(found, wanted) for found, wanted in _columns(outputs, reference) if not is_integer(found[0].dtype)]
     sizes = [_typical_size(wanted) for _, wanted in floats] if len(floats) > 1 else [0.0] * len(floats)
     for (found, wanted), size in zip(floats, sizes):

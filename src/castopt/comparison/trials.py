@@ -12,8 +12,8 @@ from castopt.analysis.ops.constants import leading_numbers, splat_of
 from castopt.analysis.rounding.dependence import Node
 from castopt.comparison.backends import BackendError
 from castopt.comparison.baseline import Baseline, through_passes
-from castopt.comparison.errors import count_broken, pieces
-from castopt.comparison.program import Array, is_integer
+from castopt.comparison.errors import count_broken, model_error, pieces
+from castopt.comparison.program import Array, is_integer, text_of
 from castopt.comparison.reference import Widening
 from castopt.comparison.runner import Recorded
 from castopt.comparison.search import Suspects
@@ -21,12 +21,16 @@ from castopt.comparison.sites import Sites
 from castopt.comparison.symptoms import Symptoms
 from castopt.comparison.versions import Versions
 from castopt.ir.core import Operation
-from castopt.ir.spec import Role
+from castopt.ir.spec import Role, Trait
 from castopt.passes.promotion.choice import is_narrow
 from castopt.pipeline import Run, Step, parse_pipeline
+from castopt.rewrite.literals import set_splat
+from castopt.semantics.formats import FloatFormat, format_of
 from castopt.syntax.parser import ParsedModule
 
 _LEADING = 16  # elements of a constant, among which those of a causal mask show
+_FINITE_MASK = -1e4
+_HAND_ON_A_MASK = (Role.VIEW, Role.CAST, Role.GENERIC, Role.CALL)
 
 
 class Trials(Versions):
@@ -66,10 +70,40 @@ class Trials(Versions):
         return self.record([op for op in self.sites.ops if op.operands], None)
 
     def _infinities_are_masks(self) -> bool:
-        """Whether the infinities in the outputs of the f32 run were all given to the model, and no op made any."""
+        """Whether the infinities in the outputs of the f32 run were all given to the model, and no op made them."""
         results = self.sites.results
         is_given = self._is_given_infinity(results) or -math.inf in map(self._least.get, results)
-        return is_given and not self.origins_of_infinities()
+        return is_given and (not self.origins_of_infinities() or self._is_finite_without_masks())
+
+    def _is_finite_without_masks(self) -> bool:
+        """Whether the masks that selects choose cover every infinity, as in `where(x > 0, log(x), -inf)`."""
+        baseline, module = self.baseline, self.baseline.module.as_read()
+        selects = [op for op in self.sites.ops if op.computes == "select"]
+        chosen = self.sites.walk_upstream(selects, lambda op: not op.operands or op.role in _HAND_ON_A_MASK)
+        constants = (node for node in chosen if isinstance(node, Operation) and not node.operands and node.results)
+        masks = {op.start for op in constants if splat_of(op.result) == -math.inf}
+        if not masks:
+            return False
+        for op in [op for op in module.ops() if op.start in masks]:
+            set_splat(op, _FINITE_MASK, module)
+        try:
+            outputs = baseline.run(baseline.widened(text_of(module), Widening()), baseline.dataset, False).outputs
+        except BackendError:
+            return False
+        return not _has_minus_infinity(outputs)
+
+    def allow_near_tie(self, budget: float) -> None:
+        """One index among a few may flip, if the last floats before the outputs are within the budget."""
+        if not self.error_but_for_a_flip <= budget < self.error(frozenset()) or self.symptoms.may_lose_values:
+            return
+        sites, wide = self.sites, self.symptoms.recorded
+        if any(map(_adds_integers, sites.walk_upstream(sites.results, lambda op: op not in wide))):
+            return  # One count may stand for any number of flips.
+        last = {op for site in sites.last for op in ([site] if site in wide else sites.feeders[site])}
+        narrow = self.record(last, ()) if last <= wide.keys() else {}
+        errors = (model_error([[narrow[op].elements]], [[wide[op].elements]]) for op in last)
+        if last and len(narrow) == len(last) and max(errors) <= budget:
+            self.errors[frozenset()] = self.error_but_for_a_flip
 
     def origins_of_infinities(self) -> list[Operation]:
         """The ops that make an infinity from finite operands in the f32 run, and may pass it on to the outputs."""
@@ -129,6 +163,12 @@ def _has_minus_infinity(samples: Sequence[Sequence[Array]]) -> bool:
 
 def _without_minus_infinity(array: Array) -> Array:
     return array if is_integer(array.dtype) else np.where(array == -math.inf, math.nan, array)
+
+
+def _adds_integers(node: Node) -> bool:
+    if not isinstance(node, Operation) or not node.results or isinstance(format_of(node.result.type), FloatFormat):
+        return False
+    return node.computes == "add" or node.role is Role.SUM or node.has(Trait.SUMS)
 
 
 def _is_dense_constant(node: Node) -> bool:

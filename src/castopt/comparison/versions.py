@@ -57,6 +57,7 @@ class Versions:
             )
         self.differing = differing_share(outputs, self.expected)
         self.errors = {frozenset(): model_error(outputs, self.expected)}
+        self.error_but_for_a_flip = model_error(outputs, self.expected, flips=1) if self.differing else math.inf
 
     def set_strict(self, is_strict: bool) -> None:
         self.is_strict = is_strict

@@ -10,6 +10,7 @@ from castopt.ir.types import Type
 from castopt.rewrite.rewriter import Rewriter
 from castopt.semantics.formats import Format
 from castopt.syntax.constants import ConstantData, Converted, constant_data
+from castopt.syntax.parser import ParsedModule
 from castopt.syntax.write import updates
 
 __all__ = ["ConstantData", "Converted", "can_set_integer", "data_of", "number_attribute", "set_held", "with_numbers"]
@@ -30,6 +31,16 @@ def holds_elements(op: Operation) -> bool:
 def with_numbers(op: Operation, numbers: Mapping[str, int], number_format: Format) -> Converted:
     """Prepares new values, given as bits, for attributes that `number_attribute` has read."""
     return Converted([updates.number_edit(op, name, bits, number_format) for name, bits in numbers.items()])
+
+
+def set_splat(constant: Operation, number: float, module: ParsedModule) -> None:
+    """Give a splat of floats another number, unless an alias holds it. This edit is not in the history."""
+    form, literal = constant.form, constant.form.literal
+    if literal and form.owns(literal):
+        text = f"dense<{number:e}>" if literal.type == "ELEMENTS" else f"{number:e}"
+        constant.form = module.forms.form(form.template[: literal.start] + text + form.template[literal.end :])
+        constant.touched = True
+        module.edit_count += 1
 
 
 def set_held(
