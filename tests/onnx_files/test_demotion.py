@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from onnx import TensorProto
 
-from tests.onnx_files.models import model, nodes, normal, op_types, outputs, through
+from tests.onnx_files.models import model, nodes, normal, op_types, outputs, saved, through
+from tests.support.command import castopt as command
 
 DEMOTE = "demote-floats{ops=all}"
 MATRIX = "float[16, 16]"
@@ -47,6 +48,7 @@ def test_only_the_data_of_an_op_becomes_narrow(tmp_path):
     made = model(f"g (float[1, 4, 2, 2] x) => (float[1, 4, 2, 4] y) {{ {body} }}", pads=np.zeros(8, "i8"), **weights)
     new = through(made, DEMOTE, tmp_path)
     assert op_types(new).count("Cast") == 2
+    assert "kept onnx.Resize" not in command(f"--pass={DEMOTE}", "--explain", saved(made, tmp_path / "in.onnx")).stderr
     assert (stored_types(new)["scales"], stored_types(new)["fill"]) == (TensorProto.FLOAT, TensorProto.FLOAT16)
 
 

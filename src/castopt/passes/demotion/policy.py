@@ -121,7 +121,8 @@ def every_start(ops: Iterable[Operation], edges: DemotionEdges) -> list[Start]:
 def note_unknown_ops(ops: Iterable[Operation], edges: DemotionEdges, new: Type, rewriter: Rewriter) -> None:
     """Gives a reason to each op that reads the old type, and of which no edge says that it could read another."""
     for op in ops:
-        uses = [(op, index) for index, value in enumerate(op.operands) if edges.is_old(value)]
+        # Its other operands, such as the scales of a resize, are wide whatever it computes in.
+        uses = [(op, index) for index in op.data or range(len(op.operands)) if edges.is_old(op.operands[index])]
         if uses and op.role in (Role.OPAQUE, Role.OTHER) and not any(map(edges.flow.taking, uses)):
             reason = f"castopt does not know that it computes the same in {new}"
             rewriter.history.kept_wide.setdefault(op, MatchFailure("unknown-op", reason, op))
