@@ -94,3 +94,8 @@ def test_a_diagnosis_says_that_it_cannot_see_into_functions():
     made = model(f"g (float16[n, 8] x) => (float16[n, 1] y) {{ y = local.Length(x) }} {function}")
     made.opset_import.add(domain="local", version=1)
     assert "inside a function cannot be seen" in str(castopt.diagnose(made.SerializeToString(), inputs=LARGE))
+
+
+def test_a_demotion_says_why_weights_that_are_inputs_stay_wide():
+    made = model("g (float[4, 8] x, float[8, 8] w) => (float[4, 8] y) { y = MatMul(x, w) }", w=normal(8, 8))
+    assert "also inputs" in str(castopt.diagnose(made.SerializeToString(), "demote-floats", inputs=normal(4, 8)))

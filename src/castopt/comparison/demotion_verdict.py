@@ -93,6 +93,8 @@ def _limits(trials: Demotions, wide: frozenset[Operation]) -> list[str]:
         line = baseline.module.source.locate(unchecked[0].start).line
         subject = f"the inputs of {counted(len(unchecked), 'narrow op')} (the first is in line {line})"
         limits.append(f"{subject} cannot be recorded, so it is not known how near they are to an overflow")
+    if "onnx.Variable" in baseline.program.op_names:
+        limits.append("initializers that are also inputs keep their types; take them off the inputs to demote them")
     if baseline.backend.reads_onnx and not baseline.device.is_gpu:
         limits.append("onnxruntime's CPU provider does most narrow ops in f32, so a GPU may show a larger error")
     return limits
