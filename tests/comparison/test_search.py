@@ -2,7 +2,7 @@
 
 import pytest
 
-from castopt.comparison.search import Suspects, search, without_stretches
+from castopt.comparison.search import Suspects, pruned, search
 
 BUDGET = 1.0
 
@@ -10,16 +10,16 @@ BUDGET = 1.0
 class Oracle:
     """Ops are numbers. Each fault adds its error unless all of its ops are wide."""
 
-    def __init__(self, faults, explained=(), ranked=range(100), expensive=(), floor=0.1):
+    def __init__(self, faults, explained=(), expensive=(), floor=0.1):
         self.errors, self._faults, self._floor = {}, faults, floor
-        self._suspects = Suspects(set(explained), list(ranked), set(expensive))
+        self._suspects = Suspects(range(9), [op for op in range(100) if op not in expensive], expensive, explained)
 
     def error(self, wide):
         self.errors[wide] = self._floor + sum(error for ops, error in self._faults.items() if not wide >= set(ops))
         return self.errors[wide]
 
     def suspects(self, wide):
-        return self._suspects._replace(ranked=[op for op in self._suspects.ranked if op not in wide])
+        return Suspects(*([op for op in ops if op not in wide] for ops in self._suspects))
 
 
 def chosen(oracle, needed=(), most_trials=40):
@@ -62,9 +62,14 @@ def test_of_two_ops_that_would_do_the_cheap_one_stays():
 
 def test_few_trials_give_a_larger_choice_that_is_still_enough():
     oracle = Oracle({(3, 20): 5})
-    found = chosen(oracle, most_trials=6)
-    assert found > {3, 20}
-    assert len(oracle.errors) <= 7
+    assert {3, 20} < chosen(oracle, most_trials=4) < set(range(50))
+    assert len(oracle.errors) == 4 + 4
+
+
+def test_an_error_from_all_over_the_model_takes_few_expensive_ops():
+    faults = {(op,): 0.02 for op in range(50)} | {(op,): 0.5 / (op - 49) ** 2 for op in range(50, 100)}
+    oracle = Oracle(faults, expensive=range(50, 100), floor=0.5)
+    assert chosen(oracle, most_trials=4) & set(range(50, 100)) == {50, 51}
 
 
 def test_if_nothing_is_enough_all_is_chosen():
@@ -74,7 +79,7 @@ def test_if_nothing_is_enough_all_is_chosen():
 
 
 def test_the_stretches_that_bear_rounding_are_taken_back():
-    oracle = Oracle({(op,): 0.1 for op in (*range(20), *range(70, 80))})
-    found = without_stretches(oracle, frozenset(range(80)), range(80), BUDGET)
+    oracle = Oracle({(op,): 1 for op in (*range(20), *range(70, 80))})
+    found = pruned(oracle, frozenset(range(80)), [range(80)], 0.8 * BUDGET, most_trials=14)
     assert found == {*range(20), *range(70, 80)}
     assert len(oracle.errors) <= 14

@@ -108,7 +108,7 @@ class Demotions(Versions):
         edges = self.sites.analyses.edges
         expensive = {op for op in ops if multiplies(op) or is_contraction_multiply(op, edges)}
         expensive.update(op for op, parts in self.rounded(wide).items() if _WEIGHTS in parts)
-        return Suspects((), growth.ranked(ops, expensive, self.error(wide)), expensive)
+        return growth.suspects(ops, expensive, self.error(wide))
 
     def _rounded(self, wide: frozenset[Operation]) -> Rounded:
         """What is rounded of each op of the input, if these are marked. That takes no compilation."""

@@ -12,14 +12,15 @@ from castopt.comparison.demotion import Demotions, weight_bytes
 from castopt.comparison.errors import count_broken
 from castopt.comparison.findings import located, neighbour
 from castopt.comparison.results import Diagnosis, KeptWide, Verdict, counted
-from castopt.comparison.search import most_trials_for, search, without_stretches
+from castopt.comparison.search import MARGIN, most_trials_for, pruned, search
 from castopt.comparison.symptoms import KINDS, Symptom
 from castopt.diagnostics import CompareError
 from castopt.ir.core import Operation
 from castopt.pipeline import Run, Step
 from castopt.report.names import Names
 
-_FOR_THE_BUDGET = Symptom("rounding", "the budget needs it")
+_FOR_THE_BUDGET = Symptom("rounding", "it was chosen to meet the budget")
+_TRIALS_OF_STAGES = 2 + 4 + 8  # each half, quarter and eighth
 
 
 def diagnose_demotion(baseline: Baseline, steps: Sequence[Step], narrow: str, budget: float, task: str) -> Verdict:
@@ -71,18 +72,19 @@ def diagnose_demotion(baseline: Baseline, steps: Sequence[Step], narrow: str, bu
 
 def _choose(trials: Demotions, needed: frozenset[Operation], budget: float) -> tuple[frozenset[Operation], float]:
     """The ops to leave wide, and the error then. If no choice that demotes anything is enough, the least error."""
-    chosen = search(trials, needed, budget, most_trials_for(len(trials.sites.all)))
-    if trials.error(chosen) <= budget and not trials.has_demoted(chosen):
-        chosen = without_stretches(trials, chosen, [op for op in trials.sites.all if op not in needed], budget)
-    if trials.error(chosen) <= budget and trials.has_demoted(chosen):
+    aim = MARGIN * budget  # Even a plain demotion must leave room for other inputs, if it can.
+    chosen = search(trials, needed, aim, most_trials_for(len(trials.sites.all)), margin=1)
+    if trials.error(chosen) <= aim and not trials.has_demoted(chosen):
+        # The ranking did not help. Halving the ops in program order finds the stages of the model that bear rounding.
+        chosen = pruned(trials, chosen, [[op for op in trials.sites.all if op not in needed]], aim, _TRIALS_OF_STAGES)
+    if trials.error(chosen) <= aim and trials.has_demoted(chosen):
         return chosen, trials.error(chosen)
+    errors = {wide: error for wide, error in trials.errors.items() if wide >= needed and trials.has_demoted(wide)}
+    if enough := [wide for wide, error in errors.items() if error <= budget]:
+        return (fewest := min(enough, key=len)), errors[fewest]
     if trials.failure:
         raise CompareError(f"with some of its ops demoted, the model does not run: {trials.failure}")
-    errors = {wide: error for wide, error in trials.errors.items() if wide >= needed and trials.has_demoted(wide)}
-    best = min(errors, key=errors.__getitem__, default=None)
-    if best is None:
-        return frozenset(), math.inf
-    return best if errors[best] <= budget else frozenset(), errors[best]
+    return frozenset(), min(errors.values(), default=math.inf)
 
 
 def _limits(trials: Demotions, wide: frozenset[Operation]) -> list[str]:

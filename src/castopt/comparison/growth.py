@@ -10,12 +10,15 @@ import numpy as np
 
 from castopt.comparison.errors import model_error
 from castopt.comparison.runner import Recorded
+from castopt.comparison.search import Suspects
 from castopt.comparison.sites import Sites
 from castopt.ir.core import Operation
 
 # An op that magnifies an error was given it by those upstream, and a rounding goes only if its readers are wide too.
 _UPSTREAM, _DOWNSTREAM = 0.75, 0.6
 _CONTRACTION_DISCOUNT = 0.5  # a wide contraction costs far more time than other ops
+_CLEAR_GROWTH = 2  # doublings of the error; a healthy op may double it once
+_FEWEST_LIKELY = 9
 
 
 class Growth:
@@ -34,10 +37,22 @@ class Growth:
         # How often the error doubles at each site.
         self.at = {op: self._at(op, roundoff(op)) if op in found else unrecorded.get(op, 0.0) for op in sites.all}
 
-    def ranked(self, ops: Iterable[Operation], expensive: Collection[Operation], final_error: float) -> list[Operation]:
-        """The most suspect first."""
+    def suspects(
+        self, ops: Iterable[Operation], expensive: Collection[Operation], final_error: float
+    ) -> Suspects[Operation]:
         scores = self._suspicion(min(final_error, 1) / max(self._error_from(self._sites.last), 1e-4))
-        return sorted(ops, key=lambda op: -scores[op] * (_CONTRACTION_DISCOUNT if op in expensive else 1))
+        ranked = sorted(ops, key=lambda op: -scores[op] * (_CONTRACTION_DISCOUNT if op in expensive else 1))
+        clear = {op for op in ranked if scores[op] >= _CLEAR_GROWTH}
+
+        def given_error(op: Operation) -> float:
+            """An op whose inputs are still accurate makes most of its result's error, which later ops magnify."""
+            return 0.0 if op in clear else self._error_from(self._sites.upstream[op])
+
+        return Suspects(
+            likely=[op for rank, op in enumerate(ranked) if rank < _FEWEST_LIKELY or op in clear],
+            cheap=[op for op in ranked if op not in expensive],
+            expensive=sorted((op for op in ranked if op in expensive), key=given_error),
+        )
 
     def _at(self, op: Operation, roundoff: float) -> float:
         given = max(self._error_from(self._sites.upstream[op]), roundoff / 2)

@@ -13,7 +13,7 @@ from castopt.report.text import table
 Message = Diagnostic | str  # a piece of text ends its line
 
 _HEADINGS = ("", "type", "max change", "max relative", "new NaN", "new inf", "error before", "error after")
-_MOST_FINDINGS_SHOWN, _MOST_NAMES_SHOWN, _MOST_PLACES_SHOWN = 10, 50, 3
+_MOST_FINDINGS_SHOWN, _MOST_CHOSEN_SHOWN, _MOST_NAMES_SHOWN, _MOST_PLACES_SHOWN = 10, 20, 50, 3
 _ONLY_IN_PYTHON = ("text", "marked", "comparison", "is_repair", "what", "source_line", "cast")
 
 
@@ -310,13 +310,14 @@ def _diagnosis_messages(diagnosis: Diagnosis, prefix: str) -> list[Message]:
 
 
 def _demotion_messages(diagnosis: Diagnosis, prefix: str) -> list[Message]:
-    """The ops that the samples keep wide get a line each, and those that the file does a line for each reason."""
+    """The first ops that the samples keep wide get a line each. The others share a line for each reason."""
     chosen, groups = len(diagnosis.wide_ops), dict[tuple[str, str], list[KeptWide]]()
-    for kept in diagnosis.kept_wide[chosen:]:
+    alone = diagnosis.kept_wide[: min(chosen, _MOST_CHOSEN_SHOWN)]
+    for kept in diagnosis.kept_wide[len(alone) :]:
         groups.setdefault((kept.op, kept.reason), []).append(kept)
     lines = _lines(prefix, "these stay wide:") if diagnosis.kept_wide else []
-    for group in (*([kept] for kept in diagnosis.kept_wide[:chosen]), *groups.values()):
-        places = [_listed(kept.names, 1) or f"line {kept.location.line}" for kept in group]
+    for group in (*([kept] for kept in alone), *groups.values()):
+        places = list(dict.fromkeys(_listed(kept.names, 1) or f"line {kept.location.line}" for kept in group))
         count = f"{len(group):,} x " if len(group) > 1 else ""
         lines += _lines("  ", f"{count}'{group[0].op}' in {_listed(places, _MOST_PLACES_SHOWN)}: {group[0].reason}")
     share = f"{chosen:,} of {counted(diagnosis.candidates, 'op')} wide for the samples"

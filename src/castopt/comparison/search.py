@@ -1,27 +1,30 @@
 """Finds few ops that bring a model within its budget when they are wide.
 
-The search first tries what the recorded values explain. If that is not enough, it adds ops, most suspect first, and
-then takes back those that make no difference. It knows the model only through an oracle.
+The search first tries what the recorded values explain. If that is not enough, it tries a few likely ops. If no few are
+to blame, it makes all cheap ops wide and adds expensive ones. It then takes back those that make no difference.
+It knows the model only through an oracle.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 Op = TypeVar("Op", bound=Hashable)
 
-_MARGIN = 0.8  # the share of the budget to aim for, which leaves room for other inputs
+MARGIN = 0.8  # the share of the budget to aim for, which leaves room for other inputs
 _FIRST_CHOICE, _GROWTH = 3, 3
-_FEWEST_TRIALS, _MOST_TRIALS = 6, 40
-_SITES_IN_ALL_TRIALS = 2000
-_STRETCHES = (2, 4, 8)
+_FEWEST_TRIALS, _MOST_TRIALS = 4, 40
+_SITES_IN_ALL_TRIALS = 1600
 
 
 class Suspects(NamedTuple, Generic[Op]):
-    explained: Collection[Op]  # by the recorded values
-    ranked: Sequence[Op]  # all that can still be made wide, most suspect first
-    expensive: Collection[Op] = ()  # these are taken back first
+    """Each op that can still be made wide is cheap or expensive. In each list, the most suspect comes first."""
+
+    likely: Sequence[Op]  # the few at which the error grows most
+    cheap: Sequence[Op]
+    expensive: Sequence[Op]
+    explained: Collection[Op] = ()  # by the recorded values
 
 
 class Oracle(Protocol[Op]):
@@ -37,55 +40,54 @@ class Oracle(Protocol[Op]):
 
 
 def most_trials_for(sites: int) -> int:
-    """The time to compile grows with the model, so a larger one gets fewer trials."""
+    """The time to compile grows with the model, so a larger one gets fewer trials to prune its choice."""
     return min(max(_SITES_IN_ALL_TRIALS // max(sites, 1), _FEWEST_TRIALS), _MOST_TRIALS)
 
 
-def search(oracle: Oracle[Op], needed: frozenset[Op], budget: float, most_trials: int) -> frozenset[Op]:
+def search(
+    oracle: Oracle[Op], needed: frozenset[Op], budget: float, most_trials: int, margin: float = MARGIN
+) -> frozenset[Op]:
     """A choice that holds the `needed` ops. If none is within the budget, it has all that can be wide.
 
     `most_trials` bounds how long a choice is pruned, and not whether one is found.
     """
     if oracle.error(needed) <= budget:
         return needed
-    (explained, ranked, expensive), aim = oracle.suspects(needed), _MARGIN * budget
-    if explained and oracle.error(needed.union(explained)) <= aim:
-        return needed.union(explained)
-    count = _FIRST_CHOICE
-    while count < len(ranked) and oracle.error(needed.union(ranked[:count])) > budget:
-        count *= _GROWTH
-    if oracle.error(needed.union(ranked[:count])) > aim >= oracle.error(needed.union(ranked[: 2 * count])):
-        count *= 2
-    chosen = needed.union(ranked[:count])
+    suspects, aim = oracle.suspects(needed), margin * budget
+    if suspects.explained and oracle.error(needed.union(suspects.explained)) <= aim:
+        return needed.union(suspects.explained)
+    for chosen, doubled in _choices(needed, suspects):
+        if oracle.error(chosen) <= budget:
+            chosen = doubled if oracle.error(chosen) > aim >= oracle.error(doubled) else chosen
+            break
     if (error := oracle.error(chosen)) > budget:
         return chosen
-    spare = sorted(ranked[:count], key=expensive.__contains__)[::-1]
-    return _pruned(oracle, chosen, spare, aim if error <= aim else (error + budget) / 2, most_trials)
+    limit = aim if error <= aim else (error + budget) / 2
+    return pruned(oracle, chosen, [suspects.expensive, suspects.cheap], limit, most_trials)
 
 
-def _pruned(
-    oracle: Oracle[Op], chosen: frozenset[Op], spare: Sequence[Op], limit: float, most_trials: int
+def _choices(needed: frozenset[Op], suspects: Suspects[Op]) -> Iterator[tuple[frozenset[Op], frozenset[Op]]]:
+    """The choices to try in turn. Each comes with one that adds twice as many ops, in case it leaves no margin."""
+    for base, ops in ((needed, suspects.likely), (needed.union(suspects.cheap), suspects.expensive)):
+        counts = [0]
+        while counts[-1] < len(ops):
+            counts.append(_GROWTH * counts[-1] or _FIRST_CHOICE)
+        yield from ((base.union(ops[:count]), base.union(ops[: 2 * count or _FIRST_CHOICE])) for count in counts)
+
+
+def pruned(
+    oracle: Oracle[Op], chosen: frozenset[Op], lists: Sequence[Sequence[Op]], limit: float, most_trials: int
 ) -> frozenset[Op]:
-    """Takes back the spare ops together if the error allows, and otherwise tries each half of them."""
-    rest = chosen.difference(spare)
-    if rest not in oracle.errors and len(oracle.errors) > most_trials:
-        return chosen
-    if oracle.error(rest) <= limit:
-        return rest
-    for half in (spare[: len(spare) // 2], spare[len(spare) // 2 :]) if len(spare) > 1 else ():
-        chosen = _pruned(oracle, chosen, half, limit, most_trials)
-    return chosen
-
-
-def without_stretches(oracle: Oracle[Op], chosen: frozenset[Op], spare: Sequence[Op], budget: float) -> frozenset[Op]:
-    """Takes back each half, quarter and eighth of the spare ops that the error allows, from the last to the first.
-
-    This is for a model whose error is spread so evenly that ranking does not help. With `spare` in program order, it
-    finds the stages of the model that bear rounding.
-    """
-    for count in _STRETCHES:
-        for index in reversed(range(count)):
-            rest = chosen.difference(spare[index * len(spare) // count : (index + 1) * len(spare) // count])
-            if oracle.error(rest) <= _MARGIN * budget:
+    """Takes back the ops of each list together if the error allows, or else each half, the last first, and so on."""
+    last_trial = len(oracle.errors) + most_trials
+    for ops in lists:
+        groups = [[op for op in reversed(ops) if op in chosen]]
+        for group in groups:  # the list grows
+            rest = chosen.difference(group)
+            is_hopeless = any(rest <= tried and error > limit for tried, error in oracle.errors.items())
+            may_try = rest in oracle.errors or (len(oracle.errors) < last_trial and not is_hopeless)
+            if may_try and oracle.error(rest) <= limit:
                 chosen = rest
+            elif len(group) > 1:
+                groups += group[: len(group) // 2], group[len(group) // 2 :]
     return chosen

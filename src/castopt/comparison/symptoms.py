@@ -75,7 +75,7 @@ class Symptoms:
         self.growth = growth.at
         ops = [op for op in sites.all if can_be_marked(op) and op not in wide]
         expensive = set(filter(is_contraction, ops))
-        return Suspects(self._explained(wide), growth.ranked(ops, expensive, final_error), expensive)
+        return growth.suspects(ops, expensive, final_error)._replace(explained=self._explained(wide))
 
     def _explained(self, wide: Collection[Operation]) -> set[Operation]:
         """The ops with the symptom at which the error grows most, and the neighbours that they need."""
