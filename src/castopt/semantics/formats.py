@@ -167,9 +167,3 @@ def format_of(type_: Type | None) -> Format | None:
     """The format of a type's elements."""
     scalar = type_.scalar if type_ else None
     return format_named(scalar.name) if isinstance(scalar, Scalar) else None
-
-
-def is_packed(type_: Type | None) -> bool:
-    """Whether the elements have 2 to 7 bits. IREE packs those, and fails on a slice that is not byte-aligned."""
-    number = format_of(type_)
-    return number is not None and 1 < number.width < 8
