@@ -40,7 +40,7 @@ func.func @named(%x: tensor<4xf32>) -> (tensor<4xf32> {jax.result_info = "result
 
 // A new cast converts elements even beside a shape cast, and is torch's even where no op is.
 // SIGNATURES-DAG: arith.extf %{{.*}}xf16> to tensor<{{.*}}xf32>
-// SIGNATURES-DAG: torch.aten.to.dtype %z,
+// SIGNATURES-DAG: "torch.aten.to.dtype"(%z,
 func.func @beside_other_ops(%x: tensor<4xf32>) -> (tensor<?xf32>, !torch.vtensor<[4],f32>) {
   %any = tensor.cast %x : tensor<4xf32> to tensor<?xf32>
   %y = math.exp %any : tensor<?xf32>

@@ -57,7 +57,7 @@ def float_cast(like: Form, source: Type, target: Type) -> FloatCast:
             to = f"{{torch.onnx.to = {onnx.DTYPES[new.name]} : si64}}"
             return FloatCast(f"{generic if like.is_generic else custom} {to} : {signature}")
         case "torch":
-            return _to_dtype(source, target, like.is_generic)
+            return _to_dtype(source, target, like.is_generic or like.spec.dialect != "torch")
     extend, truncate = ("extsi", "trunci") if is_integer else ("extf", "truncf")
     return FloatCast(f"arith.{extend if widens else truncate} {value} : {source} to {target}")
 
