@@ -91,6 +91,7 @@ def optimize(
     def optimized(*args: Any, **kwargs: Any) -> Any:
         def samples_for(operands: Sequence[Any]) -> list[list[Any]]:
             samples = list(_samples(operands, (args, kwargs), given, function))
+            _warn_of_missing(operands, (args, kwargs), given, function, optimizer)
             real = _REAL_ARGUMENTS.get()
             if samples or real is None or (repair and _is_warm_up(real)):
                 return samples
@@ -150,6 +151,17 @@ def _samples(
             with jax.ensure_compile_time_eval():
                 sample = list(map(_as_array, values, operands))
             yield sample
+
+
+def _warn_of_missing(
+    operands: Sequence[Any], traced: _Arguments, samples: Sequence[_Arguments], function: Any, optimizer: _Optimizer
+) -> None:
+    """Warn if a sample lacks an operand, as when a key is misspelt."""
+    read, trees = set(map(id, operands)), [_by_parameter(sample, function) for sample in samples]
+    paths = (path for path, leaf in _by_parameter(traced, function).items() if id(leaf) in read)
+    if missing := [path for path in paths if any(path not in tree for tree in trees)]:
+        name = jax.tree_util.keystr(missing[0], simple=True, separator=".")
+        optimizer.warn(f"ignores a sample of inputs=, as it has no {name}")
 
 
 def _by_parameter(arguments: _Arguments, function: Callable[..., Any]) -> dict[Any, Any]:

@@ -67,6 +67,8 @@ with pytest.warns(UserWarning, match="(?s)wrapped is not optimised, as the passe
     assert wrapped(jax.random.key(0), np.full(64, 200))[0][0] == -56
 with pytest.warns(UserWarning, match="checked on seeded inputs"):
     assert jax.jit(castopt.jax.optimize(rounded, "remove-redundant-casts", check=True))(odd) == 2049
+with pytest.warns(UserWarning, match=r"ignores a sample of inputs=, as it has no tree\.w"):
+    castopt.jax.optimize(lambda tree: tree["w"] + 1, check=True, inputs=({"W": odd},))({"w": odd})
 with pytest.warns(UserWarning, match="not optimised, as JAX cannot export it"):
     assert castopt.jax.optimize(lambda x: jax.pure_callback(abs, x, x))(-odd) == 2049
 with pytest.warns(UserWarning, match="not optimised, as it has a side effect"):
