@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from castopt.api import Module, compare, diagnose, optimize, parse, parse_file, repair
-    from castopt.comparison.results import Comparison, Diagnosis, Finding
+    from castopt.comparison.results.comparison import Comparison
+    from castopt.comparison.results.diagnosis import Diagnosis, Finding
     from castopt.diagnostics import CastoptError, CompareError, Diagnostic, InputError, Location, UsageError
     from castopt.report.remark import Remark
 
@@ -38,7 +39,8 @@ __all__ = [
 
 _HOMES = {
     "api": ("Module", "compare", "diagnose", "optimize", "parse", "parse_file", "repair"),
-    "comparison.results": ("Comparison", "Diagnosis", "Finding"),
+    "comparison.results.comparison": ("Comparison",),
+    "comparison.results.diagnosis": ("Diagnosis", "Finding"),
     "diagnostics": ("CastoptError", "CompareError", "Diagnostic", "InputError", "Location", "UsageError"),
     "report.remark": ("Remark",),
 }

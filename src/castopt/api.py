@@ -23,7 +23,9 @@ from castopt.syntax.printer import print_module
 # What runs a model is imported only when it is needed, because importing numpy takes longer than most runs.
 if TYPE_CHECKING:
     from castopt.comparison.request import Inputs, Request
-    from castopt.comparison.results import Comparison, Diagnosis, Verdict
+    from castopt.comparison.results.comparison import Comparison
+    from castopt.comparison.results.diagnosis import Diagnosis
+    from castopt.comparison.results.verdict import Verdict
 
 Path = str | os.PathLike[str]
 Program = str | bytes | os.PathLike[str]  # a `str` is the IR itself, never the name of a file

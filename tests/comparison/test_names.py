@@ -7,7 +7,7 @@ import pytest
 
 import castopt
 from castopt.analysis.cache import Analyses
-from castopt.comparison.results import Verdict
+from castopt.comparison.results.verdict import Verdict
 from castopt.dialects import load_dialects
 from castopt.report.names import Names
 from castopt.syntax.blobs import read_source

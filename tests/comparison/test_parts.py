@@ -16,7 +16,7 @@ from castopt.comparison.inputs import index_limit, seeded_inputs
 from castopt.comparison.measures import measure
 from castopt.comparison.program import functions_of, parse_text, read_program
 from castopt.comparison.reference import Widening, widened
-from castopt.comparison.results import Fault
+from castopt.comparison.results.comparison import Fault
 from castopt.comparison.runner import Runner
 from castopt.comparison.verdict import _is_sharded
 from castopt.dialects import Dialects

@@ -23,7 +23,7 @@ from castopt.syntax.layout import layout_edits
 from castopt.syntax.parser import ParsedModule
 
 if TYPE_CHECKING:
-    from castopt.comparison.results import Verdict
+    from castopt.comparison.results.verdict import Verdict
 
 
 class Job:

@@ -26,7 +26,7 @@ from castopt.syntax.printer import print_module
 
 if TYPE_CHECKING:
     from castopt.comparison.request import Request
-    from castopt.comparison.results import Verdict
+    from castopt.comparison.results.verdict import Verdict
 
 Output = TypeVar("Output")
 

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
 
 from castopt.comparison.baseline import through_passes
-from castopt.comparison.results import Blame, Fault
+from castopt.comparison.results.comparison import Blame, Fault
 from castopt.diagnostics import Diagnostic
 from castopt.ir.spec import CAST_ROLES
 from castopt.pipeline import Run

@@ -13,7 +13,7 @@ from castopt.analysis.origins import Flow
 from castopt.comparison.baseline import Baseline
 from castopt.comparison.growth import Growth
 from castopt.comparison.program import dtype_of, is_integer, limits_of
-from castopt.comparison.results import figure
+from castopt.comparison.results.wording import figure
 from castopt.comparison.runner import Recorded, joined, summary
 from castopt.comparison.search import Suspects
 from castopt.comparison.sites import Sites

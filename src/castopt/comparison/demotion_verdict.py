@@ -11,7 +11,9 @@ from castopt.comparison.baseline import Baseline, Times
 from castopt.comparison.demotion import Demotions, weight_bytes
 from castopt.comparison.errors import count_broken
 from castopt.comparison.findings import located, neighbour
-from castopt.comparison.results import Diagnosis, KeptWide, Verdict, counted
+from castopt.comparison.results.diagnosis import Diagnosis, KeptWide
+from castopt.comparison.results.verdict import Verdict
+from castopt.comparison.results.wording import counted
 from castopt.comparison.search import MARGIN, most_trials_for, pruned, search
 from castopt.comparison.symptoms import KINDS, Symptom
 from castopt.diagnostics import CompareError

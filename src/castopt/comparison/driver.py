@@ -11,7 +11,9 @@ from castopt.comparison.demotion import demoted_type
 from castopt.comparison.demotion_verdict import diagnose_demotion
 from castopt.comparison.findings import Findings, neighbour
 from castopt.comparison.request import Request
-from castopt.comparison.results import Diagnosis, Finding, Verdict, counted, figure
+from castopt.comparison.results.diagnosis import Diagnosis, Finding
+from castopt.comparison.results.verdict import Verdict
+from castopt.comparison.results.wording import counted, figure
 from castopt.comparison.search import most_trials_for, search
 from castopt.comparison.sites import Sites, narrow_type
 from castopt.comparison.trials import Trials, promotion

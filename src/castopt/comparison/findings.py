@@ -9,7 +9,7 @@ from itertools import chain
 from castopt.analysis.ops.constants import splat_of
 from castopt.analysis.origins import MOVES
 from castopt.comparison.errors import count_nans
-from castopt.comparison.results import Finding
+from castopt.comparison.results.diagnosis import Finding
 from castopt.comparison.sites import can_be_marked, narrow_type
 from castopt.comparison.symptoms import KINDS, NOTABLE_GROWTH, Symptom
 from castopt.comparison.trials import Trials

@@ -26,7 +26,7 @@ from castopt.comparison.program import (
     reordered,
     text_with,
 )
-from castopt.comparison.results import counted
+from castopt.comparison.results.wording import counted
 from castopt.diagnostics import CompareError, InputError, printable
 from castopt.dialects import Dialects
 from castopt.syntax.foreign import ForeignModel

@@ -10,7 +10,7 @@ import numpy as np
 
 from castopt.comparison.errors import FEWEST_SAMPLES, Norms, finite, norms_of, pieces, worst
 from castopt.comparison.program import Array, Program, is_integer
-from castopt.comparison.results import Fault, OutputChange
+from castopt.comparison.results.comparison import Fault, OutputChange
 
 Outputs = Sequence[Sequence[Array]]  # the outputs for each sample of inputs
 

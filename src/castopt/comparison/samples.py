@@ -13,7 +13,7 @@ from castopt.comparison.errors import count_nans
 from castopt.comparison.input_files import given_samples
 from castopt.comparison.inputs import enlarged, index_limit, jittered, off_centre, seeded_inputs
 from castopt.comparison.program import Array, Program, functions_of, is_integer, reordered
-from castopt.comparison.results import counted
+from castopt.comparison.results.wording import counted
 from castopt.dialects.casts import conversion_of
 from castopt.ir.core import Operation
 from castopt.ir.spec import Role

@@ -14,7 +14,7 @@ from castopt.analysis.flow.sums import is_running_total
 from castopt.analysis.rounding.dependence import Node
 from castopt.comparison.growth import Growth
 from castopt.comparison.program import Array, dtype_of, limits_of
-from castopt.comparison.results import figure
+from castopt.comparison.results.wording import figure
 from castopt.comparison.runner import Recorded
 from castopt.comparison.search import Suspects
 from castopt.comparison.sites import Sites, can_be_marked, is_contraction, narrow_type

@@ -14,7 +14,7 @@ from castopt.comparison.errors import FEWEST_SAMPLES, count_finite, count_nans, 
 from castopt.comparison.measures import Measures, Outputs, has_integer_inputs, measure
 from castopt.comparison.program import Program, functions_of, is_integer, reached_from
 from castopt.comparison.reference import SIXTEEN_BIT_FLOATS, Widening
-from castopt.comparison.results import Comparison, Cost, Fault
+from castopt.comparison.results.comparison import Comparison, Cost, Fault
 from castopt.comparison.samples import ENOUGH_ELEMENTS, Dataset, harder_datasets
 from castopt.diagnostics import CompareError, printable
 from castopt.ir.attributes import integer_attribute

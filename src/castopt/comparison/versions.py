@@ -12,7 +12,7 @@ from castopt.comparison.errors import count_broken, count_finite, count_lost, di
 from castopt.comparison.program import Program, text_of
 from castopt.comparison.recording import add_probes
 from castopt.comparison.reference import Widening
-from castopt.comparison.results import counted
+from castopt.comparison.results.wording import counted
 from castopt.comparison.runner import Recorded, joined
 from castopt.diagnostics import CompareError, InputError, Source
 from castopt.ir.core import Operation
