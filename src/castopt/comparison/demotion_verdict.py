@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import chain
 
 from castopt.analysis.cache import Analyses
 from castopt.comparison.baseline import Baseline, Times
 from castopt.comparison.demotion import Demotions, weight_bytes
 from castopt.comparison.errors import count_broken
-from castopt.comparison.findings import located, neighbour
-from castopt.comparison.results.diagnosis import Diagnosis, KeptWide
+from castopt.comparison.findings import diagnosis_of, located
+from castopt.comparison.results.diagnosis import KeptWide
 from castopt.comparison.results.verdict import Verdict
 from castopt.comparison.results.wording import counted
 from castopt.comparison.search import MARGIN, most_trials_for, pruned, search
@@ -31,7 +30,7 @@ def diagnose_demotion(baseline: Baseline, steps: Sequence[Step], narrow: str, bu
         advice = "--explain without --repair or --diagnose says why"
         raise CompareError(f"there is nothing to demote: no op or weight of this model can be made {narrow}; {advice}")
     trials.measure()
-    needed, error = trials.needed(), trials.error(frozenset())
+    needed = trials.needed()
     if count_broken(trials.expected, trials.expected):
         chosen, least = frozenset[Operation](), math.inf
         trials.warnings.append("the model gives NaN or infinity before it is demoted; see --diagnose without the pass")
@@ -41,28 +40,13 @@ def diagnose_demotion(baseline: Baseline, steps: Sequence[Step], narrow: str, bu
     is_enough, names = least <= budget, Names(trials.sites.analyses)
     run = trials.with_wide(chosen) if is_enough else None
     times = baseline.times(trials.program, None) if task == "diagnose" else Times()
-    warnings, baseline.warnings = [*baseline.warnings, *trials.warnings, *_limits(trials, chosen)], []
+    trials.warnings += _limits(trials, chosen)
     causes = sorted((symptoms if is_enough else trials.symptoms).items(), key=lambda pair: KINDS.index(pair[1].kind))
-    diagnosis = Diagnosis(
-        backend=baseline.backend.name,
-        device=str(baseline.device),
-        entry=baseline.program.entry,
-        inputs=baseline.dataset.origin,
-        max_error=budget,
-        error=error,
-        not_finite=trials.not_finite,
-        error_if_wide=least,
-        wide_ops=[neighbour(op, baseline.module) for op in symptoms],
-        wide_names=list(dict.fromkeys(chain.from_iterable(map(names.of, symptoms)))),
-        unnamed_ops=sum(not names.of(op) for op in symptoms),
+    diagnosis = diagnosis_of(trials, names, chosen, budget, least)._replace(
         candidates=len(trials.sites.all),
         findings=[located(kind, op, f"must stay wide: {text}", baseline.module, names) for op, (kind, text) in causes],
-        trials=len(trials.errors) - 1,
-        warnings=list(dict.fromkeys(warnings)),
         is_repair=task != "diagnose",
-        reference=trials.reference.words,
         overflows=sum(symptom.kind == "overflow" for symptom in trials.symptoms.values()),
-        integers_differing=trials.differing,
         seconds=times.after,
         reference_seconds=times.before,
         demoted_to=narrow,

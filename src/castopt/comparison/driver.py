@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import chain
 
 from castopt.comparison.baseline import AS_GIVEN, Baseline, Progress, Reference, Times, open_baseline
 from castopt.comparison.demotion import demoted_type
 from castopt.comparison.demotion_verdict import diagnose_demotion
-from castopt.comparison.findings import Findings, neighbour
+from castopt.comparison.findings import Findings, diagnosis_of
 from castopt.comparison.request import Request
-from castopt.comparison.results.diagnosis import Diagnosis, Finding
+from castopt.comparison.results.diagnosis import Finding
 from castopt.comparison.results.verdict import Verdict
 from castopt.comparison.results.wording import counted, figure
 from castopt.comparison.search import most_trials_for, search
@@ -95,29 +94,12 @@ def _diagnose(baseline: Baseline, steps: Sequence[Step], request: Request) -> Ve
     )
     is_compared_next = will_change and request.task != "mark"
     times = Times() if is_compared_next else baseline.times(trials.program, trials.reference, trials.is_strict)
-    warnings, baseline.warnings = [*baseline.warnings, *trials.warnings, *times.warnings()], []
-    wide_ops = sorted(chosen, key=lambda op: op.start)
-    names = list(map(Names(sites.analyses).of, wide_ops))
-    diagnosis = Diagnosis(
-        backend=baseline.backend.name,
-        device=str(baseline.device),
-        entry=baseline.program.entry,
-        inputs=baseline.dataset.origin,
-        max_error=budget,
-        error=error,
-        not_finite=trials.not_finite,
-        error_if_wide=least,
-        wide_ops=[neighbour(op, baseline.module) for op in wide_ops],
-        wide_names=list(dict.fromkeys(chain.from_iterable(names))),
-        unnamed_ops=names.count(()),
+    trials.warnings += times.warnings()
+    diagnosis = diagnosis_of(trials, Names(sites.analyses), chosen, budget, least)._replace(
         candidates=len(sites.all) - len(sites.weight_casts - chosen),
         findings=findings,
-        trials=len(trials.errors) - 1,
-        warnings=list(dict.fromkeys(warnings)),
         is_repair=is_repair,
-        reference=trials.reference.words,
         overflows=overflows,
-        integers_differing=trials.differing,
         seconds=times.after,
         reference_seconds=times.reference,
     )

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
 
 from castopt.analysis.ops.constants import splat_of
 from castopt.analysis.origins import MOVES
 from castopt.comparison.errors import count_nans
-from castopt.comparison.results.diagnosis import Finding
+from castopt.comparison.results.diagnosis import Diagnosis, Finding
 from castopt.comparison.sites import can_be_marked, narrow_type
 from castopt.comparison.symptoms import KINDS, NOTABLE_GROWTH, Symptom
 from castopt.comparison.trials import Trials
+from castopt.comparison.versions import Versions
 from castopt.ir.core import Operation
 from castopt.ir.spec import Role
 from castopt.passes.promotion.choice import is_narrow
@@ -154,7 +155,7 @@ class Findings:
             error = None  # it helps only together with others
         if error == 0 and self._trials.differing:
             error = None  # A few integers may still differ.
-        wide = tuple(neighbour(other, self._module) for other in group)
+        wide = tuple(_neighbour(other, self._module) for other in group)
         return self._located(kind, op, what)._replace(wide_ops=wide, error_if_wide=error, obstacle=obstacle)
 
     def _located(self, kind: str, op: Operation, what: str) -> Finding:
@@ -169,12 +170,38 @@ class Findings:
         return symptom
 
 
+def diagnosis_of(trials: Versions, names: Names, wide: Collection[Operation], budget: float, least: float) -> Diagnosis:
+    """What any search can say of its choice, with the warnings so far. `least` is the error with those ops wide."""
+    baseline, ops = trials.baseline, sorted(wide, key=lambda op: op.start)
+    warnings, baseline.warnings = [*baseline.warnings, *trials.warnings], []
+    return Diagnosis(
+        backend=baseline.backend.name,
+        device=str(baseline.device),
+        entry=baseline.program.entry,
+        inputs=baseline.dataset.origin,
+        reference=trials.reference.words,
+        max_error=budget,
+        error=trials.error(frozenset()),
+        not_finite=trials.not_finite,
+        integers_differing=trials.differing,
+        error_if_wide=least,
+        wide_ops=[_neighbour(op, baseline.module) for op in ops],
+        wide_names=list(dict.fromkeys(chain.from_iterable(map(names.of, ops)))),
+        unnamed_ops=sum(not names.of(op) for op in ops),
+        candidates=0,
+        findings=[],
+        trials=len(trials.errors) - 1,
+        warnings=list(dict.fromkeys(warnings)),
+        is_repair=False,
+    )
+
+
 def located(kind: str, op: Operation, what: str, module: ParsedModule, names: Names) -> Finding:
     place, origin = module.source.diagnostic("warning", op.start, what), python_line(op, module.forms.aliases)
     return Finding(kind, op.name, place.location, what, origin, (), None, None, place.source_line, names.of(op))
 
 
-def neighbour(op: Operation, module: ParsedModule) -> Neighbour:
+def _neighbour(op: Operation, module: ParsedModule) -> Neighbour:
     return Neighbour(op.name, module.source.locate(op.start))
 
 
