@@ -62,6 +62,11 @@ def test_a_budget_that_nothing_meets_exits_4_and_writes_nothing(tmp_path):
     assert 1e-5 < diagnosis["error_if_wide"] < diagnosis["error"]
 
 
+def test_a_sample_of_zeros_gets_a_warning():
+    (warning,) = demoted(layers(W), 0 * X).warnings
+    assert "repeats one number" in warning
+
+
 def test_a_plain_comparison_holds_a_demotion_to_the_budget():
     assert castopt.compare(layers(W), "demote-floats", backend="mlir-runner", inputs=X).ok
     assert not castopt.compare(layers(W), "demote-floats", backend="mlir-runner", inputs=X * 1e5).ok

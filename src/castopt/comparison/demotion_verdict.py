@@ -10,6 +10,7 @@ from castopt.comparison.baseline import Baseline, Times
 from castopt.comparison.demotion import Demotions, weight_bytes
 from castopt.comparison.errors import count_broken
 from castopt.comparison.findings import diagnosis_of, located
+from castopt.comparison.program import Array
 from castopt.comparison.results.diagnosis import KeptWide
 from castopt.comparison.results.verdict import Verdict
 from castopt.comparison.results.wording import counted
@@ -77,6 +78,8 @@ def _limits(trials: Demotions, wide: frozenset[Operation]) -> list[str]:
     baseline, limits = trials.baseline, []
     if baseline.dataset.recipe:
         limits.append("seeded inputs say little of the ranges that real ones reach; give samples with --input")
+    elif all(map(_is_constant, baseline.dataset.samples)):
+        limits.append("each array of the samples repeats one number, which says little of real inputs")
     if unchecked := trials.unchecked(wide):
         line = baseline.module.source.locate(unchecked[0].start).line
         subject = f"the inputs of {counted(len(unchecked), 'narrow op')} (the first is in line {line})"
@@ -86,6 +89,11 @@ def _limits(trials: Demotions, wide: frozenset[Operation]) -> list[str]:
     if baseline.backend.reads_onnx and not baseline.device.is_gpu:
         limits.append("onnxruntime's CPU provider does most narrow ops in f32, so a GPU may show a larger error")
     return limits
+
+
+def _is_constant(sample: Sequence[Array]) -> bool:
+    arrays = [array for array in sample if array.size > 1]
+    return bool(arrays) and all((array == array.flat[0]).all() for array in arrays)
 
 
 def _kept_wide(run: Run, symptoms: Mapping[Operation, Symptom]) -> list[KeptWide]:
