@@ -30,6 +30,7 @@ from tests.support.command import CASTOPT, ROOT, ROUND_TRIP, castopt, environmen
         ("--seed=1", "--seed needs --compare"),
         ("--compare --tolerance=nan", "must be a finite number"),
         ("--compare --time-limit=0", "must be over 0"),
+        ("--compare --max-error=1e-3", "--max-error needs --diagnose or --repair"),
         ("--compare --seed=-1", "must not be negative"),
         ("--compare --split-input-file", "cannot be combined"),
     ],

@@ -285,7 +285,7 @@ def _take_request(options: dict[str, Any]) -> Request | None:
 def _check_combination(paths: tuple[str, ...], settings: Settings) -> None:
     request, demotes = settings.compare, any(step.pass_.demotes for step in settings.steps)
     if request and request.task == "compare" and request.max_error is not None and not demotes:
-        raise UsageError("--max-error needs --diagnose or --repair")
+        raise click.UsageError("--max-error needs --diagnose or --repair, or --compare with --pass=demote-floats")
     if settings.compare and (settings.split_marker or settings.verify_diagnostics):
         flag = {"compare": "--compare", "diagnose": "--diagnose"}.get(settings.compare.task, "--repair")
         raise click.UsageError(f"{flag} cannot be combined with --split-input-file or --verify-diagnostics")
