@@ -46,12 +46,13 @@ Examples:
   castopt --pass=remove-redundant-casts model.mlir | FileCheck model.mlir
   castopt --pass='remove-redundant-casts{min-bits=8}' --explain model.mlir
   castopt --pass=remove-redundant-casts --compare model.mlir -o out.mlir
-  castopt --repair --input=sample.npz model.mlir -o out.mlir
+  castopt --pass=demote-floats --repair --input=samples model.onnx -o half.onnx
+  castopt --repair --input=sample.npz half.mlir -o repaired.mlir
   castopt --canonicalize --check kernels/
 
 \b
 Exit status: 0 done, 1 bad input, 2 bad usage, 3 --check found work,
-4 --compare found the output worse, or the error is above --max-error.
+4 --compare or --diagnose found a fault, or --repair could not remove one.
 """
 
 
@@ -117,7 +118,7 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
     "-o",
     "--output",
     type=click.Path(readable=False, allow_dash=True),
-    help="Write the IR to this file, or the model if it is named .onnx.",
+    help="Write to this file, as ONNX if its name ends in .onnx.",
 )
 @click.option("--keep-layout", is_flag=True, help="Keep comments and every other untouched byte.")
 @click.option("-i", "--in-place", is_flag=True, help="Rewrite the files that change.")
@@ -140,7 +141,7 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
     "--compare",
     type=click.Choice(BACK_ENDS),
     metavar="[=iree|xla|mlir-runner|onnxruntime]",
-    help="Run the program before and after the passes, and exit 4 if it got worse. Without a value, pick a back end.",
+    help="Run the program before and after the passes, and exit 4 if it got worse. A value picks the back end, also for --diagnose and --repair.",
 )
 @click.option(
     "--diagnose", is_flag=True, help="Run the model, name the ops that ruin its precision, and exit 4 if there are any."
@@ -155,7 +156,7 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
 @click.option(
     "--max-error",
     type=float,
-    help="The error against f32 that --diagnose and --repair allow. [default: 2e-3 for f16, 1.6e-2 for bf16]",
+    help="The error budget of --diagnose, --repair and a compared demotion. [default: 2e-3 for f16, 1.6e-2 for bf16]",
 )
 @click.option("--entry", metavar="NAME", help="The function to run. [default: main, or the only public one]")
 @click.option(
@@ -176,7 +177,7 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
     multiple=True,
     help="Give IREE the weights in this .irpa or .safetensors file.",
 )
-@click.option("--device", metavar="cpu|cuda|rocm", help="Run the model there. cuda:1 is the second GPU. [default: cpu]")
+@click.option("--device", metavar="cpu|cuda|rocm", help="Where to run. cuda:1 is the second GPU. [default: cpu]")
 @click.option("--compile-flag", "compile_flags", metavar="FLAG", multiple=True, help="Give the back end this flag.")
 @click.option("--seed", type=int, help="Seed the random inputs, used without --input. [default: 0]")
 @click.option("--tolerance", type=float, help="The fraction by which --compare lets the error grow. [default: 0.1]")
@@ -229,9 +230,10 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def castopt(paths: tuple[str, ...], jobs: int | None, disabled: tuple[str, ...], **options: Any) -> Invocation:
-    """Remove the casts that an MLIR model does not need, and add the few that it does.
+    """Optimise the casts in MLIR text or an .onnx file. castopt removes the casts that a model does not need, makes an
+    f32 model a 16-bit one, and repairs a 16-bit model that gives NaN.
 
-    With no pass, parse, verify and print.
+    With no pass, it only parses, verifies and prints.
     """
     rule_names = frozenset(name for listed in disabled for name in listed.split(","))
     for passes in options["passes"]:
