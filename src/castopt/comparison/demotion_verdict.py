@@ -60,7 +60,7 @@ def diagnose_demotion(baseline: Baseline, steps: Sequence[Step], narrow: str, bu
 def _choose(trials: Demotions, needed: frozenset[Operation], budget: float) -> tuple[frozenset[Operation], float]:
     """The ops to leave wide, and the error then. If no choice that demotes anything is enough, the least error."""
     aim = MARGIN * budget  # Even a plain demotion must leave room for other inputs, if it can.
-    chosen = search(trials, needed, aim, most_trials_for(len(trials.sites.all)), margin=1)
+    chosen = search(trials, needed, aim, most_trials_for(len(trials.sites.ops)), margin=1)
     if trials.error(chosen) <= aim and not trials.has_demoted(chosen):
         # The ranking did not help. Halving the ops in program order finds the stages of the model that bear rounding.
         chosen = pruned(trials, chosen, [[op for op in trials.sites.all if op not in needed]], aim, _TRIALS_OF_STAGES)

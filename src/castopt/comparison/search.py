@@ -15,7 +15,7 @@ Op = TypeVar("Op", bound=Hashable)
 MARGIN = 0.8  # the share of the budget to aim for, which leaves room for other inputs
 _FIRST_CHOICE, _GROWTH = 3, 3
 _FEWEST_TRIALS, _MOST_TRIALS = 4, 40
-_SITES_IN_ALL_TRIALS = 1600
+_OPS_IN_ALL_TRIALS = 16_000
 
 
 class Suspects(NamedTuple, Generic[Op]):
@@ -39,9 +39,9 @@ class Oracle(Protocol[Op]):
         """What is to blame for the error that is left with these ops wide."""
 
 
-def most_trials_for(sites: int) -> int:
+def most_trials_for(ops: int) -> int:
     """The time to compile grows with the model, so a larger one gets fewer trials to prune its choice."""
-    return min(max(_SITES_IN_ALL_TRIALS // max(sites, 1), _FEWEST_TRIALS), _MOST_TRIALS)
+    return min(max(_OPS_IN_ALL_TRIALS // max(ops, 1), _FEWEST_TRIALS), _MOST_TRIALS)
 
 
 def search(
