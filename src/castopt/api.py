@@ -113,6 +113,7 @@ def compare(
     reference: Inputs | bytes | None = None,
     seed: int = 0,
     tolerance: float = 0.1,
+    max_error: float | None = None,
     time_limit: float = 600.0,
     parameters: Iterable[Path] = (),
     compile_flags: Iterable[str] = (),
@@ -123,6 +124,7 @@ def compare(
     """Run a program, given as text or as a `pathlib.Path`, before and after the passes, as `--compare` does.
 
     `reference` is what errors are measured against: the f32 original of the program, or the arrays that it gave.
+    `max_error` is the budget of a demotion, and needs `demote-floats` among the passes.
     `output` is a file for the new program, which is written as by `-o`, and only if the result is `ok`.
     A worse program raises nothing, so check the result's `ok`, `faults` and `blame`.
     Raises `CompareError` if the input program cannot be run.
@@ -130,7 +132,9 @@ def compare(
     from castopt.comparison.request import Request
 
     request = Request(backend, entry, inputs, seed, tolerance, time_limit, reference=reference, device=device)
-    request = request._replace(parameters=_strings(parameters), compile_flags=_strings(compile_flags))
+    request = request._replace(
+        max_error=max_error, parameters=_strings(parameters), compile_flags=_strings(compile_flags)
+    )
     run, measured = _measured(program, passes, request, disable, dialect_files, output)
     assert measured.comparison is not None
     return measured.comparison if foreign_model(run.module) else measured.comparison._replace(text=_printed(run.module))

@@ -70,6 +70,9 @@ def test_a_sample_of_zeros_gets_a_warning():
 def test_a_plain_comparison_holds_a_demotion_to_the_budget():
     assert castopt.compare(layers(W), "demote-floats", backend="mlir-runner", inputs=X).ok
     assert not castopt.compare(layers(W), "demote-floats", backend="mlir-runner", inputs=X * 1e5).ok
+    assert not castopt.compare(layers(W), "demote-floats", backend="mlir-runner", inputs=X, max_error=1e-6).ok
+    with pytest.raises(castopt.UsageError, match="demote-floats"):
+        castopt.compare(layers(W), max_error=1e-6)
 
 
 def test_a_model_with_nothing_to_demote_is_an_error_and_one_with_no_pass_is_pointed_to_it():

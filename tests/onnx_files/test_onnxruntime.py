@@ -33,6 +33,7 @@ g (float16[n, 8] x) => (float16[n, 1] y) {{
            body = b (float16[8] row) => (float16[1] q) {{ {LENGTH.format("row", "q")} }}>(x)
 }}"""
 LARGE = {"x": 1000 * normal(3, 8, dtype=np.float16)}
+STEEP = {"w": 1000 * normal(8, 8), "v": normal(8, 8) / 100}
 
 
 @pytest.mark.parametrize("text", [PLAIN, IN_A_BRANCH, IN_A_LOOP, IN_A_SCAN], ids=["plain", "if", "loop", "scan"])
@@ -47,6 +48,13 @@ def test_an_overflow_that_the_outputs_hide_is_repaired(text, tmp_path):
     new = onnx.load(tmp_path / "out.onnx")
     assert "Cast" in op_types(new)
     assert np.allclose(outputs(new, **LARGE)[0], outputs(made, **LARGE)[0], rtol=1e-3)
+
+
+def test_a_plain_comparison_of_a_demotion_sees_a_hidden_overflow():
+    made = model("g (float[4, 8] x) => (float[4, 8] y) { h = MatMul(x, w)  y = MatMul(h, v) }", **STEEP)
+    found = castopt.compare(made.SerializeToString(), "demote-floats", inputs=1000 * normal(4, 8))
+    assert found.error_after < found.max_error
+    assert [fault.kind for fault in found.faults] == ["not-finite"]
 
 
 def test_marks_are_kept_in_the_metadata_of_nodes(tmp_path):

@@ -17,7 +17,8 @@ from castopt.comparison.search import most_trials_for, search
 from castopt.comparison.sites import Sites, narrow_type
 from castopt.comparison.trials import Trials, promotion
 from castopt.comparison.verdict import compare_run
-from castopt.diagnostics import CompareError
+from castopt.diagnostics import CompareError, UsageError
+from castopt.dialects.targets import ANY
 from castopt.ir.core import Operation
 from castopt.pipeline import Run, Step
 from castopt.report.names import Names
@@ -36,6 +37,8 @@ def run_measured(
     progress: Progress = lambda _: None,
 ) -> Verdict:
     """`steps_for` gives the passes for a target, and `apply` runs one on `run`, which no pass has changed yet."""
+    if request.task == "compare" and request.max_error is not None and not demoted_type(steps_for(ANY)):
+        raise UsageError("a comparison takes a largest error only if its passes include demote-floats")
     with open_baseline(run.module, request, progress) as baseline:
         steps = steps_for(baseline.target)
         if narrow := demoted_type(steps):
@@ -134,7 +137,7 @@ def _find_cause(
         cause = "its weights, constants or inputs lost too much when they were rounded; start from the f32 model"
         trials.warnings.append(f"even widened to f32 the model has an error of {figure(least)}, so {cause}")
         return frozenset(), findings.of_overflows(), least
-    chosen = search(trials, needed, budget, most_trials_for(len(trials.sites.all)))
+    chosen = search(trials, needed, budget, most_trials_for(len(trials.sites.ops)))
     if trials.error(chosen) <= budget and not trials.overflows_left(chosen):
         return chosen, findings.of_choice(chosen, measures_each), trials.error(chosen)
     if trials.failure:

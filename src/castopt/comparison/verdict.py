@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice, product
@@ -15,6 +16,7 @@ from castopt.comparison.measures import Measures, Outputs, has_integer_inputs, m
 from castopt.comparison.program import Program, functions_of, is_integer, reached_from
 from castopt.comparison.reference import SIXTEEN_BIT_FLOATS, Widening
 from castopt.comparison.results.comparison import Comparison, Cost, Fault
+from castopt.comparison.results.wording import figure
 from castopt.comparison.samples import ENOUGH_ELEMENTS, Dataset, harder_datasets
 from castopt.diagnostics import CompareError, printable
 from castopt.ir.attributes import integer_attribute
@@ -141,10 +143,12 @@ def compare_run(
     widening = _widening(run, baseline.program, program)
     with suppress(BackendError):
         reference = baseline.reference(widening)
-    judge = _Judge(baseline, reference, tolerance, budget, _promises_every_bit(run))
+    judge = _Judge(baseline, reference, tolerance, budget, _promises_every_bit(run) and not narrows)
     has_roundings = any(baseline.program.element_counts[name] for name in widening.narrow)
     trial, faulty = _telling_trial(judge, program, has_roundings and not narrows, tries_harder=not narrows)
     measures, reference = trial.measures, reference if trial.has_reference else None
+    if narrows and reference and not measures.faults and program is not baseline.program:
+        measures.faults.extend(_hidden_by_skipped_roundings(baseline, program, reference, budget))
     warnings = [*_limits(trial, judge, widening.wide), *_blind_spots(baseline, run, judge.is_exact)]
     times = baseline.times(program, reference, judge.is_strict) if trial.after else None
     before = trial.before._replace(seconds=times.before if times else None)
@@ -173,6 +177,22 @@ def compare_run(
         reference_seconds=times.reference if times else None,
         max_error=budget if narrows else None,
     )
+
+
+def _hidden_by_skipped_roundings(
+    baseline: Baseline, program: Program, reference: Reference, budget: float
+) -> Iterator[Fault]:
+    """A back end that computes f16 in f32 does not show what other hardware would make of a demoted model."""
+    if not baseline.backend.skips_roundings or baseline.device.is_gpu:
+        return
+    with suppress(BackendError):
+        outputs = baseline.run(program, baseline.dataset, strict=True).outputs
+        error = model_error(outputs, baseline.expected(reference, baseline.dataset))
+        hidden = f"{baseline.backend.name} skips roundings, but if it does them all"
+        if math.isinf(error):
+            yield Fault("not-finite", f"{hidden}, the outputs are NaN or infinite")
+        elif error > budget:
+            yield Fault("error", f"{hidden}, the error is {figure(error)}", growth=error)
 
 
 def _telling_trial(

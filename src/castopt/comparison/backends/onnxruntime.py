@@ -31,7 +31,9 @@ def compile_program(program: Program, inputs: Sequence[Array], strict: bool, set
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = _ONLY_FATAL
     for flag in setup.flags:
-        key, _, value = flag.partition("=")
+        key, equals, value = flag.partition("=")
+        if not equals:
+            raise CallingError(f"it takes flags of the form KEY=VALUE, and not '{flag}'")
         options.add_session_config_entry(key, value)
     return OnnxruntimeExecutable(program, _session(program, options, strict, setup.device), setup)
 

@@ -113,6 +113,8 @@ def comparison_messages(comparison: Comparison, prefix: str) -> list[Message]:
         return [*lines, comparison.blame.cast, *comparison.blame.other_casts]
     if comparison.max_error is not None:
         budget = f"the budget of {figure(comparison.max_error)}"
+        if any(fault.kind == "fails" for fault in comparison.faults):
+            return lines
         if not comparison.ok:
             return lines + lines_of(prefix, f"note: --repair leaves wide the ops that {budget} needs")
         if (comparison.error_after or 0) <= comparison.max_error:
