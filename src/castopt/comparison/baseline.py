@@ -29,6 +29,7 @@ AS_GIVEN = "the model as it was given"
 
 # The narrow model is worth a warning when it takes this factor longer than its reference, and these seconds more.
 _NOTABLY_SLOWER = 1.25, 1e-4
+_LARGE_TEXT = 50_000  # characters. For less, a collection in a process that has loaded torch costs more than it frees.
 
 
 class Reference(NamedTuple):
@@ -89,7 +90,8 @@ class Baseline:
         return self.read(wide)
 
     def read(self, text: str) -> Program:
-        gc.collect()  # earlier versions hold their weights in cycles, and the command turns automatic collection off
+        if len(text) > _LARGE_TEXT:
+            gc.collect()  # Earlier versions hold their weights in cycles, and the command turns the collector off.
         try:
             return read_program(text, self.program.entry, self.module.forms.dialects, foreign_model(self.module))
         except InputError as error:
