@@ -141,7 +141,8 @@ def _complete_rule(_ctx: click.Context, _param: click.Parameter, typed: str) -> 
     "--compare",
     type=click.Choice(BACK_ENDS),
     metavar="[=iree|xla|mlir-runner|onnxruntime]",
-    help="Run the program before and after the passes, and exit 4 if it got worse. A value picks the back end, also for --diagnose and --repair.",
+    help="Run the program before and after the passes, and exit 4 if it got worse. "
+    "A value picks the back end, also for --diagnose and --repair.",
 )
 @click.option(
     "--diagnose", is_flag=True, help="Run the model, name the ops that ruin its precision, and exit 4 if there are any."
