@@ -5,6 +5,7 @@ usage: python -m benchmarks.demotion [weights | models]...
 Exits 1 if a figure is past its limit.
 """
 
+import re
 import sys
 import tempfile
 import time
@@ -77,10 +78,17 @@ def models():
             show("  IREE, contractions", export.path, export, CONTRACTIONS_TO_F16)
 
 
+def with_inline_weights(text):
+    code, _, resources = text.partition("{-#")
+    digits = dict(re.findall(r'(\S+): "0x\w{8}(\w*)"', resources))  # The first four bytes are the alignment.
+    return re.sub(r"dense_resource<(\S+)>", lambda found: f'dense<"0x{digits[found[1]]}">', code)
+
+
 def show(title, path, export, flags=()):
     """Prints and returns the error, the size of the binary, and the time of a call."""
     program, given, right = read_program(path.read_text()), np.load(export.inputs[1]), np.load(export.expected[1])
-    if ALL_TO_F16 in flags:  # this flag changes the signature
+    if ALL_TO_F16 in flags:  # This flag fails on weights that are resources, and it changes the signature.
+        program = read_program(with_inline_weights(path.read_text()))
         given = given.astype(np.float16) if given.dtype == np.float32 else given
         program = program._replace(results=[type_._replace(dtype=np.dtype(np.float16)) for type_ in program.results])
     try:
