@@ -35,11 +35,8 @@ def with_numbers(op: Operation, numbers: Mapping[str, int], number_format: Forma
 
 def set_splat(constant: Operation, number: float, module: ParsedModule) -> None:
     """Give a splat of floats another number, unless an alias holds it. This edit is not in the history."""
-    form, literal = constant.form, constant.form.literal
-    if literal and form.owns(literal):
-        text = f"dense<{number:e}>" if literal.type == "ELEMENTS" else f"{number:e}"
-        constant.form = module.forms.form(form.template[: literal.start] + text + form.template[literal.end :])
-        constant.touched = True
+    if template := updates.with_splat(constant, number):
+        constant.form, constant.touched = module.forms.form(template), True
         module.edit_count += 1
 
 

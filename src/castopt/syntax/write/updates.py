@@ -81,6 +81,15 @@ def number_edit(op: Operation, name: str, bits: int, number_format: Format) -> E
     return value[0].start, value[-1].end, f"{print_number(bits, number_format)} : {number_format.name}"
 
 
+def with_splat(constant: Operation, number: float) -> str | None:
+    """The template of a float constant with this number in every element. None if an alias holds its elements."""
+    form, literal = constant.form, constant.form.literal
+    if literal is None or not form.owns(literal):
+        return None
+    text = f"dense<{number:e}>" if literal.type == "ELEMENTS" else f"{number:e}"
+    return edited(form.template, [(literal.start, literal.end, text)])
+
+
 def may_edit_integer(op: Operation, name: str) -> bool:
     value = op.form.attributes.get(name, ())
     return integer(value) is not None and op.form.owns(value[0])
