@@ -244,7 +244,9 @@ class Scanner:
         spec = self._forms.dialects.find(statement.name)
         if spec is None or spec.role is not Role.CONTROL or statement.last.rstrip().endswith("}"):
             return False
-        return not self._text.startswith((":", "(", "->", "ins", "outs"), self._skip_trivia(closer + 1))
+        return not self._text.startswith(
+            (":", "(", "->", "ins", "outs", "case", "default"), self._skip_trivia(closer + 1)
+        )
 
     def _takes_empty_region(self, statement: _Statement) -> bool:
         """Whether empty braces here are a region, not a list of attributes."""

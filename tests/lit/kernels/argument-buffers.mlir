@@ -121,6 +121,16 @@ func.func @barrier_alone_in_a_region(%x: f32, %a: memref<8xf16>, %i: index, %p: 
   return %w : f32
 }
 
+// A switch has its attributes before its regions.
+// CHECK-LABEL: @attribute_of_a_switch
+// CHECK: scf.index_switch %i {loom.tight}
+func.func @attribute_of_a_switch(%x: f32, %i: index) -> f32 {
+  %h = arith.truncf %x : f32 to f16
+  scf.index_switch %i {loom.tight} default { scf.yield }
+  %w = arith.extf %h : f16 to f32
+  return %w : f32
+}
+
 // CHECK-LABEL: @reduction_between
 // CHECK: arith.extf
 func.func @reduction_between(%x: f32, %y: f32, %g: f16, %a: memref<8xf16>, %b: memref<8xf16>, %i: index, %j: index) -> f32 {
