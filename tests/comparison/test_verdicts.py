@@ -74,6 +74,51 @@ def test_one_of_a_few_integers_may_flip_at_a_near_tie(offset, is_counted, is_hea
 
 
 @pytest.mark.long
+def test_a_mask_that_a_maximum_also_reads_hides_no_logarithm_of_zero():
+    ops = POSITIVE[0], "%c = arith.cmpf oge, %x, %zero", "%mask = arith.constant dense<0xFC00>", "%log = math.log %x"
+    ops += "%most = arith.maximumf %log, %mask", "%y = arith.select %c, %most, %mask"
+    assert not diagnose(*ops, inputs=np.maximum(X, 0)).ok
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("last", "x", "small", "reference"),
+    [
+        ("%y = arith.extui %greater : i1 to i32", [8, 4], [1, 1], np.int32(0)),
+        ("%y = arith.extui %greater : i1 to i32", [4000, 4000], [0.9, 0.1], None),
+        ("%y = arith.fptosi %scaled : f32 to i32", [8, 4], [1e-3, 0], None),
+    ],
+    ids=["other reference", "shared offset", "converted float"],
+)
+def test_one_wrong_integer_is_not_always_a_near_tie(last, x, small, reference):
+    text = f"""func.func @main(%x: tensor<2xf16>, %small: tensor<2xf16>, %i: index, %j: index) -> i32 {{
+      %sum = arith.addf %x, %small : tensor<2xf16>
+      %a = tensor.extract %sum[%i] : tensor<2xf16>
+      %b = tensor.extract %sum[%j] : tensor<2xf16>
+      %greater = arith.cmpf ogt, %a, %b : f16
+      %wide = arith.extf %a : f16 to f32
+      %scale = arith.constant 1.0e6 : f32
+      %scaled = arith.mulf %wide, %scale : f32
+      {last}
+      return %y : i32
+    }}"""
+    inputs = [np.float16(x), np.float16(small), np.int64(0), np.int64(1)]
+    assert not castopt.diagnose(text, backend="mlir-runner", inputs=inputs, reference=reference).ok
+
+
+@pytest.mark.long
+def test_a_demotion_is_held_to_its_budget_though_its_error_did_not_grow():
+    text = """func.func @main(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
+      %zero = arith.constant dense<0.0> : T
+      %y = linalg.matmul ins(%x, %x : T, T) outs(%zero : T) -> T
+      return %y : T
+    }""".replace("T", "tensor<8x8xf32>")
+    x = np.linspace(1, 2, 64, dtype=np.float32).reshape(8, 8)
+    found = castopt.compare(text, "demote-floats", backend="mlir-runner", inputs=x, reference=x @ x * 1.1)
+    assert [fault.message for fault in found.faults] == ["the error is 9.1e-2, past the budget"]
+
+
+@pytest.mark.long
 def test_a_scaled_mask_may_overflow_but_not_into_the_outputs():
     ops = *masked("-65504.0"), "%t = arith.constant dense<0.75>"
     assert diagnose(*ops, "%scaled = arith.divf %masked, %t", "%y = math.exp %scaled", inputs=X / 16).ok

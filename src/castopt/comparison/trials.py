@@ -30,6 +30,7 @@ from castopt.syntax.parser import ParsedModule
 
 _LEADING = 16  # elements of a constant, among which those of a causal mask show
 _FINITE_MASK = -1e4
+_BLURRED = 0.1  # an error in the differences among scores that changes more than their near ties
 _HAND_ON_A_MASK = (Role.VIEW, Role.CAST, Role.GENERIC, Role.CALL)
 
 
@@ -79,7 +80,10 @@ class Trials(Versions):
         """Whether the masks that selects choose cover every infinity, as in `where(x > 0, log(x), -inf)`."""
         baseline, module = self.baseline, self.baseline.module.as_read()
         selects = [op for op in self.sites.ops if op.computes == "select"]
-        chosen = self.sites.walk_upstream(selects, lambda op: not op.operands or op.role in _HAND_ON_A_MASK)
+        others = [op for op in self.sites.ops if op.results and op.computes != "select" and not _holds_a_mask(op)]
+        chosen = set(self.sites.walk_upstream(selects, _holds_a_mask))
+        # A constant that is also the start of a maximum would hide the infinities that it meets there.
+        chosen.difference_update(self.sites.walk_upstream(others, _holds_a_mask))
         constants = (node for node in chosen if isinstance(node, Operation) and not node.operands and node.results)
         masks = {op.start for op in constants if splat_of(op.result) == -math.inf}
         if not masks:
@@ -97,12 +101,13 @@ class Trials(Versions):
         if not self.error_but_for_a_flip <= budget < self.error(frozenset()) or self.symptoms.may_lose_values:
             return
         sites, wide = self.sites, self.symptoms.recorded
-        if any(map(_adds_integers, sites.walk_upstream(sites.results, lambda op: op not in wide))):
+        if any(map(_makes_an_amount, sites.walk_upstream(sites.results, lambda op: op not in wide))):
             return  # One count may stand for any number of flips.
+        if self.least_error() > budget:
+            return  # The floats below are compared with the widened model, so it must agree with the reference.
         last = {op for site in sites.last for op in ([site] if site in wide else sites.feeders[site])}
         narrow = self.record(last, ()) if last <= wide.keys() else {}
-        errors = (model_error([[narrow[op].elements]], [[wide[op].elements]]) for op in last)
-        if last and len(narrow) == len(last) and max(errors) <= budget:
+        if narrow and all(op in narrow and _keeps_ranking(narrow[op], wide[op], budget) for op in last):
             self.errors[frozenset()] = self.error_but_for_a_flip
 
     def origins_of_infinities(self) -> list[Operation]:
@@ -165,10 +170,27 @@ def _without_minus_infinity(array: Array) -> Array:
     return array if is_integer(array.dtype) else np.where(array == -math.inf, math.nan, array)
 
 
-def _adds_integers(node: Node) -> bool:
+def _holds_a_mask(op: Operation) -> bool:
+    return not op.operands or op.role in _HAND_ON_A_MASK
+
+
+def _keeps_ranking(found: Recorded, right: Recorded, budget: float) -> bool:
+    """An offset that all elements share makes their error look small, even if their differences are lost."""
+    if found.elements.shape != right.elements.shape or model_error([[found.elements]], [[right.elements]]) > budget:
+        return False
+    finite = np.isfinite(right.elements)
+    got, wanted = (
+        part - np.median(part) if part.size else part for part in (found.elements[finite], right.elements[finite])
+    )
+    return model_error([[got]], [[wanted]]) <= max(budget, _BLURRED)
+
+
+def _makes_an_amount(node: Node) -> bool:
+    """Whether an op gives an integer that is a sum or a converted float, and so is no index or flag."""
     if not isinstance(node, Operation) or not node.results or isinstance(format_of(node.result.type), FloatFormat):
         return False
-    return node.computes == "add" or node.role is Role.SUM or node.has(Trait.SUMS)
+    is_converted = node.role is Role.CAST and isinstance(format_of(node.operands[0].type), FloatFormat)
+    return is_converted or node.computes == "add" or node.role is Role.SUM or node.has(Trait.SUMS)
 
 
 def _is_dense_constant(node: Node) -> bool:

@@ -148,7 +148,7 @@ def compare_run(
     trial, faulty = _telling_trial(judge, program, has_roundings and not narrows, tries_harder=not narrows)
     measures, reference = trial.measures, reference if trial.has_reference else None
     if narrows and reference and not measures.faults and program is not baseline.program:
-        measures.faults.extend(_hidden_by_skipped_roundings(baseline, program, reference, budget))
+        measures.faults.extend(_past_budget(baseline, program, reference, budget))
     warnings = [*_limits(trial, judge, widening.wide), *_blind_spots(baseline, run, judge.is_exact)]
     times = baseline.times(program, reference, judge.is_strict) if trial.after else None
     before = trial.before._replace(seconds=times.before if times else None)
@@ -179,20 +179,19 @@ def compare_run(
     )
 
 
-def _hidden_by_skipped_roundings(
-    baseline: Baseline, program: Program, reference: Reference, budget: float
-) -> Iterator[Fault]:
-    """A back end that computes f16 in f32 does not show what other hardware would make of a demoted model."""
-    if not baseline.backend.skips_roundings or baseline.device.is_gpu:
-        return
+def _past_budget(baseline: Baseline, program: Program, reference: Reference, budget: float) -> list[Fault]:
+    """A demotion may miss its budget though its error did not grow, or only on hardware that does every rounding."""
+    backend = baseline.backend
     with suppress(BackendError):
-        outputs = baseline.run(program, baseline.dataset, strict=True).outputs
-        error = model_error(outputs, baseline.expected(reference, baseline.dataset))
-        hidden = f"{baseline.backend.name} skips roundings, but if it does them all"
-        if math.isinf(error):
-            yield Fault("not-finite", f"{hidden}, the outputs are NaN or infinite")
-        elif error > budget:
-            yield Fault("error", f"{hidden}, the error is {figure(error)}", growth=error)
+        for strict in (False, True) if backend.skips_roundings and not baseline.device.is_gpu else (False,):
+            outputs = baseline.run(program, baseline.dataset, strict).outputs
+            error = model_error(outputs, baseline.expected(reference, baseline.dataset))
+            hidden = f"{backend.name} skips roundings, but if it does them all, " if strict else ""
+            if math.isinf(error) and strict:
+                return [Fault("not-finite", f"{hidden}the outputs are NaN or infinite")]
+            if budget < error < math.inf:
+                return [Fault("error", f"{hidden}the error is {figure(error)}, past the budget", growth=error)]
+    return []
 
 
 def _telling_trial(
