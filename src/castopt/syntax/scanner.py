@@ -9,7 +9,7 @@ from lark import Token
 from castopt.diagnostics import InputError
 from castopt.ir.core import Operation, Region
 from castopt.ir.items import MAX_NESTING, VERBATIM_MARK, too_deep
-from castopt.ir.spec import Role
+from castopt.ir.spec import Role, Trait
 from castopt.syntax.builder import Head
 from castopt.syntax.forms import FormReader
 from castopt.syntax.grammars import Grammar
@@ -244,9 +244,11 @@ class Scanner:
         spec = self._forms.dialects.find(statement.name)
         if spec is None or spec.role is not Role.CONTROL or statement.last.rstrip().endswith("}"):
             return False
-        return not self._text.startswith(
-            (":", "(", "->", "ins", "outs", "case", "default"), self._skip_trivia(closer + 1)
+        # Other ops, such as a switch or the short form of a reduction, have attributes where these have a body.
+        has_body = (
+            Trait.LOOP in spec.traits or Trait.THREADS in spec.traits or statement.name.endswith((".if", ".assuming"))
         )
+        return has_body and not self._text.startswith((":", "(", "->"), self._skip_trivia(closer + 1))
 
     def _takes_empty_region(self, statement: _Statement) -> bool:
         """Whether empty braces here are a region, not a list of attributes."""

@@ -121,10 +121,12 @@ func.func @barrier_alone_in_a_region(%x: f32, %a: memref<8xf16>, %i: index, %p: 
   return %w : f32
 }
 
-// A switch has its attributes before its regions.
-// CHECK-LABEL: @attribute_of_a_switch
+// These ops have attributes where a loop has its body.
+// CHECK-LABEL: @attribute_in_place_of_a_body
+// CHECK: linalg.map {{.*}} {loom.tight}
 // CHECK: scf.index_switch %i {loom.tight}
-func.func @attribute_of_a_switch(%x: f32, %i: index) -> f32 {
+func.func @attribute_in_place_of_a_body(%x: f32, %a: memref<8xf32>, %i: index) -> f32 {
+  linalg.map { math.exp } ins(%a : memref<8xf32>) outs(%a : memref<8xf32>) {loom.tight}
   %h = arith.truncf %x : f32 to f16
   scf.index_switch %i {loom.tight} default { scf.yield }
   %w = arith.extf %h : f16 to f32
