@@ -70,7 +70,8 @@ def test_a_sample_of_zeros_gets_a_warning():
 def test_a_plain_comparison_holds_a_demotion_to_the_budget():
     assert castopt.compare(layers(W), "demote-floats", backend="mlir-runner", inputs=X).ok
     assert not castopt.compare(layers(W), "demote-floats", backend="mlir-runner", inputs=X * 1e5).ok
-    assert not castopt.compare(layers(W), "demote-floats", backend="mlir-runner", inputs=X, max_error=1e-6).ok
+    (fault,) = castopt.compare(layers(W), "demote-floats", backend="mlir-runner", inputs=X, max_error=1e-6).faults
+    assert "past the budget" in fault.message
     with pytest.raises(castopt.UsageError, match="demote-floats"):
         castopt.compare(layers(W), max_error=1e-6)
 

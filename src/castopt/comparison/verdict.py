@@ -147,8 +147,10 @@ def compare_run(
     has_roundings = any(baseline.program.element_counts[name] for name in widening.narrow)
     trial, faulty = _telling_trial(judge, program, has_roundings and not narrows, tries_harder=not narrows)
     measures, reference = trial.measures, reference if trial.has_reference else None
-    if narrows and reference and not measures.faults and program is not baseline.program:
-        measures.faults.extend(_past_budget(baseline, program, reference, budget))
+    is_demoted = narrows and program is not baseline.program
+    if is_demoted and reference and all(fault.kind == "error" for fault in measures.faults):
+        # The budget holds for each sample, so the fault gives the worst error, and not its growth over all of them.
+        measures = measures._replace(faults=_past_budget(baseline, program, reference, budget) or measures.faults)
     warnings = [*_limits(trial, judge, widening.wide), *_blind_spots(baseline, run, judge.is_exact)]
     times = baseline.times(program, reference, judge.is_strict) if trial.after else None
     before = trial.before._replace(seconds=times.before if times else None)
@@ -190,7 +192,7 @@ def _past_budget(baseline: Baseline, program: Program, reference: Reference, bud
             if math.isinf(error) and strict:
                 return [Fault("not-finite", f"{hidden}the outputs are NaN or infinite")]
             if budget < error < math.inf:
-                return [Fault("error", f"{hidden}the error is {figure(error)}, past the budget", growth=error)]
+                return [Fault("error", f"{hidden}the error reaches {figure(error)}, past the budget", growth=error)]
     return []
 
 
