@@ -115,7 +115,7 @@ def test_a_demotion_is_held_to_its_budget_though_its_error_did_not_grow():
     }""".replace("T", "tensor<8x8xf32>")
     x = np.linspace(1, 2, 64, dtype=np.float32).reshape(8, 8)
     found = castopt.compare(text, "demote-floats", backend="mlir-runner", inputs=x, reference=x @ x * 1.1)
-    assert [fault.message for fault in found.faults] == ["the error is 9.1e-2, past the budget"]
+    assert [fault.message for fault in found.faults] == ["the error reaches 9.1e-2, past the budget"]
 
 
 @pytest.mark.long
