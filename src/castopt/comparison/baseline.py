@@ -76,6 +76,11 @@ class Baseline:
         self._known: dict[tuple[str, str, bool], Execution] = {}
         self._widened: dict[Widening, Program] = {}  # kept, since a second copy would hold the weights again
 
+    @property
+    def hides_roundings(self) -> bool:
+        """Whether only a strict run shows what hardware with 16-bit arithmetic would compute."""
+        return self.backend.skips_roundings and not self.device.is_gpu
+
     def program_of(self, module: ParsedModule) -> Program:
         """`module` is the input after some passes."""
         return self.read(text_of(module)) if module.edit_count else self.program

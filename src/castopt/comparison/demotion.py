@@ -74,7 +74,7 @@ class Demotions(Versions):
     def measure(self) -> None:
         """Runs the plain demotion, and records the values of the model as it was given."""
         self.program = self.baseline.program_of(self.with_wide(()).module)
-        self.set_strict(self.baseline.backend.skips_roundings and not self.baseline.device.is_gpu)
+        self.set_strict(self.baseline.hides_roundings)
         sources = (value.op for op in self.sites.all for value in self._sources(op) if value.op)
         self._values = self.record({*self.sites.all, *sources}, None)
         self._arguments = {

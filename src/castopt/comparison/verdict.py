@@ -183,12 +183,11 @@ def compare_run(
 
 def _past_budget(baseline: Baseline, program: Program, reference: Reference, budget: float) -> list[Fault]:
     """A demotion may miss its budget though its error did not grow, or only on hardware that does every rounding."""
-    backend = baseline.backend
     with suppress(BackendError):
-        for strict in (False, True) if backend.skips_roundings and not baseline.device.is_gpu else (False,):
+        for strict in (False, True) if baseline.hides_roundings else (False,):
             outputs = baseline.run(program, baseline.dataset, strict).outputs
             error = model_error(outputs, baseline.expected(reference, baseline.dataset))
-            hidden = f"{backend.name} skips roundings, but if it does them all, " if strict else ""
+            hidden = f"{baseline.backend.name} skips roundings, but if it does them all, " if strict else ""
             if math.isinf(error) and strict:
                 return [Fault("not-finite", f"{hidden}the outputs are NaN or infinite")]
             if budget < error < math.inf:
